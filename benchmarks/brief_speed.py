@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.tasks import CACHE, Task
-from ratchet.git import WITHOUT_USER_CONFIG, Git
+from ratchet.git.command import WITHOUT_USER_CONFIG, Git
 from ratchet_builder.bench.cases import commit_all
 
 _AIDER = "0.86.2"

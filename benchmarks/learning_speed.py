@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.rows import add_row
 from ratchet.contracts.learning import Experience
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_cli.hosting import hosted_learning, one_command
 from ratchet_learning import experience, registry
 from ratchet_learning.store import open_store

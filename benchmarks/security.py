@@ -16,7 +16,7 @@ from pathlib import Path
 import ratchet_cli.running  # noqa: F401  A run has all this loaded before the gate starts.
 from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.security import FileChange, Policy, ScanRequest
-from ratchet.security_settings import SecuritySettings
+from ratchet.settings.security import SecuritySettings
 from ratchet_repo.changes import file_change
 from ratchet_security.scanning import scan
 

@@ -19,8 +19,8 @@ from typing import Any, Self
 from benchmarks.fault_seeding import KINDS, Fault, faults
 from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.card import Card
-from ratchet.git import head_commit
-from ratchet.settings import Settings
+from ratchet.git.command import head_commit
+from ratchet.settings.load import Settings
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.patchers.repairing import repair
 from ratchet_builder.workspace import open_workspace

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ratchet.git import Git
+from ratchet.git.command import Git
 from ratchet_builder.bench.cases import commit_all
 from ratchet_builder.bench.real_bugs import LIST, RealBug
 from ratchet_builder.bench.releases import release

@@ -18,7 +18,7 @@ from statistics import median
 from benchmarks.packages import PACKAGES, Package
 from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.runs import Report
-from ratchet.git import Git
+from ratchet.git.command import Git
 
 
 def fix_in_place(subject: Task | Package, repo: Path) -> str:

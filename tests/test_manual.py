@@ -11,7 +11,7 @@ import pytest
 from typer.main import get_command
 
 from ratchet.cards import parse_card
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_cli.main import app
 from tests.support.repository import AGENT, FIX, FIXED
 from tests.support.services import agent_up

@@ -23,7 +23,7 @@ from benchmarks.peers.meter import metered
 from benchmarks.peers.tools import TOOLS, Match
 from benchmarks.rows import add_row, remaining
 from benchmarks.tasks import Task
-from ratchet.git import head_commit
+from ratchet.git.command import head_commit
 from tests.support.components import ollama
 
 _CONTEXT_TOKENS = 8192

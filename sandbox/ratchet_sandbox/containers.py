@@ -13,8 +13,8 @@ from docker.errors import APIError
 from docker.models.containers import Container
 from docker.types import LogConfig, Mount, Ulimit
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.threads import off_loop
 from ratchet_sandbox.engine import LABEL, Engine, as_fault
 from ratchet_sandbox.mounts import mounts_of
 from ratchet_sandbox.protocol import SYSTEM_PATH, Cap, Command, Limits, Outcome, Tree

@@ -13,8 +13,8 @@ from pathlib import Path
 import docker
 from docker.errors import DockerException, ImageNotFound, NotFound
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.threads import off_loop
 
 LABEL = "ratchet.sandbox"
 _PACKAGED = Path(__file__).with_name("Dockerfile")

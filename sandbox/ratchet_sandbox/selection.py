@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.settings import Settings, agent_home
+from ratchet.settings.load import Settings, agent_home
 from ratchet.text import tail
-from ratchet.threads import off_loop
 from ratchet_sandbox.bubblewrap import Bubblewrap
 from ratchet_sandbox.protocol import Command, Limits, Sandbox, Tree
 from ratchet_sandbox.unconfined import Unconfined

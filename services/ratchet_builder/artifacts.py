@@ -16,7 +16,7 @@ from ratchet.contracts.recordings import Recording
 from ratchet.contracts.runs import Report
 from ratchet.errors import EnvironmentFault
 from ratchet.redaction import redact
-from ratchet.summary import summarise
+from ratchet.render.report import summarise
 from ratchet_builder.record import Record
 from ratchet_gates.checkers import checkers_of
 from ratchet_gates.results import SuiteRun

@@ -8,9 +8,9 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.recordings import SHAPING_SETTINGS
 from ratchet.contracts.runs import Remote, RunRequest
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git import Git, head_commit, repository_root
-from ratchet.remotes import fetch_pull
-from ratchet.settings import REPO_CONFIG, Settings, agent_home, checkout_config, load_settings
+from ratchet.git.command import Git, head_commit, repository_root
+from ratchet.git.remotes import fetch_pull
+from ratchet.settings.load import REPO_CONFIG, Settings, agent_home, checkout_config, load_settings
 from ratchet.text import decode_saved
 from ratchet_repo.roles import is_configuration
 

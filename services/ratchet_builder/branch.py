@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from ratchet.contracts.card import Card
 from ratchet.contracts.pushes import RUN_TRAILER
-from ratchet.git import Git, GitError
-from ratchet.patches import commit_tree, tree_with
+from ratchet.git.command import Git, GitError
+from ratchet.git.patches import commit_tree, tree_with
 from ratchet.text import clip, printable
 from ratchet_builder.assignment import Assignment
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ratchet.threads import off_loop
+from ratchet.concurrency import off_loop
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.attention import Briefing
 from ratchet_gates.clues import gather_clues, leads

@@ -6,11 +6,11 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ratchet.concurrency import off_loop
 from ratchet.mantras import Effort
 from ratchet.models.backend import Prompt, PromptTooLong
 from ratchet.models.client import Model, Reply
 from ratchet.service.progress import Progress
-from ratchet.threads import off_loop
 from ratchet_builder.anchors import Anchors
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.attention import Briefing

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import InputError
 from ratchet.text import clip
-from ratchet.threads import off_loop
 from ratchet_builder.assignment import Assignment
 from ratchet_builder.attempts import History
 from ratchet_builder.coder import Coder

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ratchet.contracts.learning import Experience, Fix, Origin, Signals, Symptom
 from ratchet.contracts.runs import Report, RunRequest
-from ratchet.summary import facts
+from ratchet.render.report import facts
 from ratchet.text import clip
 from ratchet_builder.assignment import Assignment
 from ratchet_builder.attempts import Candidate, History

@@ -7,7 +7,7 @@ from ratchet.contracts.card import Card, Mantra
 from ratchet.mantras import Effort, mantra_in, presets
 from ratchet.models.backend import Prompt
 from ratchet.models.client import Model
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.templates import render
 from ratchet_builder.purse import Purse
 

@@ -9,6 +9,7 @@ from itertools import chain, zip_longest
 
 import httpx
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.docs import LONGEST_QUESTION, Extract, Found, Lookup
 from ratchet.contracts.findings import Diagnostic
@@ -17,7 +18,6 @@ from ratchet.service.client import connect
 from ratchet.service.credentials import credential
 from ratchet.service.progress import Progress
 from ratchet.text import clip
-from ratchet.threads import off_loop
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
 

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 import httpx
 from pydantic import JsonValue, ValidationError
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts import Contract
 from ratchet.contracts.learning import (
     Advice,
@@ -21,11 +22,10 @@ from ratchet.contracts.learning import (
     Situation,
 )
 from ratchet.errors import RatchetError
-from ratchet.origins import origin_of
+from ratchet.git.origins import origin_of
 from ratchet.service.client import call
 from ratchet.service.progress import Progress
 from ratchet.text import clip
-from ratchet.threads import off_loop
 from ratchet_builder.assignment import Assignment
 
 Answer = TypeVar("Answer", bound=Contract)

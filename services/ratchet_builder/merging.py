@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ratchet.git import GitError
+from ratchet.git.command import GitError
 from ratchet_builder.workspace import Workspace
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source

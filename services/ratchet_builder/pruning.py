@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ratchet.errors import InputError
 from ratchet.service.job_store import JOB_ID
-from ratchet.settings import agent_home
+from ratchet.settings.load import agent_home
 from ratchet_builder.past_runs import PastRun, runs_in
 from ratchet_gates.rig import remove_tree
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ratchet.contracts.usage import Usage
 from ratchet.models.backend import Prompt, estimate_tokens
 from ratchet.models.client import Model, Reply
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_builder.spending import Amount, Spending, open_spending
 
 _SHORTEST_REPLY = 200

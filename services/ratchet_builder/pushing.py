@@ -3,14 +3,14 @@
 import hashlib
 from pathlib import Path
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.pushes import RUN_TRAILER, PushRequest, PushResult, may_be_pushed
 from ratchet.errors import EnvironmentFault, InputError
-from ratchet.git import Git, GitError
-from ratchet.remotes import fetch
+from ratchet.git.command import Git, GitError
+from ratchet.git.remotes import fetch
 from ratchet.service.job_store import JobStore
 from ratchet.service.progress import Progress
-from ratchet.threads import off_loop
 from ratchet_builder.branch import commit_patch
 from ratchet_builder.finished_runs import finished_run
 from ratchet_builder.scratch import scratch_folder

@@ -6,18 +6,18 @@ from contextlib import aclosing
 from functools import partial
 from pathlib import Path
 
+from ratchet.concurrency import off_loop, together
 from ratchet.contracts.questions import Answer, Citation, Question
 from ratchet.errors import InputError
-from ratchet.git import repository_root
+from ratchet.git.command import repository_root
 from ratchet.models.backend import Profile, Prompt, estimate_tokens
 from ratchet.models.client import Model
 from ratchet.models.discovery import default_model
 from ratchet.redaction import redact
 from ratchet.service.progress import Progress
-from ratchet.settings import agent_home, checkout_config, load_settings
+from ratchet.settings.load import agent_home, checkout_config, load_settings
 from ratchet.templates import render
 from ratchet.text import clip, printable
-from ratchet.threads import off_loop, together
 from ratchet_builder.anchors import Anchors
 from ratchet_builder.attention import named_files
 from ratchet_builder.packing import Packing

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.contracts.learning import Fix
 from ratchet.errors import InputError
-from ratchet.threads import off_loop
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.memory import Memory
 from ratchet_builder.patchers.protocol import Patcher

@@ -3,12 +3,12 @@
 import time
 from dataclasses import dataclass, field
 
+from ratchet.concurrency import off_loop, together
 from ratchet.contracts.jobs import Event
 from ratchet.contracts.judging import JudgeRequest
 from ratchet.contracts.usage import Usage
 from ratchet.redaction import redact
 from ratchet.service.progress import Progress
-from ratchet.threads import off_loop, together
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.peers import Peers
 from ratchet_builder.screening import doubts_in, screen, with_security

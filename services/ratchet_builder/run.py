@@ -7,15 +7,15 @@ from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ratchet.concurrency import off_loop, together
 from ratchet.contracts.jobs import Failure
 from ratchet.contracts.runs import Report, RunRequest, RunResult
 from ratchet.errors import InputError
-from ratchet.git import GitError
+from ratchet.git.command import GitError
 from ratchet.models.client import Model
 from ratchet.models.discovery import default_model
 from ratchet.service.progress import Progress
-from ratchet.settings import agent_home
-from ratchet.threads import off_loop, together
+from ratchet.settings.load import agent_home
 from ratchet_builder.absent_tests import explain_absent_tests
 from ratchet_builder.artifacts import Artifacts
 from ratchet_builder.assignment import Assignment, assign

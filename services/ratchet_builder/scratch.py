@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ratchet.settings import agent_home
-from ratchet.threads import off_loop
+from ratchet.concurrency import off_loop
+from ratchet.settings.load import agent_home
 from ratchet_gates.rig import remove_tree
 
 

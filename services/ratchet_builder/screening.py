@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import httpx
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic
 from ratchet.contracts.security import CheckReport, Finding, Policy, Scan, ScanRequest
 from ratchet.errors import InputError
 from ratchet.redaction import keep_secret
-from ratchet.settings import REPO_CONFIG, load_settings
-from ratchet.threads import off_loop
+from ratchet.settings.load import REPO_CONFIG, load_settings
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_repo.changes import file_change, locks_for
 from ratchet_repo.snapshot import Snapshot

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import aiosqlite
 
-from ratchet.settings import agent_home
+from ratchet.settings.load import agent_home
 from ratchet.storage import open_database
 
 _MIGRATIONS = (

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import did_you_mean
 from ratchet.models.backend import Prompt, estimate_tokens
 from ratchet.models.client import Reply
 from ratchet.service.progress import Progress
 from ratchet.text import clip, counted, fenced
-from ratchet.threads import off_loop
 from ratchet_builder.anchors import Anchors
 from ratchet_builder.attention import showable
 from ratchet_gates.inspection import Gates

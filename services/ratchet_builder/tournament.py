@@ -5,8 +5,8 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.threads import off_loop
 from ratchet_builder.attempts import Attempt, Candidate, History
 from ratchet_builder.breaker import Move
 from ratchet_builder.coder import Coder, Fruitless

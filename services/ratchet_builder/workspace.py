@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ratchet.errors import InputError
-from ratchet.git import WITHOUT_USER_CONFIG, Git, GitError
+from ratchet.git.command import WITHOUT_USER_CONFIG, Git, GitError
 from ratchet.text import counted
 from ratchet_repo.roles import INSTALLED, may_hold_secrets
 from ratchet_repo.snapshot import Snapshot

@@ -1,6 +1,6 @@
 """Where `agent up` puts each service, and where n8n finds them."""
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 
 SERVICES = ("builder", "judge", "dispatch", "security", "docs", "learning")
 

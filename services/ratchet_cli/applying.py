@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from ratchet.errors import InputError, RatchetError
-from ratchet.git import Git, GitError, repository_root
-from ratchet.patches import patch_between, tree_with
-from ratchet.settings import checkout_config, load_settings
+from ratchet.git.command import Git, GitError, repository_root
+from ratchet.git.patches import patch_between, tree_with
+from ratchet.settings.load import checkout_config, load_settings
 from ratchet_builder.past_runs import PastRun, runs_of
 from ratchet_cli.display import print_json
 from ratchet_cli.exits import NOT_ACCEPTED

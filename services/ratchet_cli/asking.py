@@ -7,9 +7,9 @@ from pathlib import Path
 from ratchet.contracts.jobs import Event, Job
 from ratchet.contracts.questions import Answer, Question
 from ratchet.errors import InputError
-from ratchet.git import repository_root
+from ratchet.git.command import repository_root
 from ratchet.service.client import JobClient
-from ratchet.settings import checkout_config, load_settings
+from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.hosting import hosted_builder, one_command
 from ratchet_cli.watching import watch
 

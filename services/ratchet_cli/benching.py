@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from ratchet import bench_summary
 from ratchet.contracts.benches import (
     OWN_SUITES,
     BenchRequest,
@@ -17,9 +16,10 @@ from ratchet.contracts.benches import (
 )
 from ratchet.contracts.jobs import Job
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git import repository_root
-from ratchet.setting_types import as_names
-from ratchet.settings import load_settings
+from ratchet.git.command import repository_root
+from ratchet.render import bench as bench_summary
+from ratchet.settings.load import load_settings
+from ratchet.settings.types import as_names
 from ratchet.text import counted, printable
 from ratchet.validation import validate
 from ratchet_builder.bench import figures, records, swe_bench

@@ -7,8 +7,8 @@ from pathlib import Path
 from ratchet.cards import find_card, load_card
 from ratchet.contracts.security import CheckReport
 from ratchet.errors import InputError
-from ratchet.git import Git, commit_named, head_commit, main_branch, repository_root
-from ratchet.summary import check_facts, check_headline
+from ratchet.git.command import Git, commit_named, head_commit, main_branch, repository_root
+from ratchet.render.report import check_facts, check_headline
 from ratchet.text import counted
 from ratchet_cli import exits
 from ratchet_security.commits import check_commits

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ratchet import chore_summary
 from ratchet.cards import slug_for
 from ratchet.contracts import Contract, chores
 from ratchet.contracts.jobs import Job, JobRequest, Result
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git import repository_root
-from ratchet.settings import checkout_config, load_settings
+from ratchet.git.command import repository_root
+from ratchet.render import upkeep as chore_summary
+from ratchet.settings.load import checkout_config, load_settings
 from ratchet.text import printable
 from ratchet_builder.past_runs import PastRun
 from ratchet_cli import exits

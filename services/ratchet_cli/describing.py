@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from ratchet.git import repository_root
-from ratchet.settings import agent_home, checkout_config, load_settings
+from ratchet.git.command import repository_root
+from ratchet.settings.load import agent_home, checkout_config, load_settings
 from ratchet.text import printable
 from ratchet_repo.conventions.brief import Brief, project_brief
 from ratchet_repo.graph import Graph

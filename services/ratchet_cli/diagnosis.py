@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ratchet.cards import SUFFIXES, TASKS_DIR, load_card
 from ratchet.errors import EnvironmentFault, Fault, RatchetError
-from ratchet.git import head_commit, repository_root
+from ratchet.git.command import head_commit, repository_root
 from ratchet.models.discovery import default_model
 from ratchet.models.embedded import weights
 from ratchet.models.embedded.backend import require_runtime
 from ratchet.models.served import ServedModel
 from ratchet.redaction import redact
-from ratchet.settings import Settings, checkout_config, load_settings
+from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
 from ratchet_builder.scratch import scratch_folder
 from ratchet_builder.workspace import open_workspace

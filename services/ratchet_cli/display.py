@@ -11,7 +11,7 @@ from rich.text import Span, Text
 
 from ratchet.contracts.runs import Report, RunResult
 from ratchet.redaction import redact
-from ratchet.summary import facts, headline
+from ratchet.render.report import facts, headline
 from ratchet.text import printable
 
 _VERDICT_STYLES = {"accepted": "bold green", "needs_review": "bold yellow"}

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from ratchet.cards import find_card
-from ratchet.directives import directives_in
 from ratchet.errors import InputError
-from ratchet.git import Git, repository_root
-from ratchet.settings import agent_home
+from ratchet.git.command import Git, repository_root
+from ratchet.git.directives import directives_in
+from ratchet.settings.load import agent_home
 from ratchet.text import printable
 
 _AGENT = (sys.executable, "-P", "-m", "ratchet_cli")

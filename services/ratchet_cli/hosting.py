@@ -14,7 +14,7 @@ from ratchet.errors import EnvironmentFault
 from ratchet.service.client import call, connect
 from ratchet.service.credentials import credential
 from ratchet.service.jobs import Hosting
-from ratchet.settings import Settings, agent_home, load_settings
+from ratchet.settings.load import Settings, agent_home, load_settings
 
 
 def one_command(settings: Settings) -> Hosting:

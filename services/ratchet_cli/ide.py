@@ -17,17 +17,17 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from ratchet.cards import find_card, load_card, parse_card, slug_for
+from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.jobs import Event, Job
 from ratchet.contracts.learning import Scope
 from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.errors import InputError, failure_of
-from ratchet.git import Git, head_commit, repository_root
+from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.redaction import redact
 from ratchet.service.client import JobClient, Unavailable
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet.text import clip, counted
-from ratchet.threads import off_loop
 from ratchet_cli.describing import brief_of
 from ratchet_cli.hosting import hosted_builder, one_command
 from ratchet_cli.initialising import starter

@@ -12,7 +12,7 @@ from typing import IO
 
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.service.credentials import credential, given_secret
-from ratchet.settings import Settings, agent_home, load_settings
+from ratchet.settings.load import Settings, agent_home, load_settings
 from ratchet.text import counted, tail
 from ratchet_cli import answering
 from ratchet_cli.rendering import Rendering, render

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ratchet.cards import TASKS_DIR
 from ratchet.contracts.card import Card
-from ratchet.git import repository_root
-from ratchet.settings import REPO_CONFIG
+from ratchet.git.command import repository_root
+from ratchet.settings.load import REPO_CONFIG
 from ratchet_cli import hooking
 from ratchet_cli.display import print_json
 

@@ -18,9 +18,9 @@ from ratchet.contracts.trials import (
     TrainingRequest,
 )
 from ratchet.errors import InputError, RatchetError
-from ratchet.git import repository_root
+from ratchet.git.command import repository_root
 from ratchet.service.client import JobClient, call, connect
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet.text import printable
 from ratchet_builder.past_runs import runs_of
 from ratchet_cli import exits

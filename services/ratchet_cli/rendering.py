@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from ratchet.errors import InputError
 from ratchet.service.credentials import credential, given_secret
-from ratchet.settings import Settings, agent_home
+from ratchet.settings.load import Settings, agent_home
 from ratchet_cli.addresses import dispatch_url, docs_url, learning_url
 from ratchet_dispatch.alerts import silence_alert
 

@@ -11,8 +11,8 @@ from ratchet.cards import load_card
 from ratchet.contracts.recordings import Recording
 from ratchet.contracts.runs import Report, RunRequest
 from ratchet.errors import InputError
-from ratchet.git import repository_root
-from ratchet.settings import agent_home, checkout_config, load_settings
+from ratchet.git.command import repository_root
+from ratchet.settings.load import agent_home, checkout_config, load_settings
 from ratchet.text import printable
 from ratchet_builder.assignment import ARTIFACTS_DIR
 from ratchet_builder.past_runs import PastRun, runs_of

@@ -13,10 +13,10 @@ from ratchet.contracts.jobs import Job
 from ratchet.contracts.pushes import may_be_pushed
 from ratchet.contracts.runs import Report, RunRequest, RunResult
 from ratchet.errors import InputError
-from ratchet.git import Git, head_commit, repository_root
+from ratchet.git.command import Git, head_commit, repository_root
+from ratchet.git.patches import holds
 from ratchet.mantras import mantra_in
-from ratchet.patches import holds
-from ratchet.settings import Settings, checkout_config, load_settings
+from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet_builder.past_runs import runs_of
 from ratchet_cli import exits
 from ratchet_cli.display import print_result

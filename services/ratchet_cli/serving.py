@@ -18,7 +18,7 @@ from ratchet.service.client import connect
 from ratchet.service.credentials import credential, given_secret
 from ratchet.service.guard import PAGES
 from ratchet.service.jobs import Hosting
-from ratchet.settings import Settings, load_settings
+from ratchet.settings.load import Settings, load_settings
 from ratchet_builder import app as builder
 from ratchet_builder.peers import Peers
 from ratchet_cli.addresses import SERVICES, learning_url, port_of, url_of, with_addresses

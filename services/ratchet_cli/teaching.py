@@ -6,9 +6,9 @@ from typing import get_args
 
 from ratchet.contracts.learning import Origin, Rule, Rules, Scope
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git import head_commit, repository_root
-from ratchet.origins import origin_of
-from ratchet.settings import REPO_CONFIG, checkout_config, load_settings
+from ratchet.git.command import head_commit, repository_root
+from ratchet.git.origins import origin_of
+from ratchet.settings.load import REPO_CONFIG, checkout_config, load_settings
 from ratchet_cli.display import print_json
 from ratchet_cli.hosting import ask_learning
 

@@ -4,7 +4,7 @@ import logging
 
 from ratchet.contracts import Contract
 from ratchet.redaction import redact
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.text import clip, fenced, printable
 from ratchet_dispatch.calls import Call
 from ratchet_dispatch.forge import Forge

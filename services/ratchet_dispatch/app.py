@@ -21,7 +21,7 @@ from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.storage import open_database
 from ratchet_dispatch import chore_news, chores, intake
 from ratchet_dispatch.alerts import Alert, Mishap, alert_for, announcement

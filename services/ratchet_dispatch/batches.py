@@ -5,10 +5,10 @@ import httpx
 from ratchet.contracts.jobs import Event, Job
 from ratchet.contracts.runs import RunResult
 from ratchet.contracts.trials import BatchRequest, BatchResult
+from ratchet.render.report import headline
 from ratchet.service.client import JobClient
 from ratchet.service.launching import launch
 from ratchet.service.progress import Progress
-from ratchet.summary import headline
 
 
 async def run_batch(

@@ -2,7 +2,7 @@
 
 from ratchet.contracts.security import CheckReport
 from ratchet.redaction import redact
-from ratchet.summary import check_facts, check_headline
+from ratchet.render.report import check_facts, check_headline
 from ratchet.text import literal
 
 CONTEXT = "ratchet/security"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from ratchet.contracts.card import Card
 from ratchet.contracts.security import CheckRequest
 from ratchet.errors import InputError
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch.admission import blank_ticket, described_card
 from ratchet_dispatch.forge import Pull
 from ratchet_dispatch.tickets import Check, Ticket

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from ratchet import bench_summary, chore_summary
 from ratchet.contracts.benches import BenchResult
 from ratchet.contracts.chores import (
     RECENT_DAYS,
@@ -15,7 +14,9 @@ from ratchet.contracts.chores import (
 from ratchet.contracts.jobs import Failure, Job
 from ratchet.contracts.runs import RunResult
 from ratchet.redaction import redact
-from ratchet.summary import summarise
+from ratchet.render import bench as bench_summary
+from ratchet.render import upkeep as chore_summary
+from ratchet.render.report import summarise
 from ratchet.text import clip, counted, fenced
 from ratchet_dispatch.admission import blank_ticket
 from ratchet_dispatch.alerts import announcement

@@ -15,7 +15,7 @@ from ratchet.contracts.chores import (
     ThreadsRequest,
 )
 from ratchet.contracts.jobs import JobRequest
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch.calls import Call
 from ratchet_dispatch.desk import Desk
 from ratchet_dispatch.forge import understanding

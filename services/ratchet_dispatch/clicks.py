@@ -7,7 +7,7 @@ from typing import Self
 from urllib.parse import parse_qs
 
 from ratchet.contracts import Contract
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.text import printable
 from ratchet_dispatch.comments import decision_in_words
 from ratchet_dispatch.forge import understanding

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 from ratchet.redaction import redact
-from ratchet.summary import headline, summarise
+from ratchet.render.report import headline, summarise
 from ratchet.text import clip, literal
 from ratchet_dispatch import check_comments
 from ratchet_dispatch.links import ARTIFACTS, Links

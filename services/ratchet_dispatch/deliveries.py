@@ -4,7 +4,7 @@ import hmac
 import json
 
 from ratchet.contracts import Contract
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch.forge import LABELS, Ending, Pull, understanding
 from ratchet_dispatch.inquiries import Inquiry
 

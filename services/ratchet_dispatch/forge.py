@@ -10,9 +10,9 @@ from pydantic import AwareDatetime
 
 from ratchet.contracts import Contract
 from ratchet.contracts.runs import Commit, Remote
-from ratchet.directives import directives_in
 from ratchet.errors import InputError
-from ratchet.settings import Settings
+from ratchet.git.directives import directives_in
+from ratchet.settings.load import Settings
 from ratchet.text import clip, printable
 from ratchet_dispatch.calls import Call, Reply
 

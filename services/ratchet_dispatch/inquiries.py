@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from ratchet.contracts import Contract
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch.calls import Call, Reply
 from ratchet_dispatch.forge import (
     Forge,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from ratchet.contracts import Contract
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch.tickets import Ticket
 
 ARTIFACTS = ("diffs.patch", "report.json", "junit.xml", "coverage.json", "events.jsonl")

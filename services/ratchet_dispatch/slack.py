@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ratchet.redaction import redact
-from ratchet.settings import Settings
-from ratchet.summary import facts, headline
+from ratchet.render.report import facts, headline
+from ratchet.settings.load import Settings
 from ratchet.text import clip, printable
 from ratchet_dispatch.calls import Call
 from ratchet_dispatch.comments import decision_in_words

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.pushes import PushRequest
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch import comments, slack
 from ratchet_dispatch.calls import Call
 from ratchet_dispatch.forge import Forge

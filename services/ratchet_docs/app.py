@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from ratchet.contracts.docs import Found, Lookup, Refresh
 from ratchet.service.app import create_service
 from ratchet.service.jobs import Hosting
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_docs.allowlist import AllowList
 from ratchet_docs.answering import Answering
 from ratchet_docs.cache import Cache

@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 
 import httpx
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.docs import Refresh
 from ratchet.errors import RatchetError
-from ratchet.threads import off_loop
 from ratchet_docs import sections, sphinx
 from ratchet_docs.allowlist import Refused, parse_url
 from ratchet_docs.fetching import Download, Fetcher, Unreachable

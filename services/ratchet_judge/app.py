@@ -11,7 +11,7 @@ from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_judge.review import review
 from ratchet_judge.rules import judge_by_rule
 

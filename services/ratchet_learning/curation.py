@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ratchet.contracts.learning import Experience, Sample
 from ratchet.contracts.trials import Curation
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.text import counted
 from ratchet_learning import experience, registry
 from ratchet_learning.store import Store, digest

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_learning.store import Store
 
 

@@ -9,7 +9,7 @@ from ratchet.models.backend import Prompt
 from ratchet.models.client import Model
 from ratchet.redaction import redact
 from ratchet.service.progress import Progress
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.templates import render
 from ratchet_learning import lessons, trials
 from ratchet_learning.store import Store

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.learning import Experience
 from ratchet.errors import InputError, RatchetError
-from ratchet.git import Git
-from ratchet.remotes import fetch
-from ratchet.threads import off_loop
+from ratchet.git.command import Git
+from ratchet.git.remotes import fetch
 from ratchet_learning import experience
 from ratchet_learning.curation import can_be_run
 from ratchet_learning.mistakes import Mistake, added_lines, correction

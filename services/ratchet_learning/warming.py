@@ -8,7 +8,7 @@ from ratchet.contracts import Contract
 from ratchet.errors import InputError
 from ratchet.models import ollama
 from ratchet.models.discovery import default_model
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 
 _LOADING_SECONDS = 600
 

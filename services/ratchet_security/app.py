@@ -5,15 +5,15 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.jobs import Job
 from ratchet.contracts.security import CheckReport, CheckRequest, Scan, ScanRequest
-from ratchet.remotes import fetch_pull
+from ratchet.git.remotes import fetch_pull
 from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
-from ratchet.settings import load_settings
-from ratchet.threads import off_loop
+from ratchet.settings.load import load_settings
 from ratchet_security.commits import check_commits
 from ratchet_security.scanning import scan
 

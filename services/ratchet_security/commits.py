@@ -7,8 +7,8 @@ from pathlib import Path
 from ratchet.contracts.card import Card
 from ratchet.contracts.security import CheckReport, FileChange, Policy, ScanRequest
 from ratchet.errors import InputError
-from ratchet.git import Git, GitError
-from ratchet.settings import REPO_CONFIG, load_settings
+from ratchet.git.command import Git, GitError
+from ratchet.settings.load import REPO_CONFIG, load_settings
 from ratchet_repo.changes import file_change, locks_for
 from ratchet_security.leaks import Leak, deadline, leaks_in
 from ratchet_security.outcomes import Gap, Outcome, report_on

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ratchet.contracts.security import Scan, ScanRequest
-from ratchet.security_settings import SecuritySettings
+from ratchet.settings.security import SecuritySettings
 from ratchet_security.dependencies import dependency_outcomes, shift_in
 from ratchet_security.leaks import Leak, deadline, leaks_in
 from ratchet_security.outcomes import Outcome, ignores, report_on

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ratchet.contracts.security import Finding
-from ratchet.security_settings import SecuritySettings
+from ratchet.settings.security import SecuritySettings
 from ratchet.text import clip
 from ratchet_repo.manifests import strings, table
 from ratchet_security.declared import Dependency

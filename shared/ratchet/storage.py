@@ -10,8 +10,8 @@ from pathlib import Path
 import aiosqlite
 from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_random
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.threads import off_loop
 
 Migration = Sequence[str]
 """The statements that take a database from one version to the next. Never edit a released one."""

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import EnvironmentFault
-from ratchet.threads import off_loop, together
 from ratchet_gates.baseline_store import BaselineStore, Measurement
 from ratchet_gates.checkers import checkers_of
 from ratchet_gates.checkers.adapter import Checker, ToolFailed

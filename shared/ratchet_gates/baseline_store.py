@@ -13,7 +13,7 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from ratchet.contracts.findings import Diagnostic
-from ratchet.settings import agent_home
+from ratchet.settings.load import agent_home
 from ratchet_gates.results import SuiteRun
 from ratchet_gates.rig import Rig, remove_tree
 from ratchet_gates.site import Site

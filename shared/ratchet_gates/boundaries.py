@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from ratchet.contracts.findings import Diagnostic
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.import_rules import declared_rules
 from ratchet_repo.graph import Graph

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Coverage
-from ratchet.threads import off_loop
 from ratchet_gates.halves import changed_code_lines
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_gates.results import SuiteRun, file_of

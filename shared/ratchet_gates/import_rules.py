@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import permutations
 from typing import Any, NamedTuple
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_repo.manifests import document, strings, table
 from ratchet_repo.paths import name_of
 from ratchet_repo.roles import matches

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
+from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic, Gate, Stage
-from ratchet.settings import agent_home
-from ratchet.threads import off_loop, together
+from ratchet.settings.load import agent_home
 from ratchet_gates.baseline import Baseline, Reading
 from ratchet_gates.boundaries import boundary_errors
 from ratchet_gates.checkers.adapter import ToolFailed

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.settings import Settings
-from ratchet.threads import off_loop
+from ratchet.settings.load import Settings
 from ratchet_gates.site import Site
 from ratchet_repo.paths import folders_above
 from ratchet_repo.snapshot import Snapshot

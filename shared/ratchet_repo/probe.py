@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ratchet.errors import InputError, did_you_mean
-from ratchet.overrides import Package
+from ratchet.settings.overrides import Package
 from ratchet_repo.languages import family_of
 from ratchet_repo.paths import folder_of, folders_above, joined, name_of
 from ratchet_repo.roles import INSTALLED, is_test, is_test_module

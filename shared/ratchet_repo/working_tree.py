@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ratchet.git import Git
+from ratchet.git.command import Git
 from ratchet_repo.snapshot import Snapshot
 
 

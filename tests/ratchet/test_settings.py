@@ -1,7 +1,7 @@
 import pytest
 
 from ratchet.errors import InputError
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 
 
 def test_flags_beat_variables_which_beat_the_repository_which_beats_the_user(home, monkeypatch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from tests.support.repository import FIX, add_returning
 from tests.support.scripted_model import Say
 

@@ -4,7 +4,7 @@ import pytest
 
 from ratchet.contracts.card import Mantra
 from ratchet.mantras import mantra_in, presets
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_builder.effort import effort_of
 from tests.support.repository import FIX, add_returning
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ratchet.errors import InputError
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_builder.patchers.python_imports import Statement, with_import
 from ratchet_builder.patchers.python_syntax import mended
 from ratchet_builder.patchers.spelling import is_slip

@@ -1,7 +1,7 @@
 import pytest
 
 from ratchet.contracts.reviews import Review, Symbol
-from ratchet.review_pack import sections
+from ratchet.render.review_pack import sections
 from ratchet_repo.graph import Graph
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.symbols import changed_symbols

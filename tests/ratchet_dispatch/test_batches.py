@@ -11,7 +11,7 @@ from ratchet.service.app import create_service
 from ratchet.service.client import JobClient, connect
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch.app import SigningSecrets, create_app
 
 

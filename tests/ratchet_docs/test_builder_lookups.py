@@ -11,7 +11,7 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.service.client import connect
 from ratchet.service.job_store import MIGRATIONS, JobStore
 from ratchet.service.progress import Progress
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet.storage import open_database
 from ratchet_builder.library_names import symbols_in
 from ratchet_builder.lookups import Lookups

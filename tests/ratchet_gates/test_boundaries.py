@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.boundaries import boundary_errors
 from ratchet_gates.results import SuiteRun

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from ratchet.contracts.card import Card
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_gates.schemas import check_contracts
 from tests.support.repository import FIXED
 from tests.support.snapshots import snapshot_of

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_learning import curation, registry
 from ratchet_learning.store import open_store
 from ratchet_learning.trials import chance_of

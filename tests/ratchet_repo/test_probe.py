@@ -1,8 +1,8 @@
 import pytest
 
 from ratchet.errors import InputError
-from ratchet.overrides import Package
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
+from ratchet.settings.overrides import Package
 from ratchet_repo.probe import probe
 from ratchet_repo.requirements import python_pins, python_requirements
 from ratchet_repo.signs import script_for_tests

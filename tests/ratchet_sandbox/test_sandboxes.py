@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from ratchet.errors import EnvironmentFault
-from ratchet.settings import Settings, load_settings
+from ratchet.settings.load import Settings, load_settings
 from ratchet_repo.interpreter import Interpreter
 from ratchet_sandbox.protocol import Command, Limits, Tree
 from ratchet_sandbox.selection import open_sandbox

@@ -6,7 +6,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Evidence
 from ratchet.contracts.judging import JudgeRequest
 from ratchet.service.client import connect
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_builder.screening import doubts_in, screen, with_security
 from ratchet_gates.inspection import Inspection
 from ratchet_judge.rules import judge_by_rule

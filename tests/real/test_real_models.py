@@ -11,7 +11,7 @@ from benchmarks.tasks import CACHE
 from ratchet.models.backend import Prompt
 from ratchet.models.embedded.weights import fetch
 from ratchet.models.served import ServedModel
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from tests.support import components
 from tests.support.repository import Repository
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from ratchet.contracts.runs import Report, RunResult
 from ratchet.service.client import connect
 from ratchet.service.jobs import Hosting
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_dispatch.app import SigningSecrets, create_app
 from tests.support import slack
 from tests.support.github import WEBHOOK_SECRET, GitHub

@@ -5,7 +5,7 @@ import string
 
 from ratchet.contracts.card import Card
 from ratchet.contracts.security import FileChange, Policy, ScanRequest
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_security.scanning import scan
 
 

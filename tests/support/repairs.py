@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.seeded_faults import GatesOnly, open_gates
 from ratchet.contracts.card import Card
-from ratchet.settings import checkout_config, load_settings
+from ratchet.settings.load import checkout_config, load_settings
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.patchers.repairing import repair
 

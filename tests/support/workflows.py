@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import replace
 from unittest.mock import patch
 
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_cli.rendering import render
 from tests.support import components
 

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ratchet.cards import slug_for
+from ratchet.concurrency import off_loop
 from ratchet.contracts.benches import Bench, BenchRequest, BenchResult, Plan, Row, Suite
 from ratchet.contracts.runs import Report, RunRequest, Trial
 from ratchet.errors import InputError, RatchetError
-from ratchet.git import head_commit, repository_root
+from ratchet.git.command import head_commit, repository_root
 from ratchet.models.client import Model
 from ratchet.models.discovery import default_model
+from ratchet.service.child_runs import Workshop
 from ratchet.service.progress import Progress
-from ratchet.settings import checkout_config, load_settings
+from ratchet.settings.load import checkout_config, load_settings
 from ratchet.storage import replace_file
-from ratchet.threads import off_loop
 from ratchet_builder.bench import records, suites
 from ratchet_builder.bench.cases import Case
 from ratchet_builder.bench.figures import result_of
 from ratchet_builder.bench.grading import passes
-from ratchet_builder.chores.workshop import Workshop
 from ratchet_builder.finished_runs import FinishedRun
 
 _MOST_ERRORS_IN_A_ROW = 3

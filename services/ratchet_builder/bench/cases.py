@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ratchet.contracts.card import Card
-from ratchet.git import WITHOUT_USER_CONFIG, Git
-from ratchet.settings import agent_home
-from ratchet_builder.chores.workshop import digest
+from ratchet.git.command import WITHOUT_USER_CONFIG, Git
+from ratchet.service.child_runs import digest
+from ratchet.settings.load import agent_home
 
 Files = Mapping[str, bytes]
 

@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.runs import RunRequest
 from ratchet.service.progress import Progress
-from ratchet.threads import off_loop
 from ratchet_builder.assignment import assign
 from ratchet_builder.bench.cases import Exam
 from ratchet_builder.measuring import open_gates

@@ -6,7 +6,7 @@ from ratchet.cards import TASKS_DIR
 from ratchet.contracts.benches import Plan
 from ratchet.contracts.chores import BranchRequest
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git import Git
+from ratchet.git.command import Git
 from ratchet_builder.bench.cases import Case, Exam, Files
 from ratchet_builder.chores.places import open_place
 from ratchet_repo.roles import INSTALLED, is_test_module

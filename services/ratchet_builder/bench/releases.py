@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from ratchet.errors import EnvironmentFault
-from ratchet.settings import agent_home
+from ratchet.settings.load import agent_home
 
 _PYPI = "https://pypi.org/simple"
 

@@ -5,14 +5,14 @@ from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.runs import RunRequest
 from ratchet.errors import InputError
-from ratchet.git import Git
-from ratchet.patches import commit_tree, tree_with
+from ratchet.git.command import Git
+from ratchet.git.patches import commit_tree, tree_with
 from ratchet.service.progress import Progress
 from ratchet.text import counted
-from ratchet.threads import off_loop
 from ratchet_builder.bench.cases import Case, Exam
 from ratchet_builder.bench.grading import gates_for
 from ratchet_builder.workspace import Workspace

@@ -4,11 +4,11 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from pathlib import Path
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.benches import Plan, Suite
 from ratchet.contracts.card import Card
 from ratchet.contracts.runs import RunRequest
 from ratchet.service.progress import Progress
-from ratchet.threads import off_loop
 from ratchet_builder.bench.cases import Case
 from ratchet_builder.bench.human_eval import Problem, problems
 from ratchet_builder.bench.own_cards import own_cards

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ratchet.contracts.chores import RECENT_DAYS
 from ratchet.contracts.pushes import RUN_TRAILER, may_be_pushed
-from ratchet.git import commit_named
-from ratchet.patches import holds, patch_between, tree_if_it_fits
+from ratchet.git.command import commit_named
+from ratchet.git.patches import holds, patch_between, tree_if_it_fits
 from ratchet_builder.chores.places import Place
 from ratchet_builder.finished_runs import FinishedRun
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.chores import BranchRequest, Fate, Observation, Sighting
 from ratchet.contracts.learning import Decision
 from ratchet.contracts.runs import RunResult
 from ratchet.redaction import redact
+from ratchet.service.child_runs import Workshop
 from ratchet.text import clip, printable
-from ratchet.threads import off_loop
 from ratchet_builder.assignment import assign
 from ratchet_builder.chores.landings import Landing, landings
 from ratchet_builder.chores.places import Place, open_place
-from ratchet_builder.chores.workshop import Workshop
 from ratchet_builder.finished_runs import recent_runs
 from ratchet_builder.measuring import open_gates
 from ratchet_builder.scratch import scratch_folder

@@ -9,8 +9,8 @@ from ratchet.cards import load_card
 from ratchet.contracts.chores import Optimization, OptimizeRequest, Retry
 from ratchet.contracts.learning import Standing
 from ratchet.contracts.runs import Report, Rival, RunRequest
-from ratchet.settings import load_settings
-from ratchet_builder.chores.workshop import Workshop
+from ratchet.service.child_runs import Workshop
+from ratchet.settings.load import load_settings
 from ratchet_builder.finished_runs import FinishedRun, recent_runs
 from ratchet_builder.fitness import is_measurable
 

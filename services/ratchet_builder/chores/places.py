@@ -13,11 +13,11 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.chores import BranchRequest, Pushed
 from ratchet.contracts.runs import Remote, RunRequest
 from ratchet.errors import InputError
-from ratchet.git import Git, commit_named, head_commit, repository_root
-from ratchet.remotes import fetch
-from ratchet.settings import agent_home
+from ratchet.git.command import Git, commit_named, head_commit, repository_root
+from ratchet.git.remotes import fetch
+from ratchet.service.child_runs import digest
+from ratchet.settings.load import agent_home
 from ratchet.text import decode_saved
-from ratchet_builder.chores.workshop import digest
 
 
 @dataclass(frozen=True)

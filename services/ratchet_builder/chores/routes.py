@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from ratchet.contracts import Contract, benches, chores
 from ratchet.contracts.jobs import Job, JobRequest
 from ratchet.contracts.runs import RunRequest, RunResult
+from ratchet.service.child_runs import Workshop
 from ratchet.service.client import JobClient, in_process
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
@@ -20,7 +21,6 @@ from ratchet_builder.bench.benching import run_bench
 from ratchet_builder.chores.observing import observe
 from ratchet_builder.chores.optimizing import optimize
 from ratchet_builder.chores.weaving import weave
-from ratchet_builder.chores.workshop import Workshop
 from ratchet_builder.peers import Peers
 
 Work = Callable[[Any, Workshop], Awaitable[Contract]]

@@ -7,8 +7,8 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.chores import OWN_BRANCHES
 from ratchet.contracts.pushes import RUN_TRAILER
 from ratchet.errors import EnvironmentFault, InputError
-from ratchet.git import GitError, commit_named
-from ratchet.patches import commit_tree
+from ratchet.git.command import GitError, commit_named
+from ratchet.git.patches import commit_tree
 from ratchet_builder.branch import message_for
 from ratchet_builder.chores.places import Place
 

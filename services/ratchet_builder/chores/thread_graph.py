@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ratchet.cards import SUFFIXES, TASKS_DIR, slug_for
 from ratchet.contracts.card import Card
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git import Git
+from ratchet.git.command import Git
 from ratchet_repo.languages import family_of
 from ratchet_repo.roles import matches
 from ratchet_repo.source import Source

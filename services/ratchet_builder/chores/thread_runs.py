@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.chores import Thread
 from ratchet.contracts.runs import Report
 from ratchet.errors import EnvironmentFault
-from ratchet.git import commit_named
-from ratchet.patches import holds, patch_between, tree_if_it_fits, tree_with
-from ratchet.threads import off_loop
+from ratchet.git.command import commit_named
+from ratchet.git.patches import holds, patch_between, tree_if_it_fits, tree_with
+from ratchet.service.child_runs import Workshop, digest
 from ratchet_builder.chores.places import Place
 from ratchet_builder.chores.thread_branches import Branches
 from ratchet_builder.chores.thread_store import ThreadStore
-from ratchet_builder.chores.workshop import Workshop, digest
 from ratchet_builder.finished_runs import FinishedRun
 
 

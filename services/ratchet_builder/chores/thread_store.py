@@ -11,9 +11,9 @@ from pydantic import Field, ValidationError
 from ratchet.contracts import Contract
 from ratchet.contracts.chores import Thread
 from ratchet.errors import InputError
+from ratchet.service.child_runs import digest
 from ratchet.storage import only_writer, replace_file
 from ratchet_builder.chores.places import Place
-from ratchet_builder.chores.workshop import digest
 
 
 class Known(Contract):

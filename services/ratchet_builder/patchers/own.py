@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable, Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic
-from ratchet.overrides import OwnPatcher
+from ratchet.settings.overrides import OwnPatcher
 from ratchet.text import tail
-from ratchet.threads import off_loop
 from ratchet_builder.edits.codemods import rewritten
 from ratchet_builder.edits.forms import Unusable
 from ratchet_builder.patchers.protocol import Mend

@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterable
 
-from ratchet.threads import off_loop
+from ratchet.concurrency import off_loop
 from ratchet_builder.patchers.protocol import Complaint, Mend, Rule
 from ratchet_builder.patchers.python_slips import SLIPS, Broken, Reading
 from ratchet_builder.patchers.scene import Scene

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_builder.patchers import braced, go, python_names, python_paths, scripts
 from ratchet_builder.patchers.own import Own
 from ratchet_builder.patchers.protocol import Patcher

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic, Frame
-from ratchet.threads import off_loop
 from ratchet_gates.inspection import Gates
 from ratchet_repo.graph import Facts
 from ratchet_repo.languages import descendants, family_of, parse, text_of

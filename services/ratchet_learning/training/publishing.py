@@ -12,9 +12,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.models import ollama
-from ratchet.threads import off_loop
 from ratchet_learning.training.orders import PROBE_TOKENS, Probe
 
 _SECONDS = 1800

@@ -9,7 +9,7 @@ from pathlib import Path
 from ratchet.contracts.trials import Proposal
 from ratchet.errors import EnvironmentFault
 from ratchet.service.progress import Progress
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.text import counted, tail
 from ratchet_learning import curation, registry, trials
 from ratchet_learning.store import Store

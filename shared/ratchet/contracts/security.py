@@ -8,7 +8,7 @@ from ratchet.contracts import Contract
 from ratchet.contracts.card import Card
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.runs import Remote
-from ratchet.security_settings import SecuritySettings
+from ratchet.settings.security import SecuritySettings
 
 CheckName = Literal["secrets", "dependencies", "licenses", "vulnerabilities", "static"]
 

@@ -18,7 +18,7 @@ from ratchet.models.backend import Backend, PassingFault, Piece, Profile, Prompt
 from ratchet.models.embedded.backend import EmbeddedModel
 from ratchet.models.served import ServedModel
 from ratchet.service.progress import Progress
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 
 _TRIES = 4
 _THINKING_TOKENS = 32_000

@@ -17,7 +17,7 @@ from ratchet.errors import EnvironmentFault, InputError, RatchetError
 from ratchet.models import ollama
 from ratchet.models.backend import PassingFault, Piece, Profile, Prompt, PromptTooLong
 from ratchet.redaction import redact
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.text import clip
 from ratchet.tls import certificates
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.redaction import keep_secret
-from ratchet.settings import agent_home
+from ratchet.settings.load import agent_home
 from ratchet.text import read_saved
 
 

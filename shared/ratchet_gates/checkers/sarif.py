@@ -6,7 +6,7 @@ from functools import partial
 from urllib.parse import unquote, urlsplit
 
 from ratchet.contracts.findings import Diagnostic, Gate
-from ratchet.overrides import OwnCommand
+from ratchet.settings.overrides import OwnCommand
 from ratchet_gates.checkers.adapter import Checker
 from ratchet_repo.manifests import table
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.threads import off_loop
 from ratchet_gates.provisioning.compiled import equip_go, equip_rust
 from ratchet_gates.provisioning.node import equip_node
 from ratchet_gates.provisioning.own_commands import equip_own_commands

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
-from ratchet.threads import off_loop
 from ratchet_gates.provisioning.supply import Supply
 from ratchet_gates.provisioning.toolchains import can_use_the_hosts, toolchain
 from ratchet_gates.site import Site

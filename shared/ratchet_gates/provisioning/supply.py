@@ -9,10 +9,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.settings import agent_home
+from ratchet.settings.load import agent_home
 from ratchet.text import tail
-from ratchet.threads import off_loop
 from ratchet_gates.rig import Rig, remove_tree
 from ratchet_gates.site import Site
 from ratchet_repo.roles import is_configuration

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.threads import off_loop
 from ratchet_gates.provisioning.supply import Supply
 from ratchet_gates.site import Site
 from ratchet_repo.probe import Project

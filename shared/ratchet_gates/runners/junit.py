@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from xml.etree import ElementTree
 
-from ratchet.overrides import OwnCommand
+from ratchet.settings.overrides import OwnCommand
 from ratchet_gates.results import Result, Status, SuiteRun
 from ratchet_gates.rig import read_left_behind, reports_in
 from ratchet_gates.runners.trial import Runner, Trial

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_gates.comparison import new_diagnostics
 from ratchet_gates.schemas import graphql, openapi, prisma, sql
 from ratchet_gates.schemas.conformity import unimplemented

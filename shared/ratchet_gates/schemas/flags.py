@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_gates.schemas.problems import problem, squashed
 from ratchet_repo.languages import ancestors, descendants, family_of, lines_of, parse, text_of
 from ratchet_repo.roles import matches

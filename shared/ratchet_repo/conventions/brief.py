@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet.text import printable
 from ratchet_repo.cache import Cache
 from ratchet_repo.conventions.capabilities import languages_in, tools_by_gate

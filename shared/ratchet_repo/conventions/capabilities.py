@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_repo.conventions.teachers import Teachers
 from ratchet_repo.graph import Graph
 from ratchet_repo.languages import family_of, language_of

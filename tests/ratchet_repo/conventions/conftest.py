@@ -1,6 +1,6 @@
 import pytest
 
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 from ratchet_repo.conventions.brief import project_brief
 from ratchet_repo.graph import Graph
 from tests.support.snapshots import snapshot_of

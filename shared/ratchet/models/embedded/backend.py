@@ -13,7 +13,7 @@ from ratchet.errors import EnvironmentFault
 from ratchet.models.backend import Piece, Profile, Prompt, PromptTooLong
 from ratchet.models.embedded.weights import choices
 from ratchet.service.progress import Progress
-from ratchet.settings import Settings
+from ratchet.settings.load import Settings
 
 _CONTEXT_TOKENS = 8192
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ratchet.errors import EnvironmentFault, InputError
-from ratchet.settings import agent_home
+from ratchet.settings.load import agent_home
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from ratchet.setting_types import Names, Url
+from ratchet.settings.types import Names, Url
 
 SECURITY_USER_ONLY = {
     "osv_url",

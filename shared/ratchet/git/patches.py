@@ -4,7 +4,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from ratchet.git import Git, GitError
+from ratchet.git.command import Git, GitError
 
 _FALLBACK_IDENTITY = {"NAME": "Ratchet", "EMAIL": "ratchet@localhost"}
 

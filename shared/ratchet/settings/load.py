@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from ratchet.contracts.card import Mantra, as_word
-from ratchet.docs_settings import DOCS_USER_ONLY, DocsSettings
 from ratchet.errors import InputError
-from ratchet.learning_settings import LEARNING_USER_ONLY, LearningSettings
-from ratchet.overrides import OwnPatcher, Package
-from ratchet.security_settings import SECURITY_USER_ONLY, SecuritySettings
-from ratchet.setting_types import (
+from ratchet.settings.docs import DOCS_USER_ONLY, DocsSettings
+from ratchet.settings.learning import LEARNING_USER_ONLY, LearningSettings
+from ratchet.settings.overrides import OwnPatcher, Package
+from ratchet.settings.security import SECURITY_USER_ONLY, SecuritySettings
+from ratchet.settings.types import (
     Count,
     Dollars,
     ImportRule,

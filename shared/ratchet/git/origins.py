@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ratchet.contracts.learning import Origin
-from ratchet.git import Git, GitError
-from ratchet.settings import Settings
+from ratchet.git.command import Git, GitError
+from ratchet.settings.load import Settings
 
 _HOSTED = re.compile(r"(?:\w+://[^/]+/|[^/]+:)(?:.*/)?([^/]+)/([^/]+?)(?:\.git)?/?")
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from ratchet.setting_types import Count, Url
+from ratchet.settings.types import Count, Url
 
 LEARNING_USER_ONLY = {
     "learning_url",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ratchet.contracts.runs import Remote
 from ratchet.errors import EnvironmentFault, InputError
-from ratchet.git import Git, GitError
+from ratchet.git.command import Git, GitError
 from ratchet.redaction import keep_secret
 from ratchet.service.credentials import given_secret
 

@@ -10,7 +10,7 @@ from ratchet.contracts.chores import (
     Thread,
     Threads,
 )
-from ratchet.summary import headline
+from ratchet.render.report import headline
 from ratchet.text import clip, counted
 
 _MOST_REASONS = 3

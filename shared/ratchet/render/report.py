@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ratchet.contracts.runs import Report
 from ratchet.contracts.security import CheckReport
 from ratchet.redaction import redact
-from ratchet.review_pack import sections
+from ratchet.render.review_pack import sections
 from ratchet.text import clip, counted, fenced, literal
 
 _HEADLINES = {

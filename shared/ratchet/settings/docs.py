@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from ratchet.setting_types import Names, not_a_flag
+from ratchet.settings.types import Names, not_a_flag
 
 DOCS_USER_ONLY = {"docs_sites", "docs_manuals", "docs_fresh_days", "docs_webhook"}
 

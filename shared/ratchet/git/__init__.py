@@ -1,0 +1,1 @@
+"""Git: commands, patches and remotes. Start at command.py."""

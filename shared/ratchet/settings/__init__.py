@@ -1,0 +1,1 @@
+"""Settings, with one section for each package. Start at load.py."""
