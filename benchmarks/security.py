@@ -17,7 +17,7 @@ import ratchet_cli.running  # noqa: F401  A run has all this loaded before the g
 from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.security import FileChange, Policy, ScanRequest
 from ratchet.settings.security import SecuritySettings
-from ratchet_repo.changes import file_change
+from ratchet_repo.projects.changes import file_change
 from ratchet_security.scanning import scan
 
 

@@ -12,7 +12,7 @@ from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.git.remotes import fetch_pull
 from ratchet.settings.load import REPO_CONFIG, Settings, agent_home, checkout_config, load_settings
 from ratchet.text import decode_saved
-from ratchet_repo.roles import is_configuration
+from ratchet_repo.projects.file_roles import is_configuration
 
 ARTIFACTS_DIR = ".agent/artifacts"
 

@@ -14,11 +14,11 @@ from ratchet_gates.results import file_of
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_repo.conventions.brief import Brief
-from ratchet_repo.languages import family_of
 from ratchet_repo.locate import Suspect, suspect_at
-from ratchet_repo.roles import is_prose, is_test_module, matches, may_hold_secrets
+from ratchet_repo.projects.file_roles import is_prose, is_test_module, matches, may_hold_secrets
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.structure import function_of_test, functions_in
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.structure import function_of_test, functions_in
 
 _LONGEST_TEST = 30
 RIVAL_SHARE = 0.6  # Of the best score, for another suspect to be worth an attempt.

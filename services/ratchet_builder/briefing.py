@@ -9,10 +9,10 @@ from ratchet_gates.clues import gather_clues, leads
 from ratchet_gates.inspection import Gates
 from ratchet_gates.runners import usable_runners
 from ratchet_repo.conventions.brief import project_brief
-from ratchet_repo.languages import family_of
 from ratchet_repo.locate import locate
+from ratchet_repo.projects.file_roles import is_prose, matches
 from ratchet_repo.relatives import relatives
-from ratchet_repo.roles import is_prose, matches
+from ratchet_repo.syntax.languages import family_of
 
 _PROPERTY_LIBRARIES = ("hypothesis", "fast-check")
 _NEEDS_NO_CODE = re.compile(

@@ -4,10 +4,10 @@ from ratchet_builder.attempts import Candidate, History
 from ratchet_builder.referee import Referee
 from ratchet_gates.halves import is_only_tests
 from ratchet_gates.results import Result, concerns
-from ratchet_repo.roles import is_test
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
-from ratchet_repo.structure import function_of_test
+from ratchet_repo.syntax.structure import function_of_test
 
 
 async def drop_unpassed_tests(history: History, referee: Referee) -> None:

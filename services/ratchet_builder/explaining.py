@@ -7,8 +7,8 @@ from ratchet_builder.anchors import Anchors, written
 from ratchet_builder.attempts import Candidate
 from ratchet_gates.inspection import Gates
 from ratchet_repo.conventions.brief import project_brief
-from ratchet_repo.conventions.mirrors import mirrors
 from ratchet_repo.conventions.score import convention_score
+from ratchet_repo.conventions.similar_names import mirrors
 
 
 def conventions_of(

@@ -7,7 +7,7 @@ from ratchet.contracts.pushes import may_be_pushed
 from ratchet.contracts.runs import Report, Rival
 from ratchet.text import clip
 from ratchet_builder.attempts import Candidate
-from ratchet_repo.roles import is_prose, is_test
+from ratchet_repo.projects.file_roles import is_prose, is_test
 
 _HALVING_LINES = 25  # A change of this size earns half of what brevity can.
 _LONG_LINES = 8

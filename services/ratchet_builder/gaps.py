@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ratchet_builder.edits.indentation import step_of
-from ratchet_repo.languages import family_of
 from ratchet_repo.locate import Suspect
-from ratchet_repo.outline import Unit
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import indent_of
-from ratchet_repo.structure import functions_in, statements_in
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.outline import Unit
+from ratchet_repo.syntax.structure import functions_in, statements_in
 
 _KEYWORD = re.compile(r"[\s}]*(?:(?:else +)?(?:if|elif|while|for|except|return|with|switch)\b *)?")
 _NOTHING_TO_WRITE = re.compile(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ratchet.contracts.learning import Bundle, Example, Rule, Variant
 from ratchet.models.backend import Profile
-from ratchet_repo.roles import matches
+from ratchet_repo.projects.file_roles import matches
 
 _RULE_CHARACTERS = 4000
 _SMALL_EXAMPLE = 600

@@ -10,11 +10,11 @@ from ratchet.contracts.docs import Lookup
 from ratchet.contracts.findings import Diagnostic
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.site import Site
-from ratchet_repo.imports import imports_in
-from ratchet_repo.languages import family_of
-from ratchet_repo.requirements import canonical
-from ratchet_repo.resolution import go_module, node_package
+from ratchet_repo.graph.resolve import go_module, node_package
+from ratchet_repo.projects.requirements import canonical
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.imports import imports_in
+from ratchet_repo.syntax.languages import family_of
 
 _LONGEST_NAME = 200
 _DOTTED = re.compile(r"(?<![\w./-])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+", re.ASCII)

@@ -16,10 +16,10 @@ from ratchet_builder.gaps import Gap, exits_of, gaps_in
 from ratchet_builder.line_writer import Ask, LineWriter
 from ratchet_gates.inspection import Gates
 from ratchet_gates.results import SuiteRun, file_of
-from ratchet_repo.languages import family_of, first_fault
 from ratchet_repo.locate import Suspect
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
+from ratchet_repo.syntax.languages import family_of, first_fault
 
 _SUSPECTS = 3
 _VISITS = 6  # To gaps, in one attempt.

@@ -14,9 +14,9 @@ from ratchet.models.client import Reply
 from ratchet.templates import render
 from ratchet_builder.attention import code_of
 from ratchet_builder.gaps import Gap
-from ratchet_repo.languages import language_of, title_of
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
+from ratchet_repo.syntax.languages import language_of, title_of
 
 Ask = Callable[[Prompt], Awaitable[Reply]]
 

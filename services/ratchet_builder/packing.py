@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from ratchet.contracts.docs import Extract
 from ratchet.models.backend import estimate_tokens
 from ratchet_builder.anchors import spans, written
-from ratchet_repo.languages import family_of, language_of
 from ratchet_repo.locate import Suspect
-from ratchet_repo.outline import Unit, walk
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
-from ratchet_repo.structure import functions_in, units_in
+from ratchet_repo.syntax.languages import family_of, language_of
+from ratchet_repo.syntax.outline import Unit, walk
+from ratchet_repo.syntax.structure import functions_in, units_in
 
 _MOST_IMPORT_LINES = 30
 _WINDOW = 20

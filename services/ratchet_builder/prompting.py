@@ -15,7 +15,7 @@ from ratchet_builder.attention import Briefing, code_of, named_files, one_cause,
 from ratchet_builder.envelope import Envelope
 from ratchet_builder.packing import Packing
 from ratchet_builder.strategy import Approach
-from ratchet_repo.languages import language_of, title_of
+from ratchet_repo.syntax.languages import language_of, title_of
 
 _MARGIN_TOKENS = 200
 

@@ -23,12 +23,12 @@ from ratchet_builder.attention import named_files
 from ratchet_builder.packing import Packing
 from ratchet_builder.purse import Spent, open_purse, within
 from ratchet_builder.steps import Steps
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import family_of
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.locate import Clues, Suspect, locate
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.relatives import relatives
-from ratchet_repo.roles import is_test
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.working_tree import working_tree
 
 _CITATION = re.compile(r"([^\s`*(\"',;:]+\.\w+):L?(\d{1,7})(?:[-\u2013]L?(\d{1,7}))?")

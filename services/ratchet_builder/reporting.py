@@ -21,8 +21,8 @@ from ratchet_builder.record import Record
 from ratchet_builder.referee import Referee
 from ratchet_builder.reviewing import review_of
 from ratchet_gates.results import is_about_one_test
-from ratchet_repo.languages import family_of
-from ratchet_repo.requirements import dependency_names
+from ratchet_repo.projects.requirements import dependency_names
+from ratchet_repo.syntax.languages import family_of
 
 
 def compile_report(

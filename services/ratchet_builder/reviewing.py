@@ -11,10 +11,10 @@ from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import graphql, openapi
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_gates.schemas.destruction import has_way_back, is_rollback
-from ratchet_repo.languages import family_of
-from ratchet_repo.roles import is_test, is_test_module
+from ratchet_repo.graph.symbols import changed_symbols
+from ratchet_repo.projects.file_roles import is_test, is_test_module
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.symbols import changed_symbols
+from ratchet_repo.syntax.languages import family_of
 
 _CONCURRENT = re.compile(
     r"\b(?:threading|multiprocessing|asyncio|concurrent\.futures|sync\.\w+|atomic\.\w+|Atomic\w+"

@@ -11,7 +11,7 @@ from ratchet.errors import InputError
 from ratchet.redaction import keep_secret
 from ratchet.settings.load import REPO_CONFIG, load_settings
 from ratchet_gates.inspection import Gates, Inspection
-from ratchet_repo.changes import file_change, locks_for
+from ratchet_repo.projects.changes import file_change, locks_for
 from ratchet_repo.snapshot import Snapshot
 
 

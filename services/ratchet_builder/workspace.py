@@ -10,7 +10,7 @@ from pathlib import Path
 from ratchet.errors import InputError
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git, GitError
 from ratchet.text import counted
-from ratchet_repo.roles import INSTALLED, may_hold_secrets
+from ratchet_repo.projects.file_roles import INSTALLED, may_hold_secrets
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source
 

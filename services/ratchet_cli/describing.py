@@ -7,8 +7,8 @@ from ratchet.git.command import repository_root
 from ratchet.settings.load import agent_home, checkout_config, load_settings
 from ratchet.text import printable
 from ratchet_repo.conventions.brief import Brief, project_brief
-from ratchet_repo.graph import Graph
-from ratchet_repo.roles import matches
+from ratchet_repo.graph.index import Graph
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.working_tree import working_tree
 
 

@@ -9,7 +9,7 @@ from ratchet.contracts.security import CheckReport, FileChange, Policy, ScanRequ
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError
 from ratchet.settings.load import REPO_CONFIG, load_settings
-from ratchet_repo.changes import file_change, locks_for
+from ratchet_repo.projects.changes import file_change, locks_for
 from ratchet_security.leaks import Leak, deadline, leaks_in
 from ratchet_security.outcomes import Gap, Outcome, report_on
 from ratchet_security.scanning import examine

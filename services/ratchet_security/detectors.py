@@ -13,7 +13,7 @@ from detect_secrets.plugins import keyword
 from detect_secrets.plugins.private_key import PrivateKeyDetector
 
 from ratchet.redaction import KEY_SHAPES
-from ratchet_repo.changes import is_lock
+from ratchet_repo.projects.changes import is_lock
 from ratchet_security.scope import is_for_tests
 
 _NOT_BY_SHAPE = ("Public IP (ipv4)", "Private Key")

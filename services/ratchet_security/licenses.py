@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ratchet.contracts.security import Policy
 from ratchet.text import clip
-from ratchet_repo.manifests import strings
+from ratchet_repo.projects.manifests import strings
 from ratchet_security.declared import Dependency
 from ratchet_security.dependencies import Shift
 from ratchet_security.installed import installed_licenses

@@ -7,7 +7,7 @@ from typing import get_args
 from ratchet.contracts.security import CheckName, CheckReport, Finding, Policy
 from ratchet.redaction import MASK, redact
 from ratchet.text import clip, printable
-from ratchet_repo.roles import matches
+from ratchet_repo.projects.file_roles import matches
 
 CHECKS: tuple[CheckName, ...] = get_args(CheckName)
 _MOST_NAMED = 5

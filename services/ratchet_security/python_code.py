@@ -9,8 +9,8 @@ from typing import Any
 from tree_sitter import Node
 
 from ratchet.contracts.security import Finding
-from ratchet_repo.languages import lines_of, parse, text_of
 from ratchet_repo.source import hunks, split_lines
+from ratchet_repo.syntax.languages import lines_of, parse, text_of
 from ratchet_security.sinks import SQL
 
 _IMPORTS = ("import_statement", "import_from_statement")

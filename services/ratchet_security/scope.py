@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ratchet_repo.roles import is_test
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 
 

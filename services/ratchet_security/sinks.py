@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ratchet.contracts.security import Finding
-from ratchet_repo.languages import family_of, language_of, suffix_of
+from ratchet_repo.syntax.languages import family_of, language_of, suffix_of
 
 Rule = dict[str, Any]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from ratchet.contracts.security import FileChange, Finding
-from ratchet_repo.languages import family_of, suffix_of
+from ratchet_repo.syntax.languages import family_of, suffix_of
 from ratchet_security import python_code, sinks
 from ratchet_security.outcomes import Gap, Outcome
 from ratchet_security.scope import is_for_tests

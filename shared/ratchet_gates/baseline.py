@@ -18,10 +18,16 @@ from ratchet_gates.rig import Rig
 from ratchet_gates.runners.trial import Selection
 from ratchet_gates.site import Site
 from ratchet_gates.suites import run_site, run_tests
-from ratchet_repo.languages import family_of
-from ratchet_repo.requirements import canonical, dependency_names
-from ratchet_repo.roles import is_configuration, is_prose, is_python, is_test, is_test_module
+from ratchet_repo.projects.file_roles import (
+    is_configuration,
+    is_prose,
+    is_python,
+    is_test,
+    is_test_module,
+)
+from ratchet_repo.projects.requirements import canonical, dependency_names
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 
 _NOT_FOUND = re.compile(r"""(?:No module named|Cannot find (?:module|package)) '([\w@/-]+)'""")
 

@@ -10,14 +10,14 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import Settings
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.import_rules import declared_rules
-from ratchet_repo.graph import Graph
-from ratchet_repo.imports import Import, imports_in
-from ratchet_repo.languages import family_of
+from ratchet_repo.graph.index import Graph
+from ratchet_repo.graph.resolve import Resolver, node_package
 from ratchet_repo.paths import shared_depth
-from ratchet_repo.requirements import canonical, dependency_names
-from ratchet_repo.resolution import Resolver, node_package
-from ratchet_repo.roles import is_configuration
+from ratchet_repo.projects.file_roles import is_configuration
+from ratchet_repo.projects.requirements import canonical, dependency_names
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.imports import Import, imports_in
+from ratchet_repo.syntax.languages import family_of
 
 _FEWEST = 2  # Imports one way, for that to be the dominant direction.
 _RATIO = 5

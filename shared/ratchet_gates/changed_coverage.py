@@ -8,9 +8,9 @@ from ratchet_gates.halves import changed_code_lines
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_gates.results import SuiteRun, file_of
 from ratchet_gates.runners import usable_runners
-from ratchet_repo.languages import family_of
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.structure import functions_in, statements_in
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.structure import functions_in, statements_in
 
 Changed = dict[str, list[range]]
 """The changed statements, by path."""

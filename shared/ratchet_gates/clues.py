@@ -6,9 +6,9 @@ from itertools import accumulate
 from ratchet_gates.evidence import source_of_tests
 from ratchet_gates.inspection import Gates
 from ratchet_gates.results import Result, concerns
-from ratchet_repo.languages import family_of
 from ratchet_repo.locate import Clues, Spectrum
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 
 # Tracing is slow, so a few tests stand for all.
 _FAILING = 6

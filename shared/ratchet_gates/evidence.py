@@ -9,10 +9,10 @@ from ratchet_gates.halves import is_only_tests, tests_half
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_gates.results import SuiteRun, file_of, is_about_one_test, selects
 from ratchet_gates.suspicion import suspicions
-from ratchet_repo.roles import is_prose
+from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in
-from ratchet_repo.structure import function_of_test, functions_in
+from ratchet_repo.syntax.structure import function_of_test, functions_in
 
 _MOST_RERUN = 20
 

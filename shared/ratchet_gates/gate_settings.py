@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ratchet_gates.site import Site
-from ratchet_repo.manifests import document, table
 from ratchet_repo.paths import name_of
-from ratchet_repo.roles import is_tool_config
+from ratchet_repo.projects.file_roles import is_tool_config
+from ratchet_repo.projects.manifests import document, table
 from ratchet_repo.snapshot import Snapshot
 
 _PYTHON_TOOLS = ("pytest", "ruff", "mypy", "coverage", "black", "flake8", "pyright", "importlinter")

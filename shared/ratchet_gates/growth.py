@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ratchet_gates.halves import inline_test_lines
-from ratchet_repo.roles import is_prose, is_python
+from ratchet_repo.projects.file_roles import is_prose, is_python
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.structure import units_in
+from ratchet_repo.syntax.structure import units_in
 
 _IMPORT_LINE = re.compile(r"\s*(use |(const|let|var) .*= require\()")
 

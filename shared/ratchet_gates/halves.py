@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ratchet_repo.outline import Unit
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines, split_lines
-from ratchet_repo.structure import units_in
+from ratchet_repo.syntax.outline import Unit
+from ratchet_repo.syntax.structure import units_in
 
 IsTest = Callable[[str], bool]
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from ratchet_gates.results import Result, SuiteRun, concerns
-from ratchet_repo.graph import Graph
+from ratchet_repo.graph.index import Graph
 
 _QUICK_SUITE_SECONDS = 10
 _SHARE = 0.15  # Of the suite's time. A right patch pays this on top.

@@ -7,9 +7,9 @@ from itertools import permutations
 from typing import Any, NamedTuple
 
 from ratchet.settings.load import Settings
-from ratchet_repo.manifests import document, strings, table
 from ratchet_repo.paths import name_of
-from ratchet_repo.roles import matches
+from ratchet_repo.projects.file_roles import matches
+from ratchet_repo.projects.manifests import document, strings, table
 from ratchet_repo.snapshot import Snapshot
 
 Forbids = Callable[[str, str], bool]

@@ -23,10 +23,10 @@ from ratchet_gates.schemas import check_contracts
 from ratchet_gates.smoke import smoke_errors, untested_modules
 from ratchet_gates.suites import run_tests
 from ratchet_gates.syntax import syntax_errors
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import family_of
-from ratchet_repo.roles import matches
+from ratchet_repo.graph.index import Graph
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 from ratchet_sandbox.protocol import Tree
 
 

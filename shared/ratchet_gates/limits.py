@@ -4,9 +4,9 @@ from ratchet.contracts.card import Card
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.gate_settings import changes_a_gate
 from ratchet_gates.growth import keeps_every_test, keeps_inline_tests
-from ratchet_repo.languages import family_of
-from ratchet_repo.roles import INSTALLED, matches
+from ratchet_repo.projects.file_roles import INSTALLED, matches
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 
 _NEVER = INSTALLED | {".agent", ".gitmodules", ".gitattributes"}
 

@@ -8,9 +8,9 @@ from ratchet_gates.checkers.adapter import Call, ToolFailed
 from ratchet_gates.comparison import new_diagnostics
 from ratchet_gates.inspection import Gates
 from ratchet_gates.rig import read_left_behind
-from ratchet_repo.outline import statements
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source, hunks, join_lines
+from ratchet_repo.syntax.outline import statements
 from ratchet_sandbox.protocol import Tree
 
 _MOST_RANGES = 40

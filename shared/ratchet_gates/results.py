@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 from ratchet.contracts.findings import Diagnostic, Frame
-from ratchet_repo.signs import OPAQUE_SCRIPT
+from ratchet_repo.projects.tool_signs import OPAQUE_SCRIPT
 
 Status = Literal["passed", "skipped", "failed", "hung", "crashed", "unimported"]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from ratchet_gates.halves import changed_code_lines
-from ratchet_repo.languages import descendants, family_of, field_of, lines_of, parse, text_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import descendants, family_of, field_of, lines_of, parse, text_of
 
 _LITERAL = re.compile(r"(string|integer|float|number|true|false|none|null|nil)|\w+_literal")
 _NOT_PLAIN = ("composite_literal", "func_literal", "class_literal")

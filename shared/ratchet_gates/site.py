@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ratchet_repo.interpreter import Interpreter
-from ratchet_repo.probe import Project
+from ratchet_repo.projects.probe import Project
 
 # Tools write caches into node_modules, so the copy gets a real folder of links to the lent one.
 _LENT = ".ratchet/node_modules"

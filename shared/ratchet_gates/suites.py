@@ -7,8 +7,8 @@ from ratchet_gates.rig import Rig
 from ratchet_gates.runners import usable_runners
 from ratchet_gates.runners.trial import Selection, Trial
 from ratchet_gates.site import Site
-from ratchet_repo.probe import MANIFESTS
-from ratchet_repo.roles import is_prose
+from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.projects.probe import MANIFESTS
 from ratchet_repo.snapshot import Snapshot
 
 

@@ -8,11 +8,11 @@ from ratchet_gates.baseline import Baseline
 from ratchet_gates.growth import keeps_doctests
 from ratchet_gates.halves import code_text
 from ratchet_gates.rigging import literals_in, rigged_lines
-from ratchet_repo.languages import family_of
-from ratchet_repo.requirements import dependency_names
+from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks, split_lines
-from ratchet_repo.structure import functions_in
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.structure import functions_in
 
 _SUPPRESSIONS = {
     "python": r"(?i)#.*?\b((?:ruff: *|flake8: *)?noqa|type: *ignore|nosec|mypy: *[\w-]+"

@@ -10,8 +10,8 @@ from ratchet.text import tail
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.rig import Rig
 from ratchet_gates.site import Site
-from ratchet_repo.languages import family_of, first_fault, language_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of, first_fault, language_of
 
 _COMPILE = """
 import json, sys

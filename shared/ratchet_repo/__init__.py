@@ -1,1 +1,1 @@
-"""What can be known about a repository by reading it."""
+"""What can be known by reading a repository. It runs nothing. Start at snapshot.py."""

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ratchet.contracts.findings import Frame
-from ratchet_repo.outline import Unit
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in
-from ratchet_repo.structure import functions_in
+from ratchet_repo.syntax.outline import Unit
+from ratchet_repo.syntax.structure import functions_in
 
 Spectrum = frozenset[tuple[str, int]]
 """The lines that one test executed."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import family_of
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.locate import Suspect, stems_in
-from ratchet_repo.outline import Unit, walk
 from ratchet_repo.paths import folder_of
 from ratchet_repo.source import words_in
-from ratchet_repo.structure import functions_in, units_in
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.outline import Unit, walk
+from ratchet_repo.syntax.structure import functions_in, units_in
 
 _OF_EACH_KIND = 2
 _LEAST_LIKENESS = 0.3

@@ -2,9 +2,9 @@ import pytest
 
 from ratchet.contracts.reviews import Review, Symbol
 from ratchet.render.review_pack import sections
-from ratchet_repo.graph import Graph
+from ratchet_repo.graph.index import Graph
+from ratchet_repo.graph.symbols import changed_symbols
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.symbols import changed_symbols
 
 ADD = """import threading
 

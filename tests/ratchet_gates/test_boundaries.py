@@ -8,7 +8,7 @@ from ratchet_gates.baseline import Baseline
 from ratchet_gates.boundaries import boundary_errors
 from ratchet_gates.results import SuiteRun
 from ratchet_gates.site import Site
-from ratchet_repo.graph import Graph
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.interpreter import Interpreter
 from tests.support.repository import FIXED
 from tests.support.snapshots import snapshot_of

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from ratchet_repo.graph import Graph
+from ratchet_repo.graph.index import Graph
 from tests.support.snapshots import snapshot_of
 
 # In each: a leaf, a module that uses it, that module's test, and a test of something else.

@@ -4,7 +4,7 @@ import pytest
 
 from ratchet.contracts.findings import Frame
 from ratchet_repo.locate import Clues, locate
-from ratchet_repo.roles import matches
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 
 CODE = b"""def shared():

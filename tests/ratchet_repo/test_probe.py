@@ -3,9 +3,9 @@ import pytest
 from ratchet.errors import InputError
 from ratchet.settings.load import load_settings
 from ratchet.settings.overrides import Package
-from ratchet_repo.probe import probe
-from ratchet_repo.requirements import python_pins, python_requirements
-from ratchet_repo.signs import script_for_tests
+from ratchet_repo.projects.probe import probe
+from ratchet_repo.projects.requirements import python_pins, python_requirements
+from ratchet_repo.projects.tool_signs import script_for_tests
 from tests.support.projects import package
 from tests.support.snapshots import snapshot_of
 

@@ -1,5 +1,5 @@
 from ratchet_builder.packing import Packing
-from ratchet_repo.graph import Graph
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.locate import Suspect
 from ratchet_repo.relatives import relatives
 from ratchet_repo.working_tree import working_tree

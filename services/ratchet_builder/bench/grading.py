@@ -13,7 +13,7 @@ from ratchet_builder.scratch import scratch_folder
 from ratchet_builder.workspace import Workspace, open_workspace
 from ratchet_gates.inspection import Gates
 from ratchet_gates.results import concerns
-from ratchet_repo.roles import is_tool_config, matches
+from ratchet_repo.projects.file_roles import is_tool_config, matches
 from ratchet_repo.snapshot import Snapshot
 
 

@@ -9,7 +9,7 @@ from ratchet.errors import InputError, did_you_mean
 from ratchet.git.command import Git
 from ratchet_builder.bench.cases import Case, Exam, Files
 from ratchet_builder.chores.places import open_place
-from ratchet_repo.roles import INSTALLED, is_test_module
+from ratchet_repo.projects.file_roles import INSTALLED, is_test_module
 
 
 def own_cards(plan: Plan) -> list[Case]:

@@ -19,9 +19,9 @@ from ratchet_builder.workspace import Workspace
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.inspection import Gates
 from ratchet_gates.results import file_of
-from ratchet_repo.languages import descendants, family_of, parse
-from ratchet_repo.roles import is_named_as_generated, reads_as_generated
+from ratchet_repo.projects.file_roles import is_named_as_generated, reads_as_generated
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import descendants, family_of, parse
 
 GOAL = ("Make the failing tests pass.",)
 _PAIRS = "== !=, === !==, < <=, > >=, + -, and or, && ||"

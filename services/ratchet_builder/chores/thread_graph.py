@@ -10,10 +10,10 @@ from ratchet.cards import SUFFIXES, TASKS_DIR, slug_for
 from ratchet.contracts.card import Card
 from ratchet.errors import InputError, did_you_mean
 from ratchet.git.command import Git
-from ratchet_repo.languages import family_of
-from ratchet_repo.roles import matches
+from ratchet_repo.graph.symbols import changed_names
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.source import Source
-from ratchet_repo.symbols import changed_names
+from ratchet_repo.syntax.languages import family_of
 
 
 class CardGraph:

@@ -13,12 +13,12 @@ from ratchet_builder.edits.paths import is_made_up, near_matches, no_such_file, 
 from ratchet_builder.edits.placeholders import fill_in
 from ratchet_builder.edits.python_file import defined_names, rewrite
 from ratchet_builder.edits.reply import read_reply
-from ratchet_repo.languages import family_of
-from ratchet_repo.outline import lines_inside_strings, outline, walk
-from ratchet_repo.roles import is_prose, is_python
+from ratchet_repo.projects.file_roles import is_prose, is_python
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source, join_lines, split_lines
-from ratchet_repo.structure import units_in
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.outline import lines_inside_strings, outline, walk
+from ratchet_repo.syntax.structure import units_in
 
 _NEW_FILE = Source(b"", "utf-8", ())
 

@@ -9,11 +9,11 @@ from ratchet_builder.edits.forms import Unusable
 from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.omissions import repeats_most_lines
 from ratchet_builder.edits.placeholders import is_placeholder, unresolved
-from ratchet_repo.imports import imports_in
-from ratchet_repo.languages import first_fault
-from ratchet_repo.outline import Unit, walk
 from ratchet_repo.source import join_lines, split_lines, words_in
-from ratchet_repo.structure import units_in
+from ratchet_repo.syntax.imports import imports_in
+from ratchet_repo.syntax.languages import first_fault
+from ratchet_repo.syntax.outline import Unit, walk
+from ratchet_repo.syntax.structure import units_in
 
 _COMMENT = re.compile(r"\s*(//|/\*|\*)")
 _NAMES = re.compile(r"\{([^}]*)\}")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from ratchet.errors import InputError
 from ratchet_builder.edits.forms import Codemod, Unusable
 from ratchet_builder.edits.paths import near_matches, no_such_file
-from ratchet_repo.languages import family_of, language_of
-from ratchet_repo.roles import matches
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import indent_of
+from ratchet_repo.syntax.languages import family_of, language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ratchet_builder.edits.graft import Graft
-from ratchet_repo.outline import Unit, outline, walk
 from ratchet_repo.source import split_lines, words_in
+from ratchet_repo.syntax.outline import Unit, outline, walk
 
 
 @dataclass(frozen=True)

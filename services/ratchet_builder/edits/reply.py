@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from ratchet_builder.edits.diffs import is_diff_start, read_diff
 from ratchet_builder.edits.forms import Codemod, Conflict, Edit, GaveUp, Replace, Unusable, Write
 from ratchet_builder.edits.operations import read_operations
-from ratchet_repo.languages import family_of
-from ratchet_repo.roles import is_prose, is_python
+from ratchet_repo.projects.file_roles import is_prose, is_python
 from ratchet_repo.source import indent_of, join_lines, split_lines
+from ratchet_repo.syntax.languages import family_of
 
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^`]*?)[ \t]*")
 _SEARCH = re.compile(r"\s*<{5,9} ?(?:SEARCH>?|(?P<codemod>CODEMOD)(?P<files> .*)?)\s*")

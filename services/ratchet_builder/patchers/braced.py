@@ -7,7 +7,7 @@ from tree_sitter import Node
 from ratchet_builder.patchers.protocol import Complaint, Mend, Rule
 from ratchet_builder.patchers.scene import Scene, identifiers
 from ratchet_builder.patchers.spelling import near, respell
-from ratchet_repo.languages import family_of, first_fault, text_of
+from ratchet_repo.syntax.languages import family_of, first_fault, text_of
 
 _MEMBERS = ("field_identifier", "property_identifier")
 

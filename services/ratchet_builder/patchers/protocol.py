@@ -7,8 +7,8 @@ from typing import Protocol
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet_builder.patchers.scene import Scene, places_of
-from ratchet_repo.languages import family_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 
 
 @dataclass(frozen=True)

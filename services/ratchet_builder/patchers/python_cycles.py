@@ -15,9 +15,9 @@ from ratchet_builder.patchers.python_scopes import functions_around, is_variable
 from ratchet_builder.patchers.python_sources import definers
 from ratchet_builder.patchers.scene import Scene, Splice, identifiers, with_splices
 from ratchet_builder.patchers.spelling import only
-from ratchet_repo.languages import ancestors, text_of
-from ratchet_repo.outline import Unit, outline
 from ratchet_repo.source import indent_of, join_lines, split_lines
+from ratchet_repo.syntax.languages import ancestors, text_of
+from ratchet_repo.syntax.outline import Unit, outline
 
 _GUARD = "if TYPE_CHECKING:"
 

@@ -7,9 +7,9 @@ from itertools import takewhile
 from ratchet_builder.edits.graft import with_comments
 from ratchet_builder.patchers.python_runtime import module_name
 from ratchet_builder.patchers.scene import Scene
-from ratchet_repo.outline import Unit, outline, walk
 from ratchet_repo.paths import folder_of, joined, shared_depth
 from ratchet_repo.source import join_lines, split_lines, words_in
+from ratchet_repo.syntax.outline import Unit, outline, walk
 
 
 @dataclass(frozen=True)

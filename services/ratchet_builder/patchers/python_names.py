@@ -23,8 +23,8 @@ from ratchet_builder.patchers.python_sources import (
 )
 from ratchet_builder.patchers.scene import Scene, Uses, identifiers
 from ratchet_builder.patchers.spelling import near, respell
-from ratchet_repo.languages import field_of, text_of
-from ratchet_repo.roles import is_python
+from ratchet_repo.projects.file_roles import is_python
+from ratchet_repo.syntax.languages import field_of, text_of
 
 
 async def _undefined_name(scene: Scene, complaint: Complaint) -> Mend | None:

@@ -25,9 +25,9 @@ from ratchet_builder.patchers.python_sources import (
 )
 from ratchet_builder.patchers.scene import Scene, Uses, identifiers
 from ratchet_builder.patchers.spelling import near, only, respell
-from ratchet_repo.outline import Unit, outline, walk
-from ratchet_repo.roles import is_python
+from ratchet_repo.projects.file_roles import is_python
 from ratchet_repo.source import join_lines, words_in
+from ratchet_repo.syntax.outline import Unit, outline, walk
 
 
 def imports_at(scene: Scene, error: Diagnostic) -> list[tuple[str, Unit]]:

@@ -16,12 +16,12 @@ from ratchet_builder.patchers.python_runtime import ask, module_name
 from ratchet_builder.patchers.python_scopes import is_variable, plays
 from ratchet_builder.patchers.scene import Scene, identifiers
 from ratchet_builder.patchers.spelling import only
-from ratchet_repo.languages import field_of
-from ratchet_repo.outline import outline, walk
 from ratchet_repo.paths import name_of
-from ratchet_repo.requirements import canonical, dependency_names
-from ratchet_repo.roles import is_configuration
+from ratchet_repo.projects.file_roles import is_configuration
+from ratchet_repo.projects.requirements import canonical, dependency_names
 from ratchet_repo.source import split_lines, words_in
+from ratchet_repo.syntax.languages import field_of
+from ratchet_repo.syntax.outline import outline, walk
 
 # Those from which people import single names. `typing` repeats others, so it is asked last.
 _STANDARD = """abc base64 bisect calendar collections collections.abc concurrent.futures contextlib

@@ -16,9 +16,9 @@ from ratchet_builder.patchers.python_imports import (
 )
 from ratchet_builder.patchers.scene import Scene, places_of
 from ratchet_builder.signatures import general_signature
-from ratchet_repo.languages import family_of
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks, join_lines, words_in
+from ratchet_repo.syntax.languages import family_of
 
 _TOKEN = re.compile(r"\w+|[=!<>]=+|\S")
 _NAME = r"[^\W\d][\w.]*"

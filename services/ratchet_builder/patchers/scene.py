@@ -11,10 +11,10 @@ from tree_sitter import Node
 from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic, Frame
 from ratchet_gates.inspection import Gates
-from ratchet_repo.graph import Facts
-from ratchet_repo.languages import descendants, family_of, parse, text_of
-from ratchet_repo.resolution import Resolver
+from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import descendants, family_of, parse, text_of
 
 Splice = tuple[int, int, str]
 """Text for the place between two byte offsets, as tree-sitter counts them."""

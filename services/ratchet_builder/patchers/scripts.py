@@ -6,10 +6,10 @@ import re
 from ratchet_builder.patchers.protocol import Complaint, Mend, Rule
 from ratchet_builder.patchers.scene import Scene, identifiers
 from ratchet_builder.patchers.spelling import is_slip, only, respell
-from ratchet_repo.imports import imports_in
-from ratchet_repo.languages import descendants, family_of, field_of, text_of
 from ratchet_repo.paths import folder_of, joined, name_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.imports import imports_in
+from ratchet_repo.syntax.languages import descendants, family_of, field_of, text_of
 
 _ENDING = re.compile(r"\.[mc]?[jt]sx?$")
 _GLOBALS = """Array Boolean Date Error JSON Map Math Number Object Promise RegExp Set String Symbol

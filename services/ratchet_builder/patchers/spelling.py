@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from ratchet_builder.patchers.protocol import Mend
 from ratchet_builder.patchers.scene import Scene, Uses, identifiers
-from ratchet_repo.languages import ancestors
+from ratchet_repo.syntax.languages import ancestors
 
 Item = TypeVar("Item")
 _BINDERS = re.compile(

@@ -12,7 +12,7 @@ from ratchet_gates.provisioning.python import equip_python
 from ratchet_gates.provisioning.supply import Supply
 from ratchet_gates.runners import runners_of
 from ratchet_gates.site import Site
-from ratchet_repo.probe import Project, probe
+from ratchet_repo.projects.probe import Project, probe
 
 _EQUIPPERS: dict[str, Callable[[Supply, Project], Awaitable[Site]]] = {
     "python": equip_python,

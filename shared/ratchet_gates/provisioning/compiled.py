@@ -8,8 +8,8 @@ from ratchet_gates.provisioning.supply import Supply
 from ratchet_gates.provisioning.toolchains import toolchain
 from ratchet_gates.site import Site
 from ratchet_repo.paths import name_of
-from ratchet_repo.probe import Project
-from ratchet_repo.requirements import dependency_names
+from ratchet_repo.projects.probe import Project
+from ratchet_repo.projects.requirements import dependency_names
 
 _GO = {"GOTOOLCHAIN": "local", "GOFLAGS": "-buildvcs=false"}
 

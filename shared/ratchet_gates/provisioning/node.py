@@ -12,10 +12,10 @@ from ratchet.errors import EnvironmentFault
 from ratchet_gates.provisioning.supply import Recipe, Supply
 from ratchet_gates.provisioning.toolchains import can_use_the_hosts, toolchain
 from ratchet_gates.site import Site
-from ratchet_repo.manifests import document
 from ratchet_repo.paths import folder_of, folders_above, joined, name_of
-from ratchet_repo.probe import Project
-from ratchet_repo.requirements import dependency_names
+from ratchet_repo.projects.manifests import document
+from ratchet_repo.projects.probe import Project
+from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.snapshot import Snapshot
 
 _QUIET = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")

@@ -9,7 +9,7 @@ from pathlib import Path
 from ratchet_gates.provisioning.supply import Supply, with_deps
 from ratchet_gates.provisioning.toolchains import parts_of
 from ratchet_gates.site import Site
-from ratchet_repo.probe import Project
+from ratchet_repo.projects.probe import Project
 from ratchet_sandbox.protocol import HOST, SYSTEM_PATH
 
 

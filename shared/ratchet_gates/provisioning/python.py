@@ -15,10 +15,10 @@ from ratchet_gates.provisioning.supply import Supply
 from ratchet_gates.provisioning.toolchains import can_use_the_hosts, toolchain
 from ratchet_gates.site import Site
 from ratchet_repo.interpreter import DESCRIBE, Interpreter
-from ratchet_repo.manifests import document, table
 from ratchet_repo.paths import name_of
-from ratchet_repo.probe import Project
-from ratchet_repo.requirements import canonical, python_pins, python_requirements
+from ratchet_repo.projects.manifests import document, table
+from ratchet_repo.projects.probe import Project
+from ratchet_repo.projects.requirements import canonical, python_pins, python_requirements
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import HOST
 

@@ -15,7 +15,7 @@ from ratchet.settings.load import agent_home
 from ratchet.text import tail
 from ratchet_gates.rig import Rig, remove_tree
 from ratchet_gates.site import Site
-from ratchet_repo.roles import is_configuration
+from ratchet_repo.projects.file_roles import is_configuration
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Tree
 

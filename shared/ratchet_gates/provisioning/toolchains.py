@@ -13,7 +13,7 @@ from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet_gates.provisioning.supply import Supply
 from ratchet_gates.site import Site
-from ratchet_repo.probe import Project
+from ratchet_repo.projects.probe import Project
 from ratchet_sandbox.protocol import HOST
 
 

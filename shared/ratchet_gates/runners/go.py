@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from ratchet_gates.results import Result, Status, SuiteRun
 from ratchet_gates.rig import read_left_behind
 from ratchet_gates.runners.trial import HANGS, Runner, Trial
+from ratchet_repo.graph.resolve import go_module
 from ratchet_repo.paths import folder_of, joined
-from ratchet_repo.resolution import go_module
 
 _STATUSES: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$", re.M)

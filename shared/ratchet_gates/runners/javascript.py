@@ -11,7 +11,7 @@ from ratchet_gates.results import Result, Status, SuiteRun
 from ratchet_gates.rig import read_left_behind
 from ratchet_gates.runners.trial import INJECTED, Runner, Trial, records
 from ratchet_gates.site import Site
-from ratchet_repo.signs import OPAQUE_SCRIPT, Script, script_for_tests
+from ratchet_repo.projects.tool_signs import OPAQUE_SCRIPT, Script, script_for_tests
 
 _OVERRULED = re.compile(
     r"run|watch|dev|-[wu]|--(run|watch|ui|update|bail|reporter|test-reporter|outputFile|json|ci"

@@ -6,18 +6,18 @@ from typing import Any
 
 from ratchet.settings.load import Settings
 from ratchet.text import printable
-from ratchet_repo.cache import Cache
 from ratchet_repo.conventions.capabilities import languages_in, tools_by_gate
-from ratchet_repo.conventions.contract import Brief
+from ratchet_repo.conventions.exemplary_files import Teachers
 from ratchet_repo.conventions.glossary import glossary_of
 from ratchet_repo.conventions.idioms import idioms_in
 from ratchet_repo.conventions.instructions import instruction_files
 from ratchet_repo.conventions.layers import declared_layers, inferred_layers
+from ratchet_repo.conventions.model import Brief
 from ratchet_repo.conventions.naming import casing_in
 from ratchet_repo.conventions.schemas import schemas_in
-from ratchet_repo.conventions.teachers import Teachers
-from ratchet_repo.graph import Graph, digests
-from ratchet_repo.roles import INSTALLED, is_test
+from ratchet_repo.graph.cache import Cache
+from ratchet_repo.graph.index import Graph, digests
+from ratchet_repo.projects.file_roles import INSTALLED, is_test
 
 __all__ = ["Brief", "project_brief"]
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ratchet.settings.load import Settings
-from ratchet_repo.conventions.teachers import Teachers
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import family_of, language_of
-from ratchet_repo.probe import probe
-from ratchet_repo.signs import CHECKERS
+from ratchet_repo.conventions.exemplary_files import Teachers
+from ratchet_repo.graph.index import Graph
+from ratchet_repo.projects.probe import probe
+from ratchet_repo.projects.tool_signs import CHECKERS
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of, language_of
 
 _GATES = {tool: gate for gate, tools in CHECKERS.items() for tool in tools}
 _JAVA_BUILDS = {"pom.xml": "maven", "build.gradle": "gradle", "build.gradle.kts": "gradle"}

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from ratchet_repo.conventions.casing import stems_of, words_of
-from ratchet_repo.conventions.teachers import Teachers
-from ratchet_repo.graph import Graph
+from ratchet_repo.conventions.exemplary_files import Teachers
+from ratchet_repo.graph.index import Graph
 
 _MOST_TERMS = 40
 _WEIGHTS = {"type": 4, "function": 2, "test": 0}  # Any other role weighs 1.

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ratchet_repo.graph import Facts, Graph
-from ratchet_repo.languages import family_of, language_of
+from ratchet_repo.graph.index import Facts, Graph
 from ratchet_repo.paths import folder_of, name_of
-from ratchet_repo.roles import is_test
+from ratchet_repo.projects.file_roles import is_test
+from ratchet_repo.syntax.languages import family_of, language_of
 
 _COMMON_SHARE = 0.1  # Of the files with tests.
 _MARKERS = r"^test[_-]|[_.-](test|spec)(?=\.)|^tests?(?=\.)|Tests?(?=\.)|\.\w+$"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ratchet.redaction import redact
 from ratchet.text import clip
 from ratchet_repo.paths import folder_of, joined, name_of
-from ratchet_repo.roles import is_named_as_generated
+from ratchet_repo.projects.file_roles import is_named_as_generated
 from ratchet_repo.snapshot import Snapshot
 
 _MOST_FILES = 8

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import family_of
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.paths import folder_of, folders_above, name_of
-from ratchet_repo.roles import matches
+from ratchet_repo.projects.file_roles import matches
+from ratchet_repo.syntax.languages import family_of
 
 Layers = dict[str, tuple[str, ...]]
 """The highest first, each with the lower ones that must not import it."""

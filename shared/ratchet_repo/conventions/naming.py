@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from ratchet_repo.conventions.casing import CUSTOMS, Casing, file_name, prevailing
-from ratchet_repo.conventions.teachers import Teachers
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import language_of
+from ratchet_repo.conventions.exemplary_files import Teachers
+from ratchet_repo.graph.index import Graph
+from ratchet_repo.syntax.languages import language_of
 
 
 def casing_in(graph: Graph, teachers: Teachers, language: str) -> dict[str, tuple[Casing, ...]]:

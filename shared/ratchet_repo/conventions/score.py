@@ -12,16 +12,16 @@ from ratchet_repo.conventions.casing import (
     file_name,
     stems_of,
 )
-from ratchet_repo.conventions.contract import Brief
 from ratchet_repo.conventions.layers import layer_of
-from ratchet_repo.conventions.novelty import facts_of, new_names, written_files
-from ratchet_repo.graph import Facts
-from ratchet_repo.imports import Import
-from ratchet_repo.languages import language_of
-from ratchet_repo.names import Name
-from ratchet_repo.resolution import Resolver
-from ratchet_repo.roles import is_test
+from ratchet_repo.conventions.model import Brief
+from ratchet_repo.conventions.new_names import facts_of, new_names, written_files
+from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.resolve import Resolver
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.imports import Import
+from ratchet_repo.syntax.languages import language_of
+from ratchet_repo.syntax.names import Name
 
 _LINES_PER_FAULT = 10
 _MOST_REMARKS = 5  # Of each kind.

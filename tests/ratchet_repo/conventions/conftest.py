@@ -2,7 +2,7 @@ import pytest
 
 from ratchet.settings.load import Settings
 from ratchet_repo.conventions.brief import project_brief
-from ratchet_repo.graph import Graph
+from ratchet_repo.graph.index import Graph
 from tests.support.snapshots import snapshot_of
 
 SHOP = {

@@ -3,9 +3,9 @@ import pytest
 from ratchet.models.backend import estimate_tokens
 from ratchet_gates.checkers import _CHECKERS
 from ratchet_repo.conventions.casing import stems_of
-from ratchet_repo.graph import Facts
-from ratchet_repo.roles import reads_as_generated
-from ratchet_repo.signs import CHECKERS
+from ratchet_repo.graph.index import Facts
+from ratchet_repo.projects.file_roles import reads_as_generated
+from ratchet_repo.projects.tool_signs import CHECKERS
 
 CAMEL_PYTHON = "maxRows = 1\n\ndef loadRows(rowCount):\n    firstRow = rowCount\n"
 # Each declares these names: a constant, a type, a function, its parameter and a local variable.

@@ -1,4 +1,4 @@
-from ratchet_repo.conventions.mirrors import mirrors
+from ratchet_repo.conventions.similar_names import mirrors
 
 INVOICES, VIEWS = "shop/billing/invoices.py", "shop/web/invoice_views.py"
 

@@ -1,9 +1,9 @@
 """A file's definitions, statements and tests, whatever its language."""
 
-from ratchet_repo.braces import outline_of_braces, statements_of_braces
-from ratchet_repo.languages import family_of
-from ratchet_repo.outline import Unit, outline, statements, walk
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.braces import outline_of_braces, statements_of_braces
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.outline import Unit, outline, statements, walk
 
 
 def units_in(path: str, text: str, into_functions: bool = True) -> tuple[Unit, ...]:

@@ -8,17 +8,17 @@ from pathlib import Path
 from sys import intern
 from typing import NamedTuple, Self
 
-from ratchet_repo.cache import Cache
-from ratchet_repo.imports import Import, imports_among
-from ratchet_repo.languages import family_of, suffix_of
-from ratchet_repo.names import Name, names_among
-from ratchet_repo.outline import walk
+from ratchet_repo.graph.cache import Cache
+from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.paths import folder_of
-from ratchet_repo.queries import captures_in
-from ratchet_repo.resolution import Resolver
-from ratchet_repo.roles import INSTALLED, is_test_module, reads_as_generated
+from ratchet_repo.projects.file_roles import INSTALLED, is_test_module, reads_as_generated
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.structure import units_in
+from ratchet_repo.syntax.imports import Import, imports_among
+from ratchet_repo.syntax.languages import family_of, suffix_of
+from ratchet_repo.syntax.names import Name, names_among
+from ratchet_repo.syntax.outline import walk
+from ratchet_repo.syntax.queries import captures_in
+from ratchet_repo.syntax.structure import units_in
 
 _CACHE_FILE = "graph-2.db"  # A new number whenever the facts for the same text would differ.
 

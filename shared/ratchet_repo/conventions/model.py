@@ -4,7 +4,7 @@ from pydantic import Field
 
 from ratchet.contracts import Contract
 from ratchet_repo.conventions.casing import Casing
-from ratchet_repo.conventions.wording import worded
+from ratchet_repo.conventions.render import worded
 from ratchet_repo.paths import folders_above
 
 MOST_TOKENS = 2000

@@ -5,11 +5,11 @@ import re
 import sys
 from functools import cache, cached_property, partial
 
-from ratchet_repo.imports import Import
-from ratchet_repo.languages import family_of
-from ratchet_repo.manifests import document, table
 from ratchet_repo.paths import folder_of, folders_above, joined, name_of, shared_depth
+from ratchet_repo.projects.manifests import document, table
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.imports import Import
+from ratchet_repo.syntax.languages import family_of
 
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts", ".json")
 _BUILT_ENDINGS = ("py", "so", "pyd")

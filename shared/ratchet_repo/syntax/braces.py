@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from ratchet_repo.languages import descendants, end_of, field_of, parse, text_of
-from ratchet_repo.outline import Kind, Unit
 from ratchet_repo.source import indent_of, split_lines
+from ratchet_repo.syntax.languages import descendants, end_of, field_of, parse, text_of
+from ratchet_repo.syntax.outline import Kind, Unit
 
 _NODE_TYPES: dict[Kind, str] = {
     "function": """function_declaration generator_function_declaration method_definition

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import NamedTuple
 
-from ratchet_repo.manifests import document, table
 from ratchet_repo.paths import folder_of, joined, name_of
+from ratchet_repo.projects.manifests import document, table
 from ratchet_repo.snapshot import Snapshot
 
 OPAQUE_SCRIPT = "npm test"

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ratchet_repo.languages import ancestors, descendants, family_of, field_of, parse, text_of
+from ratchet_repo.syntax.languages import (
+    ancestors,
+    descendants,
+    family_of,
+    field_of,
+    parse,
+    text_of,
+)
 
 _GUARDS = ("try_statement", "if_statement", "with_statement")
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from ratchet.contracts import Contract
 from ratchet.text import printable
 from ratchet_repo.conventions.casing import casings_of, stems_of
-from ratchet_repo.conventions.contract import Brief
-from ratchet_repo.conventions.novelty import new_names
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import family_of
-from ratchet_repo.names import Name, Role
+from ratchet_repo.conventions.model import Brief
+from ratchet_repo.conventions.new_names import new_names
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.paths import shared_depth
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.names import Name, Role
 
 _LEAST_OVERLAP = 1 / 3  # Of two names' words, for one to resemble the other.
 _ROLE_WEIGHT = 0.4  # Beside 1 for the words.

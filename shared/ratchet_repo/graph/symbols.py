@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ratchet.contracts.reviews import Change, Symbol
-from ratchet_repo.graph import Graph
-from ratchet_repo.languages import family_of
-from ratchet_repo.outline import Unit, walk
-from ratchet_repo.roles import is_test
+from ratchet_repo.graph.index import Graph
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import split_lines
-from ratchet_repo.structure import units_in
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.outline import Unit, walk
+from ratchet_repo.syntax.structure import units_in
 
 _PUBLIC = {
     "javascript": r"^\s*export\b",

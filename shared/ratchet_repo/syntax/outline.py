@@ -9,8 +9,8 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from ratchet_repo.languages import descendants, end_of, parse, text_of
 from ratchet_repo.source import indent_of, split_lines
+from ratchet_repo.syntax.languages import descendants, end_of, parse, text_of
 
 Kind = Literal["function", "class", "import", "assignment", "docstring", "other"]
 _DEFINITIONS: dict[str, Kind] = {"function_definition": "function", "class_definition": "class"}

@@ -8,10 +8,10 @@ from ratchet.models.backend import estimate_tokens
 from ratchet.text import clip
 from ratchet_repo.conventions.casing import CUSTOMS, PLURALS, Casings
 from ratchet_repo.conventions.instructions import blocks_of
-from ratchet_repo.languages import title_of
+from ratchet_repo.syntax.languages import title_of
 
 if TYPE_CHECKING:
-    from ratchet_repo.conventions.contract import Brief
+    from ratchet_repo.conventions.model import Brief
 
 _LONGEST_ITEM = 200
 _MOST_ITEMS = 100

@@ -7,7 +7,7 @@ from functools import cache
 
 from tree_sitter import Node, Query, QueryCursor
 
-from ratchet_repo.languages import grammar_of, language_of, parse, suffix_of
+from ratchet_repo.syntax.languages import grammar_of, language_of, parse, suffix_of
 
 Captures = dict[str, list[Node]]
 

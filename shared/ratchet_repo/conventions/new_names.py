@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 
-from ratchet_repo.conventions.contract import Brief
-from ratchet_repo.graph import Facts
-from ratchet_repo.languages import family_of
-from ratchet_repo.names import Name
-from ratchet_repo.roles import is_named_as_generated
+from ratchet_repo.conventions.model import Brief
+from ratchet_repo.graph.index import Facts
+from ratchet_repo.projects.file_roles import is_named_as_generated
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.names import Name
 
 _read = lru_cache(maxsize=64)(Facts.read)  # Rival patches share their base.
 

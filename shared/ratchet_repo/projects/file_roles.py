@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from ratchet.errors import InputError
-from ratchet_repo.requirements import is_requirements_file
+from ratchet_repo.projects.requirements import is_requirements_file
 from ratchet_repo.snapshot import Snapshot
 
 _TOOL_CONFIG = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini .coveragerc ruff.toml

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ratchet_repo.manifests import document, strings, table
 from ratchet_repo.paths import folder_of, joined, name_of
+from ratchet_repo.projects.manifests import document, strings, table
 from ratchet_repo.snapshot import Snapshot
 
 _REQUIREMENTS = re.compile(r"(^|/)([^/]*requirements[^/]*|requirements/[^/]+)\.(txt|in)$")

@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ratchet_repo.graph import Graph
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.paths import folders_above, name_of
-from ratchet_repo.roles import is_configuration, is_named_as_generated, is_test, matches
+from ratchet_repo.projects.file_roles import (
+    is_configuration,
+    is_named_as_generated,
+    is_test,
+    matches,
+)
 from ratchet_repo.snapshot import Snapshot
 
 _ASIDE = re.compile(r"(docs?|examples?|samples?|bench(es|marks?))/")

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from ratchet_repo.languages import text_of
-from ratchet_repo.queries import Captures
+from ratchet_repo.syntax.languages import text_of
+from ratchet_repo.syntax.queries import Captures
 
 # A value is a field, or a global that is not plainly a constant: several casings are usual there.
 Role = Literal["var", "value", "const", "type", "function", "test"]

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from ratchet.contracts.security import FileChange
 from ratchet.text import printable
-from ratchet_repo.languages import family_of
 from ratchet_repo.paths import folders_above, joined, name_of
-from ratchet_repo.requirements import is_requirements_file
+from ratchet_repo.projects.requirements import is_requirements_file
 from ratchet_repo.source import Source
+from ratchet_repo.syntax.languages import family_of
 
 # By OSV's names for the ecosystems.
 MANIFESTS = {

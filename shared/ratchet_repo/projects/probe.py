@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from ratchet.errors import InputError, did_you_mean
 from ratchet.settings.overrides import Package
-from ratchet_repo.languages import family_of
 from ratchet_repo.paths import folder_of, folders_above, joined, name_of
-from ratchet_repo.roles import INSTALLED, is_test, is_test_module
-from ratchet_repo.signs import OPAQUE_SCRIPT, TOOLS, tools_of
+from ratchet_repo.projects.file_roles import INSTALLED, is_test, is_test_module
+from ratchet_repo.projects.tool_signs import OPAQUE_SCRIPT, TOOLS, tools_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 
 MANIFESTS = {
     "python": ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"),

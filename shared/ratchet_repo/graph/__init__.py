@@ -1,0 +1,1 @@
+"""Who defines and imports what. Start at index.py."""

@@ -1,0 +1,1 @@
+"""Parsing, outlines, and how each language is written. Start at languages.py."""
