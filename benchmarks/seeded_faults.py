@@ -23,7 +23,6 @@ from ratchet.git.command import head_commit
 from ratchet.settings.load import Settings
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.patchers.repairing import repair
-from ratchet_builder.workspace import open_workspace
 from ratchet_gates.baseline import measure_baseline
 from ratchet_gates.inspection import Gates
 from ratchet_gates.polish import polish
@@ -33,6 +32,7 @@ from ratchet_gates.results import SuiteRun, file_of
 from ratchet_gates.rig import Rig
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.selection import open_sandbox
+from ratchet_workspace.checkout import open_workspace
 
 # One release of each package with a short suite.
 PACKAGES = (

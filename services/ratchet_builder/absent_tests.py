@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ratchet.errors import InputError, did_you_mean
-from ratchet_builder.assignment import Assignment
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.results import concerns, file_of
+from ratchet_workspace.task import Assignment
 
 
 def explain_absent_tests(task: Assignment, baseline: Baseline) -> Iterator[str]:

@@ -14,10 +14,10 @@ from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
-from ratchet_builder.finished_runs import finished_run
 from ratchet_builder.peers import Peers
 from ratchet_builder.pushing import push
 from ratchet_builder.run import build
+from ratchet_workspace.artifacts.jobs import finished_run
 
 
 async def _answer(question: Question, progress: Progress) -> Answer:

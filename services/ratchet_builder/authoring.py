@@ -8,7 +8,6 @@ from typing import Self
 
 from ratchet.contracts.jobs import Event
 from ratchet.text import counted
-from ratchet_builder.assignment import Assignment
 from ratchet_builder.attempts import Candidate, History
 from ratchet_builder.attention import Briefing
 from ratchet_builder.briefing import brief, wants_tests_first
@@ -28,6 +27,7 @@ from ratchet_builder.record import Record
 from ratchet_builder.referee import Referee
 from ratchet_builder.resolving import Resolver
 from ratchet_builder.tests_first import write_tests_first
+from ratchet_workspace.task import Assignment
 
 _ASK = (
     "A test may contradict the card. Which is right? If the card is, put the test's file under "

@@ -6,7 +6,6 @@ from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import InputError
 from ratchet.text import clip
-from ratchet_builder.assignment import Assignment
 from ratchet_builder.attempts import History
 from ratchet_builder.coder import Coder
 from ratchet_builder.edits.forms import Unusable
@@ -15,6 +14,7 @@ from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import check_contracts
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_repo.snapshot import Snapshot
+from ratchet_workspace.task import Assignment
 
 _TRIES = 3
 

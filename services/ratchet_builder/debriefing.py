@@ -7,7 +7,6 @@ from ratchet.contracts.learning import Experience, Fix, Origin, Signals, Symptom
 from ratchet.contracts.runs import Report, RunRequest
 from ratchet.render.report import facts
 from ratchet.text import clip
-from ratchet_builder.assignment import Assignment
 from ratchet_builder.attempts import Candidate, History
 from ratchet_builder.memory import Memory
 from ratchet_builder.patchers.rewrites import rewrite_for
@@ -19,6 +18,7 @@ from ratchet_builder.signatures import (
     general_signature,
     gist,
 )
+from ratchet_workspace.task import Assignment
 
 _MOST_SYMPTOMS = 20
 _MOST_LISTED = 5

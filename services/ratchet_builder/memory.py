@@ -26,7 +26,7 @@ from ratchet.git.origins import origin_of
 from ratchet.service.client import call
 from ratchet.service.progress import Progress
 from ratchet.text import clip
-from ratchet_builder.assignment import Assignment
+from ratchet_workspace.task import Assignment
 
 Answer = TypeVar("Answer", bound=Contract)
 _MOST_SIGNATURES = 100

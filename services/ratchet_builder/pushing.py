@@ -11,9 +11,9 @@ from ratchet.git.command import Git, GitError
 from ratchet.git.remotes import fetch
 from ratchet.service.job_store import JobStore
 from ratchet.service.progress import Progress
-from ratchet_builder.branch import commit_patch
-from ratchet_builder.finished_runs import finished_run
-from ratchet_builder.scratch import scratch_folder
+from ratchet_workspace.artifacts.jobs import finished_run
+from ratchet_workspace.branch import commit_patch
+from ratchet_workspace.scratch import scratch_folder
 
 
 async def push(request: PushRequest, progress: Progress, runs: JobStore) -> PushResult:

@@ -10,9 +10,9 @@ from ratchet_builder.anchors import Anchors
 from ratchet_builder.attempts import Candidate, History
 from ratchet_builder.lookups import Lookups
 from ratchet_builder.memory import Memory
-from ratchet_builder.merging import Merge
 from ratchet_builder.notebook import Notebook
 from ratchet_builder.referee import Referee
+from ratchet_workspace.merge import Merge
 
 
 @dataclass

@@ -9,9 +9,9 @@ from ratchet.errors import InputError
 from ratchet.models.backend import Piece, Profile, Prompt
 from ratchet.models.client import Model
 from ratchet.service.progress import Progress
-from ratchet_builder.assignment import Assignment
 from ratchet_builder.purse import Spent
 from ratchet_builder.record import Record
+from ratchet_workspace.task import Assignment
 
 
 def recording_of(task: Assignment, record: Record) -> Recording:

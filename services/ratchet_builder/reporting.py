@@ -11,8 +11,6 @@ from ratchet.contracts.runs import AttemptReport, Report, TestReport
 from ratchet.contracts.usage import Usage
 from ratchet.redaction import redact, redacted
 from ratchet.text import clip, counted, printable
-from ratchet_builder.artifacts import Artifacts
-from ratchet_builder.assignment import Assignment
 from ratchet_builder.attempts import Candidate, History
 from ratchet_builder.envelope import shortened
 from ratchet_builder.explaining import conventions_of
@@ -23,6 +21,8 @@ from ratchet_builder.reviewing import review_of
 from ratchet_gates.results import is_about_one_test
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.syntax.languages import family_of
+from ratchet_workspace.artifacts.write import Artifacts
+from ratchet_workspace.task import Assignment
 
 
 def compile_report(

@@ -11,10 +11,10 @@ from ratchet_builder.coder import Coder
 from ratchet_builder.edits.forms import GaveUp, Unusable
 from ratchet_builder.edits.reply import cut_off
 from ratchet_builder.envelope import Envelope
-from ratchet_builder.merging import Clash, Merge
 from ratchet_builder.strategy import Approach
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import indent_of
+from ratchet_workspace.merge import Clash, Merge
 
 _BLOCK = re.compile(r"^(`{3,})[^\n`]*\n(.*?)^\1[ \t]*$", re.S | re.M)
 _LEFT_OPEN = re.compile(r"^(<{7}|>{7})", re.M)

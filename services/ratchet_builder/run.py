@@ -17,25 +17,25 @@ from ratchet.models.discovery import default_model
 from ratchet.service.progress import Progress
 from ratchet.settings.load import agent_home
 from ratchet_builder.absent_tests import explain_absent_tests
-from ratchet_builder.artifacts import Artifacts
-from ratchet_builder.assignment import Assignment, assign
 from ratchet_builder.attempts import Candidate, History
-from ratchet_builder.branch import commit_to_branch
 from ratchet_builder.lookups import Lookups
 from ratchet_builder.measuring import open_gates
 from ratchet_builder.memory import Memory
-from ratchet_builder.merging import Unmergeable, merge
 from ratchet_builder.peers import Peers
-from ratchet_builder.pruning import prune
 from ratchet_builder.purse import Purse, Spent, open_purse, within
 from ratchet_builder.record import Record
 from ratchet_builder.recording import model_for, recording_of
 from ratchet_builder.referee import Referee
 from ratchet_builder.reporting import compile_report
-from ratchet_builder.scratch import scratch_folder
-from ratchet_builder.workspace import Workspace, open_workspace
 from ratchet_gates.evidence import prove_ahead
 from ratchet_gates.limits import breaches
+from ratchet_workspace.artifacts.prune import prune
+from ratchet_workspace.artifacts.write import Artifacts
+from ratchet_workspace.branch import commit_to_branch
+from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.merge import Unmergeable, merge
+from ratchet_workspace.scratch import scratch_folder
+from ratchet_workspace.task import Assignment, assign
 
 _LARGEST_PATCH = 16 * 2**20
 

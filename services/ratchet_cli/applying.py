@@ -8,10 +8,10 @@ from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import Git, GitError, repository_root
 from ratchet.git.patches import patch_between, tree_with
 from ratchet.settings.load import checkout_config, load_settings
-from ratchet_builder.past_runs import PastRun, runs_of
 from ratchet_cli.display import print_json
 from ratchet_cli.exits import NOT_ACCEPTED
 from ratchet_cli.hosting import ask_learning
+from ratchet_workspace.artifacts.read import PastRun, runs_of
 
 
 def apply(repo: Path, slug: str, as_json: bool) -> int:

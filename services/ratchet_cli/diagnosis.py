@@ -17,8 +17,6 @@ from ratchet.models.served import ServedModel
 from ratchet.redaction import redact
 from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
-from ratchet_builder.scratch import scratch_folder
-from ratchet_builder.workspace import open_workspace
 from ratchet_cli.display import print_json
 from ratchet_cli.exits import BY_FAULT
 from ratchet_gates.checkers import checkers_of
@@ -28,6 +26,8 @@ from ratchet_gates.rig import Rig
 from ratchet_gates.runners import runners_of
 from ratchet_gates.site import Site
 from ratchet_sandbox.selection import open_sandbox
+from ratchet_workspace.checkout import open_workspace
+from ratchet_workspace.scratch import scratch_folder
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,12 @@ from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.git.patches import holds
 from ratchet.mantras import mantra_in
 from ratchet.settings.load import Settings, checkout_config, load_settings
-from ratchet_builder.past_runs import runs_of
 from ratchet_cli import exits
 from ratchet_cli.display import print_result
 from ratchet_cli.explanation import explained
 from ratchet_cli.following import follow
 from ratchet_cli.hosting import hosted_builder, one_command
+from ratchet_workspace.artifacts.read import runs_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from ratchet.errors import InputError
-from ratchet_builder.workspace import open_workspace
+from ratchet_workspace.checkout import open_workspace
 
 PATCH = b"""diff --git a/a.py b/a.py
 --- a/a.py

@@ -21,7 +21,7 @@ from ratchet_builder.bench import records, suites
 from ratchet_builder.bench.cases import Case
 from ratchet_builder.bench.figures import result_of
 from ratchet_builder.bench.grading import passes
-from ratchet_builder.finished_runs import FinishedRun
+from ratchet_workspace.artifacts.jobs import FinishedRun
 
 _MOST_ERRORS_IN_A_ROW = 3
 _DAY_IS_SPENT = "Stopped: the daily_"

@@ -6,15 +6,15 @@ from contextlib import asynccontextmanager
 from ratchet.concurrency import off_loop
 from ratchet.contracts.runs import RunRequest
 from ratchet.service.progress import Progress
-from ratchet_builder.assignment import assign
 from ratchet_builder.bench.cases import Exam
 from ratchet_builder.measuring import open_gates
-from ratchet_builder.scratch import scratch_folder
-from ratchet_builder.workspace import Workspace, open_workspace
 from ratchet_gates.inspection import Gates
 from ratchet_gates.results import concerns
 from ratchet_repo.projects.file_roles import is_tool_config, matches
 from ratchet_repo.snapshot import Snapshot
+from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.scratch import scratch_folder
+from ratchet_workspace.task import assign
 
 
 @asynccontextmanager

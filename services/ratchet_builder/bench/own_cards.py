@@ -8,8 +8,8 @@ from ratchet.contracts.chores import BranchRequest
 from ratchet.errors import InputError, did_you_mean
 from ratchet.git.command import Git
 from ratchet_builder.bench.cases import Case, Exam, Files
-from ratchet_builder.chores.places import open_place
 from ratchet_repo.projects.file_roles import INSTALLED, is_test_module
+from ratchet_workspace.mirrors import open_place
 
 
 def own_cards(plan: Plan) -> list[Case]:

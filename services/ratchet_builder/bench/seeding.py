@@ -15,13 +15,13 @@ from ratchet.service.progress import Progress
 from ratchet.text import counted
 from ratchet_builder.bench.cases import Case, Exam
 from ratchet_builder.bench.grading import gates_for
-from ratchet_builder.workspace import Workspace
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.inspection import Gates
 from ratchet_gates.results import file_of
 from ratchet_repo.projects.file_roles import is_named_as_generated, reads_as_generated
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import descendants, family_of, parse
+from ratchet_workspace.checkout import Workspace
 
 GOAL = ("Make the failing tests pass.",)
 _PAIRS = "== !=, === !==, < <=, > >=, + -, and or, && ||"

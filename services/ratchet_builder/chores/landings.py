@@ -8,8 +8,8 @@ from ratchet.contracts.chores import RECENT_DAYS
 from ratchet.contracts.pushes import RUN_TRAILER, may_be_pushed
 from ratchet.git.command import commit_named
 from ratchet.git.patches import holds, patch_between, tree_if_it_fits
-from ratchet_builder.chores.places import Place
-from ratchet_builder.finished_runs import FinishedRun
+from ratchet_workspace.artifacts.jobs import FinishedRun
+from ratchet_workspace.mirrors import Place
 
 _MOST_COMMITS = 50  # Of those that touch a patch's files.
 

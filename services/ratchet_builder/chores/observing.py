@@ -11,18 +11,18 @@ from ratchet.contracts.runs import RunResult
 from ratchet.redaction import redact
 from ratchet.service.child_runs import Workshop
 from ratchet.text import clip, printable
-from ratchet_builder.assignment import assign
 from ratchet_builder.chores.landings import Landing, landings
-from ratchet_builder.chores.places import Place, open_place
-from ratchet_builder.finished_runs import recent_runs
 from ratchet_builder.measuring import open_gates
-from ratchet_builder.scratch import scratch_folder
 from ratchet_builder.screening import doubts_in, errors_in, screen
-from ratchet_builder.workspace import Workspace, open_workspace
 from ratchet_gates.halves import code_half
 from ratchet_gates.inspection import Gates
 from ratchet_gates.results import file_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_workspace.artifacts.jobs import recent_runs
+from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.mirrors import Place, open_place
+from ratchet_workspace.scratch import scratch_folder
+from ratchet_workspace.task import assign
 
 _MOST_TESTS = 10
 

@@ -9,8 +9,8 @@ from ratchet.contracts.pushes import RUN_TRAILER
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.git.command import GitError, commit_named
 from ratchet.git.patches import commit_tree
-from ratchet_builder.branch import message_for
-from ratchet_builder.chores.places import Place
+from ratchet_workspace.branch import message_for
+from ratchet_workspace.mirrors import Place
 
 _TRAILER = "Ratchet-Thread"  # It names the commit's tree, so that an amended commit is not ours.
 _THREADS, _COMBINED = f"{OWN_BRANCHES}threads/", f"{OWN_BRANCHES}combined/"

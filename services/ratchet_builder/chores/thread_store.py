@@ -13,7 +13,7 @@ from ratchet.contracts.chores import Thread
 from ratchet.errors import InputError
 from ratchet.service.child_runs import digest
 from ratchet.storage import only_writer, replace_file
-from ratchet_builder.chores.places import Place
+from ratchet_workspace.mirrors import Place
 
 
 class Known(Contract):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ratchet.git.command import GitError
-from ratchet_builder.workspace import Workspace
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source
+from ratchet_workspace.checkout import Workspace
 
 _MARKER_SIZE = 61  # So that a file's own rulers and markers are not taken for ours.
 _RULERS = "|".join(re.escape(mark * _MARKER_SIZE) for mark in "<|=>")

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ratchet.cards import SUFFIXES, slug_for
 from ratchet.contracts.runs import Report
 from ratchet.errors import InputError, did_you_mean
-from ratchet_builder.assignment import ARTIFACTS_DIR
+from ratchet_workspace.task import ARTIFACTS_DIR
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from ratchet.contracts.pushes import RUN_TRAILER
 from ratchet.git.command import Git, GitError
 from ratchet.git.patches import commit_tree, tree_with
 from ratchet.text import clip, printable
-from ratchet_builder.assignment import Assignment
+from ratchet_workspace.task import Assignment
 
 
 def commit_to_branch(task: Assignment, patch: bytes, run_id: str) -> str:

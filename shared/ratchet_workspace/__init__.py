@@ -1,0 +1,1 @@
+"""Private copies of a commit, patches between them, and run folders. Start at checkout.py."""
