@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ratchet.errors import InputError, did_you_mean
+from ratchet_ecosystems.base.results import concerns, file_of
 from ratchet_gates.baseline import Baseline
-from ratchet_gates.results import concerns, file_of
 from ratchet_workspace.task import Assignment
 
 

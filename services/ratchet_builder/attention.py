@@ -10,7 +10,7 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.guidance import Guidance
-from ratchet_gates.results import file_of
+from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_repo.conventions.brief import Brief

@@ -5,9 +5,9 @@ import re
 from ratchet.concurrency import off_loop
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.attention import Briefing
+from ratchet_ecosystems.registry import usable_runners
 from ratchet_gates.clues import gather_clues, leads
 from ratchet_gates.inspection import Gates
-from ratchet_gates.runners import usable_runners
 from ratchet_repo.conventions.brief import project_brief
 from ratchet_repo.locate import locate
 from ratchet_repo.projects.file_roles import is_prose, matches

@@ -14,8 +14,8 @@ from ratchet_builder.anchors import Anchors
 from ratchet_builder.attention import RIVAL_SHARE
 from ratchet_builder.gaps import Gap, exits_of, gaps_in
 from ratchet_builder.line_writer import Ask, LineWriter
+from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_gates.inspection import Gates
-from ratchet_gates.results import SuiteRun, file_of
 from ratchet_repo.locate import Suspect
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines

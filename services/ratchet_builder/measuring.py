@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ratchet.service.progress import Progress
+from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.install import Supply
+from ratchet_ecosystems.registry import equip
 from ratchet_gates.baseline import measure_baseline
 from ratchet_gates.inspection import Gates
-from ratchet_gates.provisioning import equip
-from ratchet_gates.provisioning.supply import Supply
-from ratchet_gates.rig import Rig
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import Workspace
 from ratchet_workspace.task import Assignment

@@ -13,8 +13,8 @@ from ratchet.service.progress import Progress
 from ratchet.text import clip, counted, fenced
 from ratchet_builder.anchors import Anchors
 from ratchet_builder.attention import showable
+from ratchet_ecosystems.base.results import concerns, file_of
 from ratchet_gates.inspection import Gates
-from ratchet_gates.results import concerns, file_of
 from ratchet_repo.snapshot import Snapshot
 
 _STEP = re.compile(r"^[ \t`]*(READ|FIND|TEST) +(\S.*?)[ \t`]*$", re.M)

@@ -19,12 +19,10 @@ from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
 from ratchet_cli.display import print_json
 from ratchet_cli.exits import BY_FAULT
-from ratchet_gates.checkers import checkers_of
-from ratchet_gates.provisioning import equip
-from ratchet_gates.provisioning.supply import Supply
-from ratchet_gates.rig import Rig
-from ratchet_gates.runners import runners_of
-from ratchet_gates.site import Site
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.install import Supply
+from ratchet_ecosystems.registry import checkers_of, equip, runners_of
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import open_workspace
 from ratchet_workspace.scratch import scratch_folder

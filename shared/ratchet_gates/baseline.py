@@ -9,14 +9,13 @@ from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import EnvironmentFault
+from ratchet_ecosystems.base.checker import Checker, ToolFailed
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.results import SuiteRun, concerns, file_of
+from ratchet_ecosystems.base.runner import Selection
+from ratchet_ecosystems.registry import checkers_of, missing_runner
 from ratchet_gates.baseline_store import BaselineStore, Measurement
-from ratchet_gates.checkers import checkers_of
-from ratchet_gates.checkers.adapter import Checker, ToolFailed
-from ratchet_gates.provisioning import missing_runner
-from ratchet_gates.results import SuiteRun, concerns, file_of
-from ratchet_gates.rig import Rig
-from ratchet_gates.runners.trial import Selection
-from ratchet_gates.site import Site
 from ratchet_gates.suites import run_site, run_tests
 from ratchet_repo.projects.file_roles import (
     is_configuration,

@@ -14,9 +14,9 @@ from pydantic import TypeAdapter
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import agent_home
-from ratchet_gates.results import SuiteRun
-from ratchet_gates.rig import Rig, remove_tree
-from ratchet_gates.site import Site
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.executor import Rig, remove_tree
+from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_repo.snapshot import Snapshot
 
 _FRESH_SECONDS = 12 * 3600  # Tests can depend on the date.

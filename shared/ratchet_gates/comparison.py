@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ratchet.contracts.findings import Diagnostic
-from ratchet_gates.results import Result, SuiteRun, concerns, selects
+from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, selects
 
 _HIDING = ("compile", "syntax")
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from ratchet_gates.results import Result, SuiteRun, file_of
+from ratchet_ecosystems.base.results import Result, SuiteRun, file_of
 from ratchet_repo.snapshot import Snapshot
 
 Run = Callable[[Snapshot, Collection[str], Collection[str]], Awaitable[SuiteRun]]

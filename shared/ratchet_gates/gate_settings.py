@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ratchet_gates.site import Site
+from ratchet_ecosystems.base.environment import Site
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.file_roles import is_tool_config
 from ratchet_repo.projects.manifests import document, table

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from ratchet_gates.results import Result, SuiteRun, concerns
+from ratchet_ecosystems.base.results import Result, SuiteRun, concerns
 from ratchet_repo.graph.index import Graph
 
 _QUICK_SUITE_SECONDS = 10

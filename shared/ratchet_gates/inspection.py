@@ -8,17 +8,17 @@ from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic, Gate, Stage
 from ratchet.settings.load import agent_home
+from ratchet_ecosystems.base.checker import ToolFailed
+from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of, selects
+from ratchet_ecosystems.base.runner import Selection
 from ratchet_gates.baseline import Baseline, Reading
 from ratchet_gates.boundaries import boundary_errors
-from ratchet_gates.checkers.adapter import ToolFailed
 from ratchet_gates.comparison import Expectations, new_diagnostics
 from ratchet_gates.flakes import Flakes
 from ratchet_gates.halves import code_half, inline_test_lines
 from ratchet_gates.impact import first_tests
 from ratchet_gates.limits import breaches
-from ratchet_gates.results import Result, SuiteRun, concerns, file_of, selects
-from ratchet_gates.rig import Rig
-from ratchet_gates.runners.trial import Selection
 from ratchet_gates.schemas import check_contracts
 from ratchet_gates.smoke import smoke_errors, untested_modules
 from ratchet_gates.suites import run_tests

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip, printable
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.executor import Rig
 from ratchet_gates.baseline import Baseline
-from ratchet_gates.rig import Rig
-from ratchet_gates.site import Site
 from ratchet_repo.paths import folders_above, name_of
 from ratchet_repo.snapshot import Snapshot
 

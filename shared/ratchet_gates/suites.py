@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ratchet_gates.results import Result, SuiteRun, concerns
-from ratchet_gates.rig import Rig
-from ratchet_gates.runners import usable_runners
-from ratchet_gates.runners.trial import Selection, Trial
-from ratchet_gates.site import Site
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.results import Result, SuiteRun, concerns
+from ratchet_ecosystems.base.runner import Selection, Trial
+from ratchet_ecosystems.registry import usable_runners
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.projects.probe import MANIFESTS
 from ratchet_repo.snapshot import Snapshot

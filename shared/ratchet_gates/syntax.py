@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.executor import Rig
 from ratchet_gates.baseline import Baseline
-from ratchet_gates.rig import Rig
-from ratchet_gates.site import Site
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of, first_fault, language_of
 

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 from ratchet.settings.load import Settings
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.results import SuiteRun
+from ratchet_ecosystems.python.interpreter import Interpreter
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.boundaries import boundary_errors
-from ratchet_gates.results import SuiteRun
-from ratchet_gates.site import Site
 from ratchet_repo.graph.index import Graph
-from ratchet_repo.interpreter import Interpreter
 from tests.support.repository import FIXED
 from tests.support.snapshots import snapshot_of
 

@@ -13,7 +13,7 @@ import pytest
 
 from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings, load_settings
-from ratchet_repo.interpreter import Interpreter
+from ratchet_ecosystems.python.interpreter import Interpreter
 from ratchet_sandbox.protocol import Command, Limits, Tree
 from ratchet_sandbox.selection import open_sandbox
 

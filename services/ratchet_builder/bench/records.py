@@ -12,7 +12,7 @@ from ratchet.service.child_runs import digest
 from ratchet.service.job_store import JOB_ID
 from ratchet.settings.load import agent_home
 from ratchet.storage import only_writer, replace_file
-from ratchet_gates.rig import remove_tree
+from ratchet_ecosystems.base.executor import remove_tree
 
 
 def names() -> list[str]:

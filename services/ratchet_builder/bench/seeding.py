@@ -15,9 +15,9 @@ from ratchet.service.progress import Progress
 from ratchet.text import counted
 from ratchet_builder.bench.cases import Case, Exam
 from ratchet_builder.bench.grading import gates_for
+from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.baseline import Baseline
 from ratchet_gates.inspection import Gates
-from ratchet_gates.results import file_of
 from ratchet_repo.projects.file_roles import is_named_as_generated, reads_as_generated
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import descendants, family_of, parse

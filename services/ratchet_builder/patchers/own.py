@@ -14,7 +14,7 @@ from ratchet_builder.edits.codemods import rewritten
 from ratchet_builder.edits.forms import Unusable
 from ratchet_builder.patchers.protocol import Mend
 from ratchet_builder.patchers.scene import Scene, places_of
-from ratchet_gates.rig import read_left_behind
+from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_repo.projects.file_roles import INSTALLED, matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of

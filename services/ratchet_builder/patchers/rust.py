@@ -10,10 +10,10 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet_builder.patchers.protocol import Mend
 from ratchet_builder.patchers.scene import Scene, places_of
 from ratchet_builder.patchers.spelling import is_slip, only
-from ratchet_gates.checkers.adapter import Call
-from ratchet_gates.checkers.rust import CLIPPY
+from ratchet_ecosystems.base.checker import Call
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.rust.checks import CLIPPY
 from ratchet_gates.halves import inline_tests
-from ratchet_gates.site import Site
 
 _MECHANICAL = re.compile(
     r"cannot find |failed to resolve|unresolved import|no (field|method|function|variant)\b"

@@ -18,9 +18,8 @@ from ratchet.errors import EnvironmentFault
 from ratchet.redaction import redact
 from ratchet.render.report import summarise
 from ratchet_builder.record import Record
-from ratchet_gates.checkers import checkers_of
-from ratchet_gates.results import SuiteRun
-from ratchet_gates.runners import runners_of
+from ratchet_ecosystems.base.results import SuiteRun
+from ratchet_ecosystems.registry import checkers_of, runners_of
 
 
 @dataclass(frozen=True)

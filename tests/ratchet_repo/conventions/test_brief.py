@@ -1,7 +1,7 @@
 import pytest
 
 from ratchet.models.backend import estimate_tokens
-from ratchet_gates.checkers import _CHECKERS
+from ratchet_ecosystems.registry import _CHECKERS
 from ratchet_repo.conventions.casing import stems_of
 from ratchet_repo.graph.index import Facts
 from ratchet_repo.projects.file_roles import reads_as_generated

@@ -1,0 +1,1 @@
+"""How each ecosystem's project is installed, tested and checked. Start at registry.py."""

@@ -1,0 +1,89 @@
+"""What an adapter says about its tool."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ratchet.contracts.findings import Diagnostic, Gate
+from ratchet.text import tail
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.executor import Rig, read_left_behind, reports_in
+from ratchet_repo.snapshot import Snapshot
+from ratchet_sandbox.protocol import Outcome, Tree
+
+Parser = Callable[[str], Iterable[Diagnostic]]
+
+
+class ToolFailed(Exception):
+    """The tool gave no usable result, so nothing was checked."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a command line may depend on."""
+
+    site: Site
+    base: Snapshot
+    cache: Path
+
+    def python(self, module: str, *args: str) -> list[str]:
+        assert self.site.python
+        # -I: nothing in the repository can stand in for the tool.
+        return [str(self.site.python.program), "-I", "-B", "-m", module, *args]
+
+
+@dataclass(frozen=True)
+class Checker:
+    name: str  # As the probe calls it.
+    gate: Gate
+    package: str  # What must be installed. Empty: it is tried regardless.
+    command: Callable[[Call], Sequence[str]]
+    parse: Parser
+    output: Callable[[Outcome], str] = lambda outcome: outcome.stdout
+    report: str = ""  # A glob for the files that hold its findings, in place of its output.
+    reformat: Callable[[Call], Sequence[str]] | None = None  # Takes files after it.
+    fix: Callable[[Call], Sequence[str]] | None = None  # Likewise. Only the fixes that are safe.
+
+    def is_installed(self, site: Site) -> bool:
+        return not self.package or self.package in site.versions
+
+    async def check(self, rig: Rig, tree: Tree, site: Site, base: Snapshot) -> list[Diagnostic]:
+        call, home = (
+            Call(site, rig.configured(base), rig.cache(site, self.name)),
+            tree.copy / site.folder,
+        )
+        for stale in reports_in(home, self.report):
+            stale.unlink()
+        outcome = await rig.run(tree, site, self.command(call), writable=[call.cache])
+        if outcome.exceeded:
+            raise ToolFailed(f"it was stopped at its cap on {outcome.exceeded}")
+        files = map(read_left_behind, reports_in(home, self.report))
+        texts = (
+            [f.decode(errors="replace") for f in files] if self.report else [self.output(outcome)]
+        )
+        try:
+            found = [item for text in texts or [""] for item in self.parse(text)]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            found = None
+        if found is None or (outcome.status and not found):
+            words = " ".join(tail(outcome.stderr or outcome.stdout, 3).split())
+            raise ToolFailed(words or "it wrote no report")
+        return [
+            item.model_copy(update={"path": rig.in_repository(tree, site.folder, item.path) or ""})
+            for item in found
+        ]
+
+
+def both_streams(outcome: Outcome) -> str:
+    return f"{outcome.stdout}\n{outcome.stderr}"
+
+
+def unformatted(pattern: str) -> Parser:
+    """For a formatter that names files: the pattern's one group is a path."""
+
+    def parse(output: str) -> Iterator[Diagnostic]:
+        for path in dict.fromkeys(re.findall(pattern, output, re.M)):
+            yield Diagnostic(gate="format", rule="format", message="is not formatted", path=path)
+
+    return parse

@@ -1,0 +1,131 @@
+"""Runs a project's tools on disposable copies, in the sandbox."""
+
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from ratchet.concurrency import off_loop
+from ratchet.errors import EnvironmentFault
+from ratchet.settings.load import Settings
+from ratchet_ecosystems.base.environment import Site
+from ratchet_repo.paths import folders_above
+from ratchet_repo.snapshot import Snapshot
+from ratchet_sandbox.protocol import Command, Limits, Outcome, Sandbox, Tree
+
+_STEADY = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0", "NO_COLOR": "1"}
+_LEAST_ROOM = 2**20
+_LARGEST_RESULT = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Rig:
+    sandbox: Sandbox
+    settings: Settings
+    origin: Path
+    scratch: Path
+    # Where the trusted commit's differs from the base's.
+    trusted_config: Mapping[str, bytes | None]
+
+    @property
+    def caches(self) -> Path:
+        """What tools have built during this run. Only the base's share of it is ever kept."""
+        return self.scratch / "caches"
+
+    def cache(self, site: Site, tool: str) -> Path:
+        program = tool.partition(" ")[0]  # `go vet` and `go test` share theirs.
+        folder = self.caches / quote(site.label(program), safe="").replace("%", "_")
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def configured(self, snapshot: Snapshot) -> Snapshot:
+        return snapshot.updated({**self.trusted_config, **snapshot.changes})
+
+    @asynccontextmanager
+    async def folder(self) -> AsyncIterator[Path]:
+        path = Path(tempfile.mkdtemp(dir=self.scratch))
+        try:
+            yield path
+        finally:
+            await off_loop(remove_tree, path)
+
+    @asynccontextmanager
+    async def copy(self, snapshot: Snapshot, sites: Iterable[Site] = ()) -> AsyncIterator[Tree]:
+        async with self.folder() as folder:
+            await off_loop(self.configured(snapshot).write_to, folder / "tree")
+            for site in sites:
+                await off_loop(site.furnish, folder / "tree")
+            yield Tree(folder / "tree", self.origin)
+
+    @asynccontextmanager
+    async def empty(self, site: Site) -> AsyncIterator[Tree]:
+        """For a command that needs none of the repository."""
+        async with self.folder() as folder:
+            (folder / "tree" / site.folder).mkdir(parents=True)
+            yield Tree(folder / "tree", self.origin)
+
+    async def run(
+        self,
+        tree: Tree,
+        site: Site,
+        argv: Sequence[str],
+        *,
+        seconds: float | None = None,
+        env: Mapping[str, str] | None = None,
+        writable: Sequence[Path] = (),
+    ) -> Outcome:
+        homes = (
+            folders_above(site.outer("package.json")) if site.language in ("javascript", "") else ()
+        )
+        installed = (self.sandbox.root(tree) / home / "node_modules/.bin" for home in homes)
+        command = Command(
+            argv=tuple(argv),
+            tree=tree,
+            limits=Limits(seconds or self.settings.gate_timeout, self.settings.memory_mb),
+            folder=site.folder,
+            env={**_STEADY, **site.overrides.env, **site.env, **(env or {})},
+            readable=site.readable,
+            writable=tuple(writable),
+            lent=site.lent,
+            programs=(*installed, *site.programs),
+        )
+        outcome = await self.sandbox.run(command)
+        if shutil.disk_usage(self.scratch).free < _LEAST_ROOM:  # Then its results mean nothing.
+            raise EnvironmentFault(f"The disk that holds {self.scratch.parent} is full.")
+        return outcome
+
+    def in_repository(self, tree: Tree, folder: str, reported: str) -> str | None:
+        """A path as a tool in `folder` printed it, from the root; None if it lies outside."""
+        root = self.sandbox.root(tree)
+        path = Path(os.path.normpath(root / folder / reported.removeprefix("file://")))
+        return str(path.relative_to(root)) if path.is_relative_to(root) else None
+
+
+def reports_in(folder: Path, glob: str) -> list[Path]:
+    """The files that a command has written, unless a link leads them out of its folder."""
+    found = sorted(folder.glob(glob)) if glob else []
+    return [file for file in found if file.resolve().is_relative_to(folder) and file.is_file()]
+
+
+def read_left_behind(path: Path) -> bytes:
+    """Read what sandboxed code wrote. It could have left a link to a host file, or a pipe."""
+    with suppress(OSError):
+        status = path.lstat()
+        if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_RESULT:
+            return path.read_bytes()
+    return b""
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a folder, even where tests took away the permission to."""
+    for folder, names, _ in os.walk(path):
+        for child in (Path(folder, name) for name in names):
+            if not child.is_symlink():
+                with suppress(OSError):
+                    child.chmod(0o700)
+    shutil.rmtree(path, ignore_errors=True)

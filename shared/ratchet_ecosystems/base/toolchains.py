@@ -1,0 +1,88 @@
+"""Finds node, go and cargo: in the sandbox's image, or else on this machine."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ratchet.concurrency import off_loop
+from ratchet.errors import EnvironmentFault
+from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.install import Supply
+from ratchet_repo.projects.probe import Project
+from ratchet_sandbox.protocol import HOST
+
+
+class _Toolchain(NamedTuple):
+    title: str
+    asks_for_home: tuple[str, ...]  # A version manager's shim hides where the real one lives.
+    says_versions: str  # A shell script that prints `name version` for each part that works.
+
+
+_TOOLCHAINS = {
+    "node": _Toolchain(
+        "Node.js",
+        ("node", "-p", "path.join(process.execPath, '../..')"),
+        "node -p \"'node ' + process.versions.node\"",
+    ),
+    "go": _Toolchain("Go", ("go", "env", "GOROOT"), "go version | sed 's/ version go/ /'"),
+    "cargo": _Toolchain(
+        "Rust",
+        ("rustc", "--print", "sysroot"),
+        "cargo -V && { cargo fmt --version; cargo clippy -V; }",
+    ),
+}
+
+
+async def toolchain(supply: Supply, project: Project, name: str) -> Site:
+    if name not in supply.toolchains:
+        supply.toolchains[name] = await _find(supply, name)
+    found = supply.toolchains[name]
+    if found is None:
+        is_image = supply.rig.sandbox.system != HOST
+        where = "the sandbox's image" if is_image else "PATH"
+        raise EnvironmentFault(f"{name} is not on {where}. Install {_TOOLCHAINS[name].title}.")
+    return replace(found, **vars(project))
+
+
+def can_use_the_hosts(supply: Supply) -> bool:
+    """Whether programs built for this machine can run in the sandbox."""
+    return supply.rig.sandbox.system == HOST or sys.platform == "linux"
+
+
+def parts_of(home: Path) -> tuple[Path, ...]:
+    """Not all of it: a prefix such as ~/.local also holds the user's own data."""
+    if (home / "pkg/tool").is_dir() or (home / "lib/modules").is_file():  # Go's root, or a JDK.
+        return (home,)
+    return tuple(filter(Path.is_dir, (home / part for part in ("bin", "lib", "lib64", "include"))))
+
+
+async def _find(supply: Supply, name: str) -> Site | None:
+    candidates = [] if supply.rig.sandbox.system == HOST else [Site("", "")]
+    if can_use_the_hosts(supply) and (home := await off_loop(_home, name)):
+        candidates.append(Site("", "", programs=(home / "bin",), readable=parts_of(home)))
+    for site in candidates:
+        outcome = await supply.try_out(site, ["sh", "-c", _TOOLCHAINS[name].says_versions])
+        versions = dict(re.findall(r"(?m)^(\w+) (\S+)", outcome.stdout))
+        if name in versions:
+            return replace(site, versions=versions)
+    return None
+
+
+def _home(name: str) -> Path | None:
+    with suppress(OSError, subprocess.SubprocessError):
+        said = subprocess.check_output(
+            _TOOLCHAINS[name].asks_for_home,
+            cwd="/",  # A repository's own version file could name any program.
+            env={**os.environ, "GOTOOLCHAIN": "local", "RUSTUP_AUTO_INSTALL": "0"},
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            timeout=60,
+        )
+        return Path(said.strip()).resolve()
+    return None

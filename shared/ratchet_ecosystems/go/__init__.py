@@ -1,0 +1,1 @@
+"""Go: modules, go test, gofmt and go vet. Start at environment.py."""

@@ -1,0 +1,1 @@
+"""Python: interpreters, pytest and the checkers. Start at environment.py."""

@@ -1,0 +1,117 @@
+"""Runs pytest as the project configures it, and reads the results test by test."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ratchet.text import clip, tail
+from ratchet_ecosystems.base.results import Result, Status, SuiteRun
+from ratchet_ecosystems.base.runner import HANGS, Runner, Trial, records
+from ratchet_sandbox.protocol import Limits, Outcome
+
+_INJECTED = Path(__file__).with_name("injected")
+# These come after the project's addopts, and so overrule -x, --color and --tb.
+_OPTIONS = "--maxfail=0 --continue-on-collection-errors --color=no --tb=short --rootdir=."
+_FRAME = re.compile(r'^(?:E +File "(.+)", line (\d+)|(\S.*?):(\d+): (?:in \S+|\w+))$', re.M)
+_ORDERLY_EXITS = (0, 1, 5)
+_SEVERITY: tuple[Status, ...] = ("skipped", "passed", "failed", "unimported", "hung")
+
+
+async def _run(trial: Trial) -> SuiteRun:
+    site, box = trial.site, trial.box
+    assert site.python
+    _write_request(trial)
+    search = [str(box), *(str(trial.root / folder) for folder in site.import_roots)]
+    argv = [str(site.python.program), "-m", "pytest", "-p", "ratchet_pytest", *_OPTIONS.split()]
+    argv += [*_options(trial), *(f"./{file}" for file in trial.files)]
+    outcome = await trial.run(argv, {"PYTHONPATH": os.pathsep.join(search)})
+    traces = [trace for file in box.glob("trace-*.json") for trace in records(file)]
+    executed = {(path, line) for trace in traces for path, line in trace["lines"]}
+    entered = {path for trace in traces for path in trace["entered"]}
+    results = _read_results(trial, outcome)
+    return SuiteRun(results, outcome.seconds, frozenset(executed), frozenset(entered))
+
+
+def _write_request(trial: Trial) -> None:
+    selection = trial.selection
+    request = {
+        "root": str(trial.root),
+        "only": selection.only and [trial.site.inner(test) for test in trial.only],
+        "trace": selection.trace,
+        "test_seconds": selection.test_seconds,
+        "output_bytes": Limits.output_bytes,
+        "stop_at_hang": selection.stop_at_hang,
+        "hang_message": f"{HANGS} {selection.test_seconds:.0f} s",
+    }
+    (trial.box / "request.json").write_text(json.dumps(request))
+    shutil.copy(_INJECTED / "ratchet_pytest.py", trial.box)
+    if selection.trace is not None:
+        shutil.copy(_INJECTED / "sitecustomize.py", trial.box)
+
+
+def _options(trial: Trial) -> Iterator[str]:
+    if "pytest-cov" in trial.site.versions:
+        yield "--no-cov"  # Its tracer would displace ours, and its threshold is no test.
+    if not trial.selection.explained:
+        yield "--assert=plain"  # Rewriting a large test file takes seconds, and far more if traced.
+    if "pytest-xdist" in trial.site.versions and trial.selection.trace is not None:
+        yield "-n0"
+    yield from (f"--ignore={trial.site.inner(folder)}" for folder in trial.nested)
+
+
+def _explain(trial: Trial, test: str, status: Status, text: str) -> Result:
+    text = trial.plain(text)
+    frames = trial.frames((a or c, int(b or d)) for a, b, c, d in _FRAME.findall(text))
+    return Result(trial.site.outer(test), status, _message(text), frames)
+
+
+def _read_results(trial: Trial, outcome: Outcome) -> dict[str, Result]:
+    results: dict[str, Result] = {}
+    running, exit_status = "", None
+    for record in records(trial.box / "results.jsonl"):
+        test, phase = record["id"], record["phase"]
+        if phase == "finish":
+            exit_status = record["status"]
+        elif phase == "flood":
+            outcome = replace(outcome, exceeded="output")
+        elif phase == "trace" and test in results:
+            results[test] = replace(results[test], lines=frozenset(map(tuple, record["lines"])))
+        elif status := _status(record):
+            found = _explain(trial, test, status, record["text"])
+            found = replace(found, seconds=record.get("seconds", 0))
+            both = (results.get(test, found), found)
+            results[test] = max(both, key=lambda result: _SEVERITY.index(result.status))
+        running = {"start": test, "teardown": ""}.get(phase, running)
+    if exit_status not in _ORDERLY_EXITS and not any(r.status == "hung" for r in results.values()):
+        if "while loading conftest" in outcome.stderr:
+            results[running] = _explain(trial, running, "unimported", outcome.stderr)
+        else:
+            ended = replace(outcome, status=exit_status or outcome.status)
+            results[running] = trial.early_end(ended, trial.site.outer(running))
+    return {result.id: result for result in results.values()}
+
+
+def _status(record: dict[str, Any]) -> Status | None:
+    if record["phase"] == "collect":
+        return "unimported"
+    if record.get("outcome") == "failed":
+        return "hung" if HANGS in record["text"] else "failed"
+    if record.get("outcome") == "skipped":
+        return "skipped"
+    return "passed" if (record["phase"], record.get("outcome")) == ("call", "passed") else None
+
+
+def _message(text: str) -> str:
+    """The lines that pytest marks as the error itself: the last group, if errors are chained."""
+    groups = re.findall(r"(?m)(?:^E(?: .*)?$\n?)+", text)
+    lines = [line[1:].strip() for line in groups[-1].splitlines()] if groups else []
+    useful = [line for line in lines if line and not line.startswith(("Use -v", "Full diff"))]
+    return clip("\n".join(useful[:8]) or tail(text, 8), 800)
+
+
+PYTEST = Runner("pytest", "pytest", _run, can_trace=lambda _: True)
