@@ -27,7 +27,7 @@ from ratchet_ecosystems.base.executor import Rig
 from ratchet_ecosystems.base.install import Supply
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import equip
-from ratchet_gates.baseline import measure_baseline
+from ratchet_gates.baseline.measure import measure_baseline
 from ratchet_gates.inspection import Gates
 from ratchet_gates.polish import polish
 from ratchet_repo.snapshot import Snapshot

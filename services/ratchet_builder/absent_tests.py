@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ratchet.errors import InputError, did_you_mean
 from ratchet_ecosystems.base.results import concerns, file_of
-from ratchet_gates.baseline import Baseline
+from ratchet_gates.baseline.measure import Baseline
 from ratchet_workspace.task import Assignment
 
 

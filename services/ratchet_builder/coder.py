@@ -26,10 +26,10 @@ from ratchet_builder.prompting import write_prompt
 from ratchet_builder.purse import Purse
 from ratchet_builder.steps import Steps
 from ratchet_builder.strategy import FRESH_SAMPLE_TEMPERATURE, Approach, Preliminary
-from ratchet_gates.halves import is_only_tests
 from ratchet_gates.inspection import Gates
-from ratchet_gates.limits import breaches
+from ratchet_gates.limits.card import breaches
 from ratchet_gates.schemas.conformity import is_contract
+from ratchet_gates.testing.split import is_only_tests
 from ratchet_repo.snapshot import Snapshot
 
 _SQUEEZES = (1, 3, 9)

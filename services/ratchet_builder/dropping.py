@@ -3,7 +3,7 @@
 from ratchet_builder.attempts import Candidate, History
 from ratchet_builder.referee import Referee
 from ratchet_ecosystems.base.results import Result, concerns
-from ratchet_gates.halves import is_only_tests
+from ratchet_gates.testing.split import is_only_tests
 from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines

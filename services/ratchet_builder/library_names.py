@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ratchet.contracts.docs import Lookup
 from ratchet.contracts.findings import Diagnostic
 from ratchet_ecosystems.base.environment import Site
-from ratchet_gates.baseline import Baseline
+from ratchet_gates.baseline.measure import Baseline
 from ratchet_repo.graph.resolve import go_module, node_package
 from ratchet_repo.projects.requirements import canonical
 from ratchet_repo.snapshot import Snapshot

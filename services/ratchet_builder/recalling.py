@@ -16,7 +16,7 @@ from ratchet_builder.referee import Referee
 from ratchet_builder.signatures import exact_signature, fingerprint, general_signature
 from ratchet_gates.clues import leads
 from ratchet_gates.inspection import Gates
-from ratchet_gates.limits import breaches
+from ratchet_gates.limits.card import breaches
 
 _MOST_PATCHES = 2
 _MOST_SIGNATURES = 20

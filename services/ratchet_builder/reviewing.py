@@ -10,7 +10,7 @@ from ratchet_builder.attempts import Candidate
 from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import graphql, openapi
 from ratchet_gates.schemas.data_model import is_migration
-from ratchet_gates.schemas.destruction import has_way_back, is_rollback
+from ratchet_gates.schemas.destructive_migrations import has_way_back, is_rollback
 from ratchet_repo.graph.symbols import changed_symbols
 from ratchet_repo.projects.file_roles import is_test, is_test_module
 from ratchet_repo.snapshot import Snapshot

@@ -19,7 +19,6 @@ from ratchet.settings.load import agent_home
 from ratchet_builder.absent_tests import explain_absent_tests
 from ratchet_builder.attempts import Candidate, History
 from ratchet_builder.lookups import Lookups
-from ratchet_builder.measuring import open_gates
 from ratchet_builder.memory import Memory
 from ratchet_builder.peers import Peers
 from ratchet_builder.purse import Purse, Spent, open_purse, within
@@ -28,7 +27,8 @@ from ratchet_builder.recording import model_for, recording_of
 from ratchet_builder.referee import Referee
 from ratchet_builder.reporting import compile_report
 from ratchet_gates.evidence import prove_ahead
-from ratchet_gates.limits import breaches
+from ratchet_gates.limits.card import breaches
+from ratchet_gates.open_gates import open_gates
 from ratchet_workspace.artifacts.prune import prune
 from ratchet_workspace.artifacts.write import Artifacts
 from ratchet_workspace.branch import commit_to_branch

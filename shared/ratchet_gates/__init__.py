@@ -1,1 +1,1 @@
-"""Runs a repository's own tools, and works out what a patch changed in their results."""
+"""What a change breaks, against the baseline. It knows no language. Start at inspection.py."""

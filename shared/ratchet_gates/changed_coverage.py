@@ -6,8 +6,8 @@ from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Coverage
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import usable_runners
-from ratchet_gates.halves import changed_code_lines
 from ratchet_gates.inspection import Gates, Inspection
+from ratchet_gates.testing.split import changed_code_lines
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.structure import functions_in, statements_in

@@ -12,17 +12,17 @@ from ratchet_ecosystems.base.checker import ToolFailed
 from ratchet_ecosystems.base.executor import Rig
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of, selects
 from ratchet_ecosystems.base.runner import Selection
-from ratchet_gates.baseline import Baseline, Reading
-from ratchet_gates.boundaries import boundary_errors
-from ratchet_gates.comparison import Expectations, new_diagnostics
-from ratchet_gates.flakes import Flakes
-from ratchet_gates.halves import code_half, inline_test_lines
-from ratchet_gates.impact import first_tests
-from ratchet_gates.limits import breaches
+from ratchet_gates.baseline.compare import Expectations, new_diagnostics
+from ratchet_gates.baseline.measure import Baseline, Reading
+from ratchet_gates.boundaries.imports import boundary_errors
+from ratchet_gates.limits.card import breaches
 from ratchet_gates.schemas import check_contracts
 from ratchet_gates.smoke import smoke_errors, untested_modules
-from ratchet_gates.suites import run_tests
 from ratchet_gates.syntax import syntax_errors
+from ratchet_gates.testing.flakes import Flakes
+from ratchet_gates.testing.impact import first_tests
+from ratchet_gates.testing.run import run_tests
+from ratchet_gates.testing.split import code_half, inline_test_lines
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot

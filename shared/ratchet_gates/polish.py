@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ratchet_ecosystems.base.checker import Call, ToolFailed
 from ratchet_ecosystems.base.executor import read_left_behind
-from ratchet_gates.baseline import Reading
-from ratchet_gates.comparison import new_diagnostics
+from ratchet_gates.baseline.compare import new_diagnostics
+from ratchet_gates.baseline.measure import Reading
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source, hunks, join_lines

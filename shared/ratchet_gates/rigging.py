@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ratchet_gates.halves import changed_code_lines
+from ratchet_gates.testing.split import changed_code_lines
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import descendants, family_of, field_of, lines_of, parse, text_of
 

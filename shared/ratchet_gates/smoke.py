@@ -8,7 +8,7 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip, printable
 from ratchet_ecosystems.base.environment import Site
 from ratchet_ecosystems.base.executor import Rig
-from ratchet_gates.baseline import Baseline
+from ratchet_gates.baseline.measure import Baseline
 from ratchet_repo.paths import folders_above, name_of
 from ratchet_repo.snapshot import Snapshot
 

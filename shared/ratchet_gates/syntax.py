@@ -9,7 +9,7 @@ from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
 from ratchet_ecosystems.base.environment import Site
 from ratchet_ecosystems.base.executor import Rig
-from ratchet_gates.baseline import Baseline
+from ratchet_gates.baseline.measure import Baseline
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of, first_fault, language_of
 

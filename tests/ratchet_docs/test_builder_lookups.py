@@ -17,7 +17,7 @@ from ratchet_builder.library_names import symbols_in
 from ratchet_builder.lookups import Lookups
 from ratchet_ecosystems.base.environment import Site
 from ratchet_ecosystems.base.results import SuiteRun
-from ratchet_gates.baseline import Baseline
+from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
 from tests.support.docs_site import DUMPS, Page, article, json_manual, misuses_json

@@ -7,8 +7,8 @@ from ratchet.settings.load import Settings
 from ratchet_ecosystems.base.environment import Site
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_ecosystems.python.interpreter import Interpreter
-from ratchet_gates.baseline import Baseline
-from ratchet_gates.boundaries import boundary_errors
+from ratchet_gates.baseline.measure import Baseline
+from ratchet_gates.boundaries.imports import boundary_errors
 from ratchet_repo.graph.index import Graph
 from tests.support.repository import FIXED
 from tests.support.snapshots import snapshot_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ratchet_gates import impact
+from ratchet_gates.testing import impact
 from tests.support.repository import FIXED
 
 pytestmark = pytest.mark.real

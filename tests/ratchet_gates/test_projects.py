@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ratchet_ecosystems.base.results import Result, SuiteRun
-from ratchet_gates.impact import first_tests
+from ratchet_gates.testing.impact import first_tests
 from ratchet_repo.graph.index import Graph
 from tests.support.repository import BUGGY, FIXED
 from tests.support.snapshots import snapshot_of

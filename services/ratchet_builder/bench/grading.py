@@ -7,9 +7,9 @@ from ratchet.concurrency import off_loop
 from ratchet.contracts.runs import RunRequest
 from ratchet.service.progress import Progress
 from ratchet_builder.bench.cases import Exam
-from ratchet_builder.measuring import open_gates
 from ratchet_ecosystems.base.results import concerns
 from ratchet_gates.inspection import Gates
+from ratchet_gates.open_gates import open_gates
 from ratchet_repo.projects.file_roles import is_tool_config, matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_workspace.checkout import Workspace, open_workspace

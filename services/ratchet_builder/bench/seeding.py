@@ -16,7 +16,7 @@ from ratchet.text import counted
 from ratchet_builder.bench.cases import Case, Exam
 from ratchet_builder.bench.grading import gates_for
 from ratchet_ecosystems.base.results import file_of
-from ratchet_gates.baseline import Baseline
+from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.inspection import Gates
 from ratchet_repo.projects.file_roles import is_named_as_generated, reads_as_generated
 from ratchet_repo.snapshot import Snapshot

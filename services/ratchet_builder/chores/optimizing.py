@@ -11,7 +11,7 @@ from ratchet.contracts.learning import Standing
 from ratchet.contracts.runs import Report, Rival, RunRequest
 from ratchet.service.child_runs import Workshop
 from ratchet.settings.load import load_settings
-from ratchet_builder.fitness import is_measurable
+from ratchet_gates.fitness import is_measurable
 from ratchet_workspace.artifacts.jobs import FinishedRun, recent_runs
 
 _CAREFULLY: dict[str, JsonValue] = {"mantra": "thoroughly_precise", "recall": False}

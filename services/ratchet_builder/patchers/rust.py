@@ -13,7 +13,7 @@ from ratchet_builder.patchers.spelling import is_slip, only
 from ratchet_ecosystems.base.checker import Call
 from ratchet_ecosystems.base.environment import Site
 from ratchet_ecosystems.rust.checks import CLIPPY
-from ratchet_gates.halves import inline_tests
+from ratchet_gates.testing.split import inline_tests
 
 _MECHANICAL = re.compile(
     r"cannot find |failed to resolve|unresolved import|no (field|method|function|variant)\b"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import Settings
-from ratchet_gates.comparison import new_diagnostics
+from ratchet_gates.baseline.compare import new_diagnostics
 from ratchet_gates.schemas import graphql, openapi, prisma, sql
 from ratchet_gates.schemas.conformity import unimplemented
 from ratchet_gates.schemas.data_model import data_model_errors
-from ratchet_gates.schemas.destruction import destructive_changes
+from ratchet_gates.schemas.destructive_migrations import destructive_changes
 from ratchet_gates.schemas.flags import flag_errors
 from ratchet_gates.schemas.interfaces import interface_errors
 from ratchet_gates.schemas.problems import Unchecked

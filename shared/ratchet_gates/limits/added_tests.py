@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ratchet_gates.halves import inline_test_lines
+from ratchet_gates.testing.split import inline_test_lines
 from ratchet_repo.projects.file_roles import is_prose, is_python
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.structure import units_in

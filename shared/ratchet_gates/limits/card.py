@@ -1,9 +1,9 @@
 """What a patch may not touch: the card's limits, the base's tests and the gates' settings."""
 
 from ratchet.contracts.card import Card
-from ratchet_gates.baseline import Baseline
-from ratchet_gates.gate_settings import changes_a_gate
-from ratchet_gates.growth import keeps_every_test, keeps_inline_tests
+from ratchet_gates.baseline.measure import Baseline
+from ratchet_gates.limits.added_tests import keeps_every_test, keeps_inline_tests
+from ratchet_gates.limits.tool_config import changes_a_gate
 from ratchet_repo.projects.file_roles import INSTALLED, matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of

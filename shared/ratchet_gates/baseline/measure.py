@@ -15,8 +15,8 @@ from ratchet_ecosystems.base.executor import Rig
 from ratchet_ecosystems.base.results import SuiteRun, concerns, file_of
 from ratchet_ecosystems.base.runner import Selection
 from ratchet_ecosystems.registry import checkers_of, missing_runner
-from ratchet_gates.baseline_store import BaselineStore, Measurement
-from ratchet_gates.suites import run_site, run_tests
+from ratchet_gates.baseline.store import BaselineStore, Measurement
+from ratchet_gates.testing.run import run_site, run_tests
 from ratchet_repo.projects.file_roles import (
     is_configuration,
     is_prose,

@@ -7,7 +7,7 @@ from ratchet.service.progress import Progress
 from ratchet_ecosystems.base.executor import Rig
 from ratchet_ecosystems.base.install import Supply
 from ratchet_ecosystems.registry import equip
-from ratchet_gates.baseline import measure_baseline
+from ratchet_gates.baseline.measure import measure_baseline
 from ratchet_gates.inspection import Gates
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import Workspace

@@ -8,8 +8,8 @@ from functools import cache
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import Settings
-from ratchet_gates.baseline import Baseline
-from ratchet_gates.import_rules import declared_rules
+from ratchet_gates.baseline.measure import Baseline
+from ratchet_gates.boundaries.rules import declared_rules
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.graph.resolve import Resolver, node_package
 from ratchet_repo.paths import shared_depth

@@ -1,0 +1,1 @@
+"""Rules on imports. Start at imports.py."""
