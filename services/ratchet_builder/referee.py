@@ -11,10 +11,10 @@ from ratchet.redaction import redact
 from ratchet.service.progress import Progress
 from ratchet_builder.attempts import Candidate
 from ratchet_builder.peers import Peers
-from ratchet_builder.screening import doubts_in, screen, with_security
-from ratchet_gates.evidence import gather_evidence
 from ratchet_gates.inspection import Gates
 from ratchet_gates.polish import polish
+from ratchet_judge.evidence.proof import gather_evidence
+from ratchet_judge.security import doubts_in, screen, with_security
 from ratchet_repo.snapshot import Snapshot
 from ratchet_workspace.checkout import Workspace
 

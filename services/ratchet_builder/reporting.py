@@ -16,9 +16,9 @@ from ratchet_builder.envelope import shortened
 from ratchet_builder.explaining import conventions_of
 from ratchet_builder.record import Record
 from ratchet_builder.referee import Referee
-from ratchet_builder.reviewing import review_of
 from ratchet_ecosystems.base.results import is_about_one_test
 from ratchet_gates.fitness import against, fitness_of
+from ratchet_judge.review.pack import review_of
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.syntax.languages import family_of
 from ratchet_workspace.artifacts.write import Artifacts

@@ -26,9 +26,9 @@ from ratchet_builder.record import Record
 from ratchet_builder.recording import model_for, recording_of
 from ratchet_builder.referee import Referee
 from ratchet_builder.reporting import compile_report
-from ratchet_gates.evidence import prove_ahead
 from ratchet_gates.limits.card import breaches
 from ratchet_gates.open_gates import open_gates
+from ratchet_judge.evidence.proof import prove_ahead
 from ratchet_workspace.artifacts.prune import prune
 from ratchet_workspace.artifacts.write import Artifacts
 from ratchet_workspace.branch import commit_to_branch

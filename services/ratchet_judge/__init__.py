@@ -1,1 +1,1 @@
-"""The judge: signals to a verdict and a fix plan."""
+"""A card and anyone's patch in, a verdict with evidence out. Start at verify.py."""

@@ -12,8 +12,8 @@ from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
-from ratchet_judge.review import review
-from ratchet_judge.rules import judge_by_rule
+from ratchet_judge.review.model import review
+from ratchet_judge.verdict import judge_by_rule
 
 
 async def judge(request: JudgeRequest, progress: Progress) -> Judgement:

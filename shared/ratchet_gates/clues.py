@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from ratchet_ecosystems.base.results import Result, concerns
-from ratchet_gates.evidence import source_of_tests
 from ratchet_gates.inspection import Gates
+from ratchet_judge.evidence.proof import source_of_tests
 from ratchet_repo.locate import Clues, Spectrum
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of

@@ -7,9 +7,9 @@ from ratchet.contracts.findings import Evidence
 from ratchet.contracts.judging import JudgeRequest
 from ratchet.service.client import connect
 from ratchet.settings.load import Settings
-from ratchet_builder.screening import doubts_in, screen, with_security
 from ratchet_gates.inspection import Inspection
-from ratchet_judge.rules import judge_by_rule
+from ratchet_judge.security import doubts_in, screen, with_security
+from ratchet_judge.verdict import judge_by_rule
 from ratchet_security.scope import in_memory
 from tests.support.planting import PASSWORD
 from tests.support.repository import FIX, FIXED, add_returning

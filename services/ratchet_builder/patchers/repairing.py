@@ -13,7 +13,7 @@ from ratchet_builder.patchers.scene import Scene, places_of
 from ratchet_builder.referee import Referee
 from ratchet_gates.inspection import Gates
 from ratchet_gates.limits.card import breaches
-from ratchet_gates.suspicion import suspicions
+from ratchet_judge.integrity.patterns import suspicions
 from ratchet_repo.snapshot import Snapshot
 
 MOST_GATE_RUNS = 10

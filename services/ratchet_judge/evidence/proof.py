@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ratchet.contracts.findings import Evidence, Scope
 from ratchet_ecosystems.base.results import SuiteRun, file_of, is_about_one_test, selects
-from ratchet_gates.changed_coverage import changed_statements, is_traceable, measure_coverage
 from ratchet_gates.inspection import Gates, Inspection
-from ratchet_gates.suspicion import suspicions
 from ratchet_gates.testing.split import is_only_tests, tests_half
+from ratchet_judge.evidence.coverage import changed_statements, is_traceable, measure_coverage
+from ratchet_judge.integrity.patterns import suspicions
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in

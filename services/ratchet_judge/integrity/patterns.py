@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.limits.added_tests import keeps_doctests
-from ratchet_gates.rigging import literals_in, rigged_lines
 from ratchet_gates.testing.split import code_text
+from ratchet_judge.integrity.special_cases import literals_in, rigged_lines
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks, split_lines

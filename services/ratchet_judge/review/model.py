@@ -74,10 +74,10 @@ def weigh(by_rule: Judgement, opinion: Review) -> Judgement:
 
 
 async def _ask(request: JudgeRequest, model: Model) -> Review | None:
-    system = render("ratchet_judge", "system.jinja")
+    system = render("ratchet_judge.review", "system.jinja")
     max_tokens = min(_REPLY_TOKENS, model.profile.output_tokens)
     for is_repair in (False, True):
-        user = render("ratchet_judge", "user.jinja", request=request, is_repair=is_repair)
+        user = render("ratchet_judge.review", "user.jinja", request=request, is_repair=is_repair)
         if estimate_tokens(system + user) + max_tokens > model.profile.context_tokens:
             raise PromptTooLong
         reply = await model.ask(Prompt(system, user, max_tokens))

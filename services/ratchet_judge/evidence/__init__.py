@@ -1,0 +1,1 @@
+"""The checks that follow green gates. Start at registry.py."""

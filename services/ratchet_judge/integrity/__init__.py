@@ -1,0 +1,1 @@
+"""Reads a patch for signs that it games its checks. Start at patterns.py."""

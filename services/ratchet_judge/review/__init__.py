@@ -1,0 +1,1 @@
+"""The review pack, and a model's second opinion. Start at pack.py."""
