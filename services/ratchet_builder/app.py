@@ -50,7 +50,7 @@ def create_app(hosting: Hosting, peers: Peers, with_chores: bool = True) -> Fast
     add_job_routes(app, "/v1/questions", questions, Question, Job[Answer])
     chores = None
     if with_chores:
-        from ratchet_builder.chores.routes import add_chores
+        from ratchet_upkeep.app import add_chores
 
         chores = add_chores(app, hosting, runs, peers)
 

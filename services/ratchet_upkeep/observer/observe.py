@@ -11,13 +11,13 @@ from ratchet.contracts.runs import RunResult
 from ratchet.redaction import redact
 from ratchet.service.child_runs import Workshop
 from ratchet.text import clip, printable
-from ratchet_builder.chores.landings import Landing, landings
 from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.inspection import Gates
 from ratchet_gates.open_gates import open_gates
 from ratchet_gates.testing.split import code_half
 from ratchet_judge.security import doubts_in, errors_in, screen
 from ratchet_repo.snapshot import Snapshot
+from ratchet_upkeep.observer.merged_patches import Landing, landings
 from ratchet_workspace.artifacts.jobs import recent_runs
 from ratchet_workspace.checkout import Workspace, open_workspace
 from ratchet_workspace.mirrors import Place, open_place

@@ -18,10 +18,10 @@ from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
 from ratchet_builder.bench.benching import run_bench
-from ratchet_builder.chores.observing import observe
-from ratchet_builder.chores.optimizing import optimize
-from ratchet_builder.chores.weaving import weave
 from ratchet_builder.peers import Peers
+from ratchet_upkeep.observer.observe import observe
+from ratchet_upkeep.optimize import optimize
+from ratchet_upkeep.threads.build import weave
 
 Work = Callable[[Any, Workshop], Awaitable[Contract]]
 _CHORES: dict[str, tuple[Work, type[JobRequest], type[Contract]]] = {

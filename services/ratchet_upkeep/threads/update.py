@@ -12,8 +12,8 @@ from ratchet.errors import EnvironmentFault
 from ratchet.git.command import commit_named
 from ratchet.git.patches import holds, patch_between, tree_if_it_fits, tree_with
 from ratchet.service.child_runs import Workshop, digest
-from ratchet_builder.chores.thread_branches import Branches
-from ratchet_builder.chores.thread_store import ThreadStore
+from ratchet_upkeep.threads.branches import Branches
+from ratchet_upkeep.threads.store import ThreadStore
 from ratchet_workspace.artifacts.jobs import FinishedRun
 from ratchet_workspace.mirrors import Place
 

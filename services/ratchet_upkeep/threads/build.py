@@ -13,11 +13,11 @@ from ratchet.contracts.chores import Thread, Threads, ThreadsRequest
 from ratchet.errors import InputError
 from ratchet.git.command import GitError, commit_named, main_branch
 from ratchet.service.child_runs import Workshop
-from ratchet_builder.chores.thread_branches import Branches
-from ratchet_builder.chores.thread_graph import CardGraph, Change
-from ratchet_builder.chores.thread_runs import Spinner, Unjoinable
-from ratchet_builder.chores.thread_store import Known, ThreadStore, open_store
 from ratchet_gates.schemas.data_model import data_model_of
+from ratchet_upkeep.threads.branches import Branches
+from ratchet_upkeep.threads.graph import CardGraph, Change
+from ratchet_upkeep.threads.store import Known, ThreadStore, open_store
+from ratchet_upkeep.threads.update import Spinner, Unjoinable
 from ratchet_workspace.mirrors import Place, open_place
 
 _JOINED = "goals", "constraints", "acceptance", "tests", "allow_test_changes", "interfaces"

@@ -1,1 +1,0 @@
-"""Jobs that are made of ordinary runs: threads, optimizing and observing."""

@@ -1,0 +1,1 @@
+"""Checks that merged patches still hold. Start at observe.py."""
