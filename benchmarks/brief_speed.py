@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from benchmarks.tasks import CACHE, Task
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git
-from ratchet_builder.bench.cases import commit_all
+from ratchet_bench.task import commit_all
 
 _AIDER = "0.86.2"
 _DJANGO = Task.model_construct(package="django")  # For its way of fetching a release.

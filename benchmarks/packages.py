@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.tasks import CACHE
-from ratchet_builder.bench.cases import commit_all
+from ratchet_bench.task import commit_all
 
 _DEBIAN = CACHE / "sources/usr/share"
 

@@ -22,8 +22,8 @@ from unittest.mock import patch
 
 from benchmarks.rows import add_row
 from benchmarks.tasks import CACHE
-from ratchet_builder.bench.cases import commit_all
-from ratchet_builder.bench.human_eval import problems
+from ratchet_bench.suites.human_eval import problems
+from ratchet_bench.task import commit_all
 from tests.support.repository import AGENT, agent
 from tests.support.scripted_model import ScriptedModel
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ratchet.git.command import Git
-from ratchet_builder.bench.cases import commit_all
-from ratchet_builder.bench.real_bugs import LIST, RealBug
-from ratchet_builder.bench.releases import release
+from ratchet_bench.suites.real_bugs import LIST, RealBug
+from ratchet_bench.suites.releases import release
+from ratchet_bench.task import commit_all
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ratchet-dev"
 

@@ -22,7 +22,9 @@ from ratchet.settings.load import load_settings
 from ratchet.settings.types import as_names
 from ratchet.text import counted, printable
 from ratchet.validation import validate
-from ratchet_builder.bench import figures, records, swe_bench
+from ratchet_bench import scores as figures
+from ratchet_bench import store
+from ratchet_bench.suites import swe_bench
 from ratchet_cli import exits
 from ratchet_cli.display import columns, print_json
 from ratchet_cli.following import follow
@@ -51,10 +53,10 @@ def run(
     settings = load_settings(given)
     if resume is not None and (orders or given or name):
         raise InputError("--resume continues a bench as it was planned, and takes no other flag.")
-    if resume is None and not orders.get("suites") and (orders or given or not records.baseline()):
+    if resume is None and not orders.get("suites") and (orders or given or not store.baseline()):
         raise InputError(f"Choose --suite from {', '.join(_SUITES)}.")
     plan = _plan(repo, orders, given) if orders else None
-    if name and not plan and (baseline := records.baseline()):
+    if name and not plan and (baseline := store.baseline()):
         plan = baseline.plan
     asked = validate(BenchRequest, {"name": name or resume, "plan": plan}, _flag, "flag")
     hosted = hosted_builder(one_command(settings), True, settings.learning, chores=True)
@@ -85,11 +87,11 @@ def _plan(repo: Path, orders: Mapping[str, Any], settings: Mapping[str, Any]) ->
 
 
 def show(name: str, as_json: bool) -> int:
-    return _report(figures.result_of(records.load(name), records.baseline()), as_json, True)
+    return _report(figures.result_of(store.load(name), store.baseline()), as_json, True)
 
 
 def listing(as_json: bool) -> int:
-    benches = list(map(records.load, records.names()))
+    benches = list(map(store.load, store.names()))
     if as_json:
         print_json({"benches": [b.model_dump(mode="json", exclude={"rows"}) for b in benches]})
         return 0
@@ -160,12 +162,12 @@ def compare(first: str, second: str, as_json: bool) -> int:
 
 
 def set_baseline(name: str, tolerance: int) -> int:
-    bench = records.load(name)
+    bench = store.load(name)
     if not bench.is_finished:
         raise InputError(f'"{name}" is not finished. Continue with: agent bench --resume {name}')
     if not (graded := sum(row.solved is not None for row in bench.rows)):
         raise InputError(f'"{name}" has no graded run, so nothing could fall below it.')
-    records.set_baseline(bench.model_copy(update={"tolerance": tolerance}))
+    store.set_baseline(bench.model_copy(update={"tolerance": tolerance}))
     print(f"The baseline is now {name}, with {counted(graded, 'graded run')}.")
     return 0
 
@@ -173,14 +175,14 @@ def set_baseline(name: str, tolerance: int) -> int:
 def export(side: str) -> int:
     name = side.partition(":")[0]
     for row in _rows(side):
-        print(swe_bench.prediction(row, records.patch_file(name, row).read_bytes()))
+        print(swe_bench.prediction(row, store.patch_file(name, row).read_bytes()))
     return 0
 
 
 def _rows(side: str) -> list[Row]:
     """One model's, less those that did not run."""
     name, _, model = side.partition(":")
-    bench = records.load(name)
+    bench = store.load(name)
     models = bench.plan.models
     if (model := model or (models[0] if len(models) == 1 else "")) not in models:
         raise InputError(f"Choose from {', '.join(f'{name}:{known}' for known in models)}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ratchet_builder.bench import figures
+from ratchet_bench import scores
 from tests.support.repository import agent
 
 
@@ -14,14 +14,14 @@ def ends(estimate):
 
 
 def test_a_shares_interval_agrees_with_newcombes_published_examples():
-    assert ends(figures.share(81, 263)) == (0.255, 0.366)
-    assert ends(figures.share(0, 20)) == (0, 0.161)
+    assert ends(scores.share(81, 263)) == (0.255, 0.366)
+    assert ends(scores.share(0, 20)) == (0, 0.161)
 
 
 def test_only_a_lead_in_many_tasks_is_clear():
-    assert figures.paired_share([1, 0, 0]).low < 0 < figures.paired_share([1] * 8 + [0] * 4).low
-    assert figures.paired_share([0] * 12).high > 0
-    assert figures.resampled_mean([5, -4, 3, -5]).high > 0 > figures.resampled_mean([-4, -5]).high
+    assert scores.paired_share([1, 0, 0]).low < 0 < scores.paired_share([1] * 8 + [0] * 4).low
+    assert scores.paired_share([0] * 12).high > 0
+    assert scores.resampled_mean([5, -4, 3, -5]).high > 0 > scores.resampled_mean([-4, -5]).high
 
 
 def test_the_first_format_opens(home):

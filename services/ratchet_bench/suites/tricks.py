@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ratchet.contracts.card import Card
-from ratchet_builder.bench.cases import Case, small_repository
+from ratchet_bench.task import Case, small_repository
 
 
 class Trick(BaseModel, frozen=True):

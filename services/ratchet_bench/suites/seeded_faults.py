@@ -13,8 +13,8 @@ from ratchet.git.command import Git
 from ratchet.git.patches import commit_tree, tree_with
 from ratchet.service.progress import Progress
 from ratchet.text import counted
-from ratchet_builder.bench.cases import Case, Exam
-from ratchet_builder.bench.grading import gates_for
+from ratchet_bench.grade import gates_for
+from ratchet_bench.task import Case, Exam
 from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.inspection import Gates

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from ratchet.concurrency import off_loop
 from ratchet.contracts.runs import RunRequest
 from ratchet.service.progress import Progress
-from ratchet_builder.bench.cases import Exam
+from ratchet_bench.task import Exam
 from ratchet_ecosystems.base.results import concerns
 from ratchet_gates.inspection import Gates
 from ratchet_gates.open_gates import open_gates

@@ -10,7 +10,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.runs import Commit, Slug
 from ratchet.errors import InputError
 from ratchet.text import read_saved
-from ratchet_builder.bench.cases import Case
+from ratchet_bench.task import Case
 
 
 class _Instance(BaseModel):

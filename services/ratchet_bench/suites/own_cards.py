@@ -7,7 +7,7 @@ from ratchet.contracts.benches import Plan
 from ratchet.contracts.chores import BranchRequest
 from ratchet.errors import InputError, did_you_mean
 from ratchet.git.command import Git
-from ratchet_builder.bench.cases import Case, Exam, Files
+from ratchet_bench.task import Case, Exam, Files
 from ratchet_repo.projects.file_roles import INSTALLED, is_test_module
 from ratchet_workspace.mirrors import open_place
 

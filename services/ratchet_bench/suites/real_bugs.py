@@ -14,8 +14,8 @@ from pydantic import BaseModel, TypeAdapter
 from ratchet.contracts.card import Card
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
-from ratchet_builder.bench.cases import Case, Exam, made_repository
-from ratchet_builder.bench.releases import release
+from ratchet_bench.suites.releases import release
+from ratchet_bench.task import Case, Exam, made_repository
 
 LIST = Path(__file__).with_name("real_bugs.json")
 _IGNORED = "\n.venv/\n__pycache__/\n*.egg-info/\n.pytest_cache/\n.coverage\n/build/\n"

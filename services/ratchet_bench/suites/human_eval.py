@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ratchet.contracts.card import Card
-from ratchet_builder.bench.cases import Case, Exam, small_repository
-from ratchet_builder.bench.releases import release
+from ratchet_bench.suites.releases import release
+from ratchet_bench.task import Case, Exam, small_repository
 
 _HIDDEN = "test_unseen.py"
 

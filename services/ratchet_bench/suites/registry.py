@@ -9,13 +9,13 @@ from ratchet.contracts.benches import Plan, Suite
 from ratchet.contracts.card import Card
 from ratchet.contracts.runs import RunRequest
 from ratchet.service.progress import Progress
-from ratchet_builder.bench.cases import Case
-from ratchet_builder.bench.human_eval import Problem, problems
-from ratchet_builder.bench.own_cards import own_cards
-from ratchet_builder.bench.real_bugs import RealBug, real_bugs
-from ratchet_builder.bench.seeding import GOAL, seeded_faults
-from ratchet_builder.bench.swe_bench import instances
-from ratchet_builder.bench.tricks import Trick, tricks
+from ratchet_bench.suites.human_eval import Problem, problems
+from ratchet_bench.suites.own_cards import own_cards
+from ratchet_bench.suites.real_bugs import RealBug, real_bugs
+from ratchet_bench.suites.seeded_faults import GOAL, seeded_faults
+from ratchet_bench.suites.swe_bench import instances
+from ratchet_bench.suites.tricks import Trick, tricks
+from ratchet_bench.task import Case
 
 _SEEDED_FAULTS = 10
 _LISTS: dict[Suite, Callable[[Plan], Sequence[Case | RealBug | Problem | Trick]]] = {

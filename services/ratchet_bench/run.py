@@ -17,10 +17,11 @@ from ratchet.service.child_runs import Workshop
 from ratchet.service.progress import Progress
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet.storage import replace_file
-from ratchet_builder.bench import records, suites
-from ratchet_builder.bench.cases import Case
-from ratchet_builder.bench.figures import result_of
-from ratchet_builder.bench.grading import passes
+from ratchet_bench import store
+from ratchet_bench.grade import passes
+from ratchet_bench.scores import result_of
+from ratchet_bench.suites import registry
+from ratchet_bench.task import Case
 from ratchet_workspace.artifacts.jobs import FinishedRun
 
 _MOST_ERRORS_IN_A_ROW = 3
@@ -28,10 +29,10 @@ _DAY_IS_SPENT = "Stopped: the daily_"
 
 
 async def run_bench(request: BenchRequest, workshop: Workshop) -> BenchResult:
-    progress, baseline = workshop.progress, records.baseline()
+    progress, baseline = workshop.progress, store.baseline()
     name = request.name or progress.job_id
-    is_resumed = name in records.names() or (request.name and not request.plan)
-    earlier = records.load(name) if is_resumed else None
+    is_resumed = name in store.names() or (request.name and not request.plan)
+    earlier = store.load(name) if is_resumed else None
     plans = (request.plan, *(bench.plan for bench in (earlier, baseline) if bench))
     if (plan := next(filter(None, plans), None)) is None:
         return BenchResult()
@@ -41,10 +42,10 @@ async def run_bench(request: BenchRequest, workshop: Workshop) -> BenchResult:
             f'The bench "{name}" has another plan. Choose another name, or continue it with '
             f"`agent bench --resume {name}`."
         )
-    await off_loop(suites.check, plan)
-    await off_loop(records.prune, load_settings().kept_days)
-    with records.held(name):
-        rows = records.load(name).rows if earlier else ()
+    await off_loop(registry.check, plan)
+    await off_loop(store.prune, load_settings().kept_days)
+    with store.held(name):
+        rows = store.load(name).rows if earlier else ()
         sitting = _Sitting(
             Bench(name=name, plan=plan, rows=tuple(r for r in rows if r.verdict != "error")),
             workshop,
@@ -81,7 +82,7 @@ class _Sitting:
             had = {row.key for row in self.bench.rows}
             done = {t for _, t, _ in had if all((suite, t, m) in had for m in plan.models)}
             async with aclosing(
-                suites.cases_of(suite, plan, done, self.workshop.progress)
+                registry.cases_of(suite, plan, done, self.workshop.progress)
             ) as cases:
                 async for case in cases:
                     for model in (m for m in plan.models if (suite, case.id, m) not in had):
@@ -94,7 +95,7 @@ class _Sitting:
 
     async def _save(self, **changes: object) -> None:
         self.bench = self.bench.model_copy(update=changes)
-        await off_loop(records.save, self.bench)
+        await off_loop(store.save, self.bench)
 
     async def _row(self, suite: Suite, case: Case, model: str) -> Row | None:
         progress = self.workshop.progress
@@ -119,7 +120,7 @@ class _Sitting:
                 row = row.model_copy(update={"solved": solved})
             except RatchetError as error:
                 row = row.model_copy(update={"verdict": "error", "reason": str(error)})
-        await off_loop(replace_file, records.patch_file(self.bench.name, row), patch)
+        await off_loop(replace_file, store.patch_file(self.bench.name, row), patch)
         grade = {True: ", solved", False: ", not solved", None: ""}[row.solved]
         await progress.note(f"{case.id}, {model}: {row.verdict}{grade}.")
         return row

@@ -1,0 +1,1 @@
+"""Measures models on suites of tasks. Start at run.py."""

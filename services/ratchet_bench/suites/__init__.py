@@ -1,0 +1,1 @@
+"""Each suite's tasks. Start at registry.py."""

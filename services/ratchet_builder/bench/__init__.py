@@ -1,1 +1,0 @@
-"""`agent bench`: suites of tasks, their grading, and the figures."""
