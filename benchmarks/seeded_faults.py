@@ -21,15 +21,15 @@ from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.card import Card
 from ratchet.git.command import head_commit
 from ratchet.settings.load import Settings
-from ratchet_builder.attempts import Candidate
-from ratchet_builder.patchers.repairing import repair
+from ratchet_builder.attempts.history import Candidate
+from ratchet_builder.edits.polish import polish
+from ratchet_builder.repairs.repair import repair
 from ratchet_ecosystems.base.executor import Rig
 from ratchet_ecosystems.base.install import Supply
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import equip
 from ratchet_gates.baseline.measure import measure_baseline
 from ratchet_gates.inspection import Gates
-from ratchet_gates.polish import polish
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import open_workspace

@@ -1,1 +1,1 @@
-"""The builder: one card to one patch."""
+"""A card in, a patch out. Start at run/pipeline.py."""

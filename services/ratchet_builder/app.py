@@ -14,14 +14,14 @@ from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
-from ratchet_builder.peers import Peers
-from ratchet_builder.pushing import push
-from ratchet_builder.run import build
+from ratchet_builder.peers.clients import Peers
+from ratchet_builder.push import push
+from ratchet_builder.run.pipeline import build
 from ratchet_workspace.artifacts.jobs import finished_run
 
 
 async def _answer(question: Question, progress: Progress) -> Answer:
-    from ratchet_builder.questions import answer  # `agent verify` needs none of it.
+    from ratchet_builder.ask import answer  # `agent verify` needs none of it.
 
     return await answer(question, progress)
 

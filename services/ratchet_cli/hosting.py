@@ -27,7 +27,7 @@ async def hosted_builder(
     hosting: Hosting, web: bool = False, learns: bool = False, chores: bool = False
 ) -> AsyncIterator[httpx.AsyncClient]:
     from ratchet_builder import app as builder
-    from ratchet_builder.peers import Peers
+    from ratchet_builder.peers.clients import Peers
     from ratchet_judge import app as judge
     from ratchet_security import app as security
 

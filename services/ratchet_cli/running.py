@@ -15,8 +15,8 @@ from ratchet.contracts.runs import Report, RunRequest, RunResult
 from ratchet.errors import InputError
 from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.git.patches import holds
-from ratchet.mantras import mantra_in
 from ratchet.settings.load import Settings, checkout_config, load_settings
+from ratchet_builder.budget.presets import mantra_in
 from ratchet_cli import exits
 from ratchet_cli.display import print_result
 from ratchet_cli.explanation import explained

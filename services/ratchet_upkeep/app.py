@@ -18,7 +18,7 @@ from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
 from ratchet_bench.run import run_bench
-from ratchet_builder.peers import Peers
+from ratchet_builder.peers.clients import Peers
 from ratchet_upkeep.observer.observe import observe
 from ratchet_upkeep.optimize import optimize
 from ratchet_upkeep.threads.build import weave

@@ -6,7 +6,7 @@ from typing import Any
 from ratchet.contracts.pushes import may_be_pushed
 from ratchet.contracts.runs import Report, Rival
 from ratchet.text import clip
-from ratchet_builder.attempts import Candidate
+from ratchet_builder.attempts.history import Candidate
 from ratchet_repo.projects.file_roles import is_prose, is_test
 
 _HALVING_LINES = 25  # A change of this size earns half of what brevity can.

@@ -2,7 +2,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from ratchet.contracts.findings import Stage
-from ratchet_builder.breaker import Mark, best_index, next_move
+from ratchet_builder.attempts.breaker import Mark, best_index, next_move
 
 SETTINGS = settings(max_examples=400, deadline=None, database=None)
 MARKS = st.builds(

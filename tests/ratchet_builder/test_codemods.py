@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ratchet_builder.edits.applying import Setting, apply_reply
+from ratchet_builder.edits.apply import Setting, apply_reply
 from ratchet_builder.edits.forms import Unusable
 from tests.support.snapshots import snapshot_of
 

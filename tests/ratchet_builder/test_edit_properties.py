@@ -7,7 +7,7 @@ from pathlib import Path
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from ratchet_builder.edits.applying import Setting, apply_reply
+from ratchet_builder.edits.apply import Setting, apply_reply
 from ratchet_builder.edits.forms import GaveUp, Unusable
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source

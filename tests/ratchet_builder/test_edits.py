@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from ratchet_builder.edits.applying import Setting, apply_reply
+from ratchet_builder.edits.apply import Setting, apply_reply
 from ratchet_builder.edits.forms import GaveUp, Unusable
 from ratchet_repo.snapshot import Snapshot
 from tests.support.repository import BUGGY, FIX, block

@@ -3,9 +3,9 @@ from typing import get_args
 import pytest
 
 from ratchet.contracts.card import Mantra
-from ratchet.mantras import mantra_in, presets
 from ratchet.settings.load import Settings
-from ratchet_builder.effort import effort_of
+from ratchet_builder.budget.effort import effort_of
+from ratchet_builder.budget.presets import mantra_in, presets
 from tests.support.repository import FIX, add_returning
 
 

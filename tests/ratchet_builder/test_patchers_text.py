@@ -4,9 +4,9 @@ import pytest
 
 from ratchet.errors import InputError
 from ratchet.settings.load import load_settings
-from ratchet_builder.patchers.python_imports import Statement, with_import
-from ratchet_builder.patchers.python_syntax import mended
-from ratchet_builder.patchers.spelling import is_slip
+from ratchet_builder.repairs.python.imports import Statement, with_import
+from ratchet_builder.repairs.python.syntax import mended
+from ratchet_builder.repairs.spelling import is_slip
 
 CODE = """import os
 from typing import Any, Final

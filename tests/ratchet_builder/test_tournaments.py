@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from ratchet.mantras import Effort
-from ratchet_builder.strategy import Approach, entrants
+from ratchet_builder.attempts.strategy import Approach, entrants
+from ratchet_builder.budget.presets import Effort
 from tests.support.repository import FIX, add_returning, block
 from tests.support.scripted_model import Fail, Say
 

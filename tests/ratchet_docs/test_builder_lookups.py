@@ -13,8 +13,8 @@ from ratchet.service.job_store import MIGRATIONS, JobStore
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet.storage import open_database
-from ratchet_builder.library_names import symbols_in
-from ratchet_builder.lookups import Lookups
+from ratchet_builder.context.library_docs import Lookups
+from ratchet_builder.context.library_names import symbols_in
 from ratchet_ecosystems.base.environment import Site
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_gates.baseline.measure import Baseline

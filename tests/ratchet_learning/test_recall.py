@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ratchet.contracts.findings import Diagnostic
-from ratchet_builder.patchers.rewrites import rewrite_for, rewritten
+from ratchet_builder.repairs.rewrites import rewrite_for, rewritten
 from ratchet_repo.snapshot import Snapshot
 from tests.support.experiences import rows
 from tests.support.repository import FIX, PYTEST, Repository, add_returning, agent, block

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from ratchet.contracts.findings import Frame
-from ratchet_repo.locate import Clues, locate
+from ratchet_builder.context.rank import Clues, locate
 from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 

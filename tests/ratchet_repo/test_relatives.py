@@ -1,7 +1,7 @@
-from ratchet_builder.packing import Packing
+from ratchet_builder.context.pack import Packing
+from ratchet_builder.context.rank import Suspect
+from ratchet_builder.context.related_code import relatives
 from ratchet_repo.graph.index import Graph
-from ratchet_repo.locate import Suspect
-from ratchet_repo.relatives import relatives
 from ratchet_repo.working_tree import working_tree
 
 FILES = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ratchet_builder.patchers.repairing import MOST_GATE_RUNS
+from ratchet_builder.repairs.repair import MOST_GATE_RUNS
 from tests.support.projects import SAMPLES
 from tests.support.repairs import repaired
 from tests.support.repository import BUGGY, MYPY, PYTEST, RUFF, TESTS

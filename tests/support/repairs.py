@@ -8,8 +8,8 @@ from pathlib import Path
 from benchmarks.seeded_faults import GatesOnly, open_gates
 from ratchet.contracts.card import Card
 from ratchet.settings.load import checkout_config, load_settings
-from ratchet_builder.attempts import Candidate
-from ratchet_builder.patchers.repairing import repair
+from ratchet_builder.attempts.history import Candidate
+from ratchet_builder.repairs.repair import repair
 
 
 @dataclass

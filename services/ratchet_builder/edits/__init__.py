@@ -1,1 +1,1 @@
-"""Turns a model's reply into a new state of the code: whole, or not at all."""
+"""A reply's text to a new snapshot. Start at apply.py."""

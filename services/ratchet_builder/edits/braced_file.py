@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from ratchet_builder.edits.forms import Unusable
 from ratchet_builder.edits.indentation import reindent, step_of
-from ratchet_builder.edits.omissions import repeats_most_lines
 from ratchet_builder.edits.placeholders import is_placeholder, unresolved
+from ratchet_builder.edits.python_omissions import repeats_most_lines
 from ratchet_repo.source import join_lines, split_lines, words_in
 from ratchet_repo.syntax.imports import imports_in
 from ratchet_repo.syntax.languages import first_fault

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Collection
 
 from ratchet_builder.edits.forms import Unusable
-from ratchet_builder.edits.graft import Graft
-from ratchet_builder.edits.omissions import Omissions, repeats_most_lines
 from ratchet_builder.edits.placeholders import is_placeholder, unresolved
+from ratchet_builder.edits.python_merge import Graft
+from ratchet_builder.edits.python_omissions import Omissions, repeats_most_lines
 from ratchet_repo.source import indent_of, join_lines, split_lines, words_in
 from ratchet_repo.syntax.outline import Unit, is_well_formed, lines_inside_strings, outline, walk
 

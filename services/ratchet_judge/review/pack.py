@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ratchet.contracts.card import Card
 from ratchet.contracts.reviews import Review, Risk, Symbol
 from ratchet.text import counted
-from ratchet_builder.attempts import Candidate
+from ratchet_builder.attempts.history import Candidate
 from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import graphql, openapi
 from ratchet_gates.schemas.data_model import is_migration

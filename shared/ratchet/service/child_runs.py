@@ -11,7 +11,7 @@ from ratchet.service.client import JobClient, call
 from ratchet.service.job_store import JobStore
 from ratchet.service.launching import launch
 from ratchet.service.progress import Progress
-from ratchet_builder.peers import Peers
+from ratchet_builder.peers.clients import Peers
 
 
 @dataclass(frozen=True)

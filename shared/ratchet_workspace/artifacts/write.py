@@ -17,7 +17,7 @@ from ratchet.contracts.runs import Report
 from ratchet.errors import EnvironmentFault
 from ratchet.redaction import redact
 from ratchet.render.report import summarise
-from ratchet_builder.record import Record
+from ratchet_builder.run.outcome import Record
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_ecosystems.registry import checkers_of, runners_of
 

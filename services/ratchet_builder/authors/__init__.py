@@ -1,0 +1,1 @@
+"""Who writes a patch. Start at protocol.py."""

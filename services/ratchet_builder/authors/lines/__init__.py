@@ -1,0 +1,1 @@
+"""Single-line search, for models that copy a function back. Start at author.py."""

@@ -1,0 +1,158 @@
+"""For a small model, which mostly copies a function back: many single lines, and tests choose."""
+
+import re
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ratchet.contracts.card import Card
+from ratchet.contracts.findings import Diagnostic, Frame
+from ratchet.models.backend import estimate_tokens
+from ratchet_builder.authors.lines.gaps import Gap, exits_of, gaps_in
+from ratchet_builder.authors.lines.writer import Ask, LineWriter
+from ratchet_builder.context.focus import RIVAL_SHARE
+from ratchet_builder.context.rank import Suspect
+from ratchet_builder.context.shown_lines import Anchors
+from ratchet_ecosystems.base.results import SuiteRun, file_of
+from ratchet_gates.inspection import Gates
+from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.source import join_lines
+from ratchet_repo.syntax.languages import family_of, first_fault
+
+_SUSPECTS = 3
+_VISITS = 6  # To gaps, in one attempt.
+_SAMPLES = 4  # In one visit.
+_TEMPERATURE = 0.9
+_SHORT_FUNCTION_TOKENS = 150
+_MOST_COPIES = 2
+_NEAR_MISS_WEIGHT = 4
+_SCREENING_SECONDS = 1
+_EXPECTS_AN_ERROR = re.compile(r"raises|throw|rejects", re.I)
+_RAISE = {"python": "raise", "javascript": "throw", "java": "throw"}
+
+
+@dataclass
+class LineRepair:
+    gates: Gates
+    card: Card
+    state: Snapshot
+    ranked: Sequence[Suspect]
+    errors: Sequence[Diagnostic]
+    copies: int = 0  # How often the whole function has come back unchanged.
+    _visits: Counter[Gap] = field(default_factory=Counter)
+    # Where a line took every failing test further: surely the right place.
+    _near_misses: set[Gap] = field(default_factory=set)
+    _written: set[tuple[Gap, str]] = field(default_factory=set)
+
+    @cached_property
+    def gaps(self) -> dict[Gap, float]:
+        """With their weights. Only in files that the state has not changed: lines would shift."""
+        best = self.ranked[0].score if self.ranked else 0
+        return {
+            gap: gap.weight * (suspect.score / best) ** 3
+            for suspect in self.ranked[:_SUSPECTS]
+            if suspect.score >= RIVAL_SHARE * best and suspect.path not in self.state.changes
+            for gap in gaps_in(self.state, suspect)
+        }
+
+    def is_cheaper(self, attempt: int) -> bool:
+        """Than asking for the whole function, which takes its length in time."""
+        gap = next(iter(self.gaps))
+        code = gap.code(self.state.lines(gap.path), gap.unit.lines.stop)
+        is_long = estimate_tokens(join_lines(code)) > _SHORT_FUNCTION_TOKENS * attempt
+        return is_long or bool(self._near_misses) or self.copies >= _MOST_COPIES
+
+    async def survivors(self, ask: Ask, anchors: Anchors) -> AsyncIterator[Snapshot]:
+        """Each state that passes the nearest tests, and last the one that fails the fewest."""
+        nearest, fewest = None, len(self._failing)
+        for _ in range(_VISITS):
+            gap = max(self.gaps, key=self._promise)
+            anchors.add(self.state, gap.path, range(gap.unit.lines.start, gap.lines.start))
+            looks_ahead = bool(self._visits[gap] % 2)
+            writer = LineWriter(ask, self.card, self.state, self.errors[0], gap, looks_ahead)
+            async for state, run in self._visit(writer):
+                left = {test for test in self._screen if not run.passed(test)}
+                if not left:
+                    yield state
+                elif len(left) < fewest and left.issubset(self._failing):
+                    nearest, fewest = state, len(left)
+                elif all(_gets_further(error, run) for error in self.errors):
+                    self._near_misses.add(gap)
+        if nearest:
+            yield nearest
+
+    def _promise(self, gap: Gap) -> float:
+        weight = _NEAR_MISS_WEIGHT if gap in self._near_misses else self.gaps[gap]
+        return weight / (1 + 2 * self._visits[gap])
+
+    @cached_property
+    def _failing(self) -> list[str]:
+        return [error.test for error in self.errors if error.test]
+
+    @cached_property
+    def _screen(self) -> list[str]:
+        """The failing tests, and as many from their files as take little time."""
+        tests, room = list(self._failing), float(_SCREENING_SECONDS)
+        files = set(map(file_of, tests))
+        for result in self.gates.baseline.tests.having("passed"):
+            if result.path in files and result.seconds <= room:
+                tests, room = [*tests, result.id], room - result.seconds
+        return tests
+
+    async def _visit(self, writer: LineWriter) -> AsyncIterator[tuple[Snapshot, SuiteRun]]:
+        gap, source = writer.gap, self.state.source(writer.gap.path)
+        assert source
+        above, below = source.lines[: gap.lines.start], source.lines[gap.lines.stop :]
+        self._written.add((gap, source.lines[gap.lines.start]))
+        self._visits[gap] += 1
+        for number in range(_SAMPLES):
+            is_first = self._visits[gap] == 1 and not number
+            line = await writer.write(gap.start, 0 if is_first else _TEMPERATURE)
+            if not line or (gap, line) in self._written:
+                continue
+            self._written.add((gap, line))
+            async with aclosing(self._endings(writer, line)) as endings:
+                async for ending in endings:
+                    if first_fault(gap.path, text := join_lines([*above, line, *ending, *below])):
+                        break
+                    state = self.state.updated({gap.path: source.encode(text)})
+                    files = set(map(file_of, self._screen))
+                    run = await self.gates.run(state, files, self._screen, explained=False)
+                    yield state, run
+                    if self._is_hopeless(gap, run):
+                        break
+
+    async def _endings(self, writer: LineWriter, line: str) -> AsyncGenerator[list[str]]:
+        """A guard's body: first as the function leaves elsewhere, which costs no tokens."""
+        gap = writer.gap
+        if not gap.body:
+            yield []
+            return
+        is_error = _EXPECTS_AN_ERROR.search(writer.test_code)
+        keyword = _RAISE.get(family_of(gap.path) or "", "return") if is_error else "return"
+        known = [gap.body + text for text in exits_of(self.state, gap, keyword)[:1]]
+        for body in known:
+            yield [body, *gap.end]
+        # Left to itself, the model gives a guard the body of the branch next to it.
+        start = gap.body + (keyword if self._visits[gap] % 2 else "")
+        if (body := await writer.write(start, 0, after=line)) and body not in known:
+            yield [body, *gap.end]
+
+    def _is_hopeless(self, gap: Gap, run: SuiteRun) -> bool:
+        """Whether a guard's condition itself fails, or leaves every failure as it was."""
+        results = [run.results[test] for test in self._failing if test in run.results]
+        before = {(error.test, error.message.partition("\n")[0]) for error in self.errors}
+        condition = Frame(path=gap.path, line=gap.lines.start + 1)
+        return all(
+            condition in result.frames or (result.id, result.message.partition("\n")[0]) in before
+            for result in results
+        )
+
+
+def _gets_further(error: Diagnostic, run: SuiteRun) -> bool:
+    result = run.results.get(error.test or "")
+    if result is None or result.status != "failed":
+        return run.passed(error.test or "")
+    return (result.as_diagnostic().line or 0) > (error.line or 0)

@@ -1,0 +1,1 @@
+"""Tokens, money, time, and presets of effort. Start at limits.py."""

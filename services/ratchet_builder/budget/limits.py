@@ -1,0 +1,109 @@
+"""Holds a run to its budgets of tokens, money and time. The coder's calls all pass through here."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from ratchet.contracts.usage import Usage
+from ratchet.models.backend import Prompt, estimate_tokens
+from ratchet.models.client import Model, Reply
+from ratchet.settings.load import Settings
+from ratchet_builder.budget.ledger import Amount, Spending, open_spending
+
+_SHORTEST_REPLY = 200
+
+
+class Spent(Exception):
+    """A budget is used up. The message says which."""
+
+
+class Purse:
+    def __init__(
+        self, spending: Spending, settings: Settings, bills: Callable[[], Iterable[Usage]]
+    ) -> None:
+        self._spending, self._settings, self._bills = spending, settings, bills
+        self._began = time.monotonic()
+        self._booked = Amount()
+        self._held: list[Amount] = []  # The most that the calls under way can cost.
+        self._turn = asyncio.Condition()
+
+    async def ask(self, model: Model, prompt: Prompt) -> Reply:
+        """The reply is limited to what the budgets can still pay for."""
+        read = estimate_tokens(prompt.text)
+        async with self._turn:
+            most, budget = await self._longest_reply(model, read)
+            while most < prompt.max_tokens and self._held:
+                await self._turn.wait()
+                most, budget = await self._longest_reply(model, read)
+            if most < min(prompt.max_tokens, _SHORTEST_REPLY):
+                raise Spent(f"{budget} does not cover another call to {model.name}")
+            written = int(min(most, prompt.max_tokens))
+            self._held.append(hold := Amount(read + written, model.cost(read, written) or 0))
+        try:
+            return await model.ask(prompt, most)
+        finally:
+            async with self._turn:
+                await self.book()
+                self._held.remove(hold)
+                self._turn.notify_all()
+
+    async def book(self) -> None:
+        bills, before = list(self._bills()), self._booked
+        self._booked = now = Amount(
+            sum(bill.prompt_tokens + bill.completion_tokens for bill in bills),
+            sum(bill.cost_usd or 0 for bill in bills),
+            time.monotonic() - self._began,
+        )
+        await self._spending.add(Amount(*(a - b for a, b in zip(now, before, strict=True))))
+
+    @property
+    def tokens_spent(self) -> int:
+        return int(self._booked.tokens)
+
+    async def time_left(self) -> tuple[float, str]:
+        return await self._left("seconds")
+
+    async def _longest_reply(self, model: Model, read: int) -> tuple[float, str]:
+        await self.book()
+        tokens, budget = await self._left("tokens")
+        limits = [(tokens - read, budget)]
+        if per_thousand := model.cost(0, 1000):
+            usd, budget = await self._left("usd")
+            limits.append((1000 * (usd - (model.cost(read, 0) or 0)) / per_thousand, budget))
+        return min(limits)
+
+    async def _left(self, unit: str) -> tuple[float, str]:
+        """What the tightest budget in this unit has left, and its name."""
+        held, left = sum(getattr(amount, unit) for amount in self._held), [(math.inf, "")]
+        for period, spent in (await self._spending.totals()).items():
+            if (limit := getattr(self._settings, f"{period}_{unit}")) is not None:
+                name = f"the {period}_{unit} budget of {limit:,.10g}"
+                left.append((limit - getattr(spent, unit) - held, name))
+        return min(left)
+
+
+@asynccontextmanager
+async def open_purse(
+    run_id: str, settings: Settings, bills: Callable[[], Iterable[Usage]], books: Path | None = None
+) -> AsyncIterator[Purse]:
+    """`bills` gives all of the run's usage so far, the judge's included."""
+    async with open_spending(run_id, books) as spending:
+        purse = Purse(spending, settings, bills)
+        try:
+            yield purse
+        finally:
+            await purse.book()
+
+
+@asynccontextmanager
+async def within(seconds: float, budget: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(None if seconds == math.inf else seconds) as deadline:
+            yield
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+        raise Spent(f"{budget} is spent") from None

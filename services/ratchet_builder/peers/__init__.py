@@ -1,0 +1,1 @@
+"""Clients of the services that a run calls. Start at clients.py."""

@@ -1,0 +1,1 @@
+"""Patchers: fixes that need no model. Start at repair.py."""

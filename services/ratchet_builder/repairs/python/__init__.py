@@ -1,0 +1,1 @@
+"""Python's patchers. Start at names.py."""

@@ -1,0 +1,1 @@
+"""One run, from request to report. Start at pipeline.py."""

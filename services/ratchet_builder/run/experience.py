@@ -1,0 +1,124 @@
+"""Turns a finished run into experience."""
+
+import time
+from collections.abc import Iterator
+
+from ratchet.contracts.learning import Experience, Fix, Origin, Signals, Symptom
+from ratchet.contracts.runs import Report, RunRequest
+from ratchet.render.report import facts
+from ratchet.text import clip
+from ratchet_builder.attempts.history import Candidate, History
+from ratchet_builder.peers.learning import Memory
+from ratchet_builder.repairs.remembered import signatures_of_task
+from ratchet_builder.repairs.rewrites import rewrite_for
+from ratchet_builder.repairs.signatures import exact_signature, fingerprint, general_signature, gist
+from ratchet_builder.run.outcome import Record
+from ratchet_workspace.task import Assignment
+
+_MOST_SYMPTOMS = 20
+_MOST_LISTED = 5
+_LARGEST_PATCH = 100_000
+
+
+def experience_of(
+    record: Record, memory: Memory, origin: Origin, report: Report, patch: bytes
+) -> Experience:
+    task, history = memory.task, record.history
+    situation, arm, served_by = memory.advised or (None, None, "")
+    states = _states(history) if history else []
+    kept = [repair for state in states for repair in state.repairs]
+    counts = report.baseline_errors, *(attempt.errors for attempt in report.attempts)
+    experience = Experience(
+        run_id=report.run_id or "",
+        time=time.time(),
+        origin=origin,
+        case=_case(task),
+        kind=situation.kind if situation else "",
+        language=situation.language if situation else "",
+        verdict=report.verdict,
+        signals=_signals(report) if _is_telling(record, task, report, bool(arm)) else None,
+        arm=arm,
+        served_by=served_by,
+        attempts=len(report.attempts),
+        errors=tuple(count for count in counts if count is not None),
+        facts=tuple((label, clip(text, 300)) for label, text in _evidence(report)),
+        usage=report.usage,
+        seconds=report.seconds,
+        patch=patch.decode(errors="replace") if len(patch) <= _LARGEST_PATCH else "",
+        branch=report.branch,
+        symptoms=tuple(_symptoms(states if report.attempts else []))[:_MOST_SYMPTOMS],
+        tried={
+            memory.recalled[description]: any(repair.endswith(description) for repair in kept)
+            for description in memory.offered
+        },
+    )
+    if not (report.verdict == "accepted" and report.attempts and record.best):
+        return experience
+    sample, pairs = record.notebook.teachings(record.best)
+    fixes = {fix.id: fix for fix in _fixes(record, experience, experience.patch.encode() == patch)}
+    learned = {"sample": sample, "pairs": pairs, "fixes": tuple(fixes.values())}
+    return experience.model_copy(update=learned)
+
+
+def _evidence(report: Report) -> Iterator[tuple[str, str]]:
+    yield from (("Why", reason) for reason in report.reasons[:_MOST_LISTED])
+    yield from (("Proved by", test) for test in report.test.proving[:_MOST_LISTED])
+    yield from (fact for fact in facts(report) if fact[0] != "Errors")
+
+
+def _case(task: Assignment) -> RunRequest:
+    if remote := task.request.remote:
+        return RunRequest(remote=remote, card=task.card, slug=task.slug)
+    return RunRequest(repo=str(task.repo), base=task.commit, card=task.card, slug=task.slug)
+
+
+def _is_telling(record: Record, task: Assignment, report: Report, has_model: bool) -> bool:
+    """Whether the outcome was the model's own doing, and can be believed."""
+    was_cut_short = record.failure or record.interrupted
+    was_never_asked = has_model and not report.usage.model_calls
+    is_suspect = record.best is None or record.best.is_suspect or task.is_fork
+    return not (was_cut_short or was_never_asked or is_suspect)
+
+
+def _signals(report: Report) -> Signals:
+    compiles = report.compiled and bool(report.changed_files)
+    is_green = compiles and not report.test.failed
+    return Signals(
+        compilation=compiles,
+        tests=1 if report.verdict == "accepted" else is_green / 2,
+        lint_and_types=compiles and not (report.lint_errors or report.type_errors),
+    )
+
+
+def _states(history: History) -> list[Candidate]:
+    return [history.start, *(attempt.outcome for attempt in history.attempts)]
+
+
+def _symptoms(states: list[Candidate]) -> Iterator[Symptom]:
+    errors = {
+        general_signature(error) or exact_signature(error): error
+        for state in states
+        for error in state.inspection.errors
+    }
+    for signature, error in errors.items():
+        label = error.rule if general_signature(error) else error.test or error.path
+        text = gist(error) if label == "failed" else f"{label}: {gist(error)}"
+        rule = error.rule if error.gate == "lint" else ""
+        yield Symptom(signature=signature, text=clip(text, 200), lint_rule=rule)
+
+
+def _fixes(record: Record, run: Experience, is_whole: bool) -> Iterator[Fix]:
+    assert record.referee and record.history and record.best
+    blank = Fix(id="", signatures=(), run_id=run.run_id, time=run.time)
+    if is_whole and (signatures := tuple(signatures_of_task(record.referee.gates))):
+        whole = {"patch": run.patch, "card": run.case.card, "slug": run.case.slug}
+        key = fingerprint(run.origin.repository, run.patch)
+        yield blank.model_copy(update={"id": key, "signatures": signatures, **whole})
+    for state in _states(record.history):
+        for error in state.inspection.errors[:_MOST_SYMPTOMS]:
+            signature = general_signature(error)
+            if signature and (rewrite := rewrite_for(error, state.state, record.best.state)):
+                key = fingerprint(run.origin.repository, signature, rewrite.model_dump())
+                yield blank.model_copy(
+                    update={"id": key, "signatures": (signature,), "rewrite": rewrite}
+                )

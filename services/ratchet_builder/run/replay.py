@@ -1,0 +1,71 @@
+"""Records what models and learning said to a run, and plays the models back."""
+
+import base64
+import hashlib
+from collections.abc import AsyncGenerator
+
+from ratchet.contracts.recordings import SHAPING_SETTINGS, Manner, Recording, Tape
+from ratchet.errors import InputError
+from ratchet.models.backend import Piece, Profile, Prompt
+from ratchet.models.client import Model
+from ratchet.service.progress import Progress
+from ratchet_builder.budget.limits import Spent
+from ratchet_builder.run.outcome import Record
+from ratchet_workspace.task import Assignment
+
+
+def recording_of(task: Assignment, record: Record) -> Recording:
+    names = [model.name for model in record.models if model.name not in record.stand_ins]
+    settings = task.settings.model_dump(mode="json", include=set(SHAPING_SETTINGS))
+    return Recording(
+        settings={**settings, "models": [*names]},
+        flags=tuple(sorted(task.flags)),
+        judge_model=task.settings.judge_model,
+        is_verification=task.request.is_verification,
+        manner=Manner(**task.request.model_dump(include=set(Manner.model_fields))),
+        start_base64=base64.b64encode(record.start_patch).decode(),
+        tapes=tuple(_tape(model) for model in record.models if hasattr(model, "profile")),
+        memories=record.memory.heard if record.memory else {},
+    )
+
+
+def model_for(name: str, task: Assignment, progress: Progress) -> Model:
+    """In a replay, one that says what it said then."""
+    replay = task.request.replay
+    return Model(name, task.settings, progress, _Player(name, replay) if replay else None)
+
+
+def _tape(model: Model) -> Tape:
+    reading, writing = model.cost(1000, 0), model.cost(0, 1000)
+    prices = None if reading is None or writing is None else (reading, writing)
+    return Tape(model=model.name, profile=model.profile, prices=prices, replies=tuple(model.said))
+
+
+class _Player:
+    def __init__(self, name: str, recording: Recording) -> None:
+        self._name = name
+        self._tape = next((tape for tape in recording.tapes if tape.model == name), None)
+        self._unplayed = list(self._tape.replies if self._tape else ())
+
+    async def open(self) -> Profile:
+        if self._tape is None:
+            raise InputError(f"The run never reached {self._name}, so it cannot be replayed.")
+        return self._tape.profile
+
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[Piece]:
+        """The reply to the same prompt, or else the earliest: a prompt can hold a time or path."""
+        if not self._unplayed:
+            raise Spent(f"the recording has no further reply from {self._name}")
+        asked = hashlib.sha256(prompt.text.encode()).hexdigest()
+        said = min(
+            self._unplayed, key=lambda s: (s.prompt_sha256 != asked, s.seed != prompt.seed, s.seed)
+        )
+        self._unplayed.remove(said)
+        yield Piece(said.text, " " * said.has_thought, said.cut_off, said.tokens)
+
+    def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        prices = self._tape.prices if self._tape else None
+        return prices and (prices[0] * prompt_tokens + prices[1] * completion_tokens) / 1000
+
+    async def close(self) -> None:
+        self._unplayed.clear()

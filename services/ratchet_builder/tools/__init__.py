@@ -1,0 +1,1 @@
+"""What a model may do before it answers. Start at text_protocol.py."""
