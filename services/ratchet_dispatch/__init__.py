@@ -1,1 +1,1 @@
-"""Dispatch: n8n's ledger of which event became which run, and the decisions that need tests."""
+"""Keeps pull requests' state for n8n. Start at app.py."""

@@ -23,16 +23,17 @@ from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 from ratchet.storage import open_database
-from ratchet_dispatch import chore_news, chores, intake
-from ratchet_dispatch.alerts import Alert, Mishap, alert_for, announcement
 from ratchet_dispatch.batches import run_batch
-from ratchet_dispatch.calls import Call, Reply, pause_before_retry
-from ratchet_dispatch.clicks import Click, objection, why_not_from_slack
-from ratchet_dispatch.deliveries import Reading, is_signed, read_delivery
-from ratchet_dispatch.desk import Desk, Step
-from ratchet_dispatch.ledger import MIGRATIONS, Ledger
-from ratchet_dispatch.links import Link, Links
-from ratchet_dispatch.slack import escaped, slack_call
+from ratchet_dispatch.messages.alerts import Alert, Mishap, alert_for, announcement
+from ratchet_dispatch.messages.links import Link, Links
+from ratchet_dispatch.messages.slack import escaped, slack_call
+from ratchet_dispatch.outbound.calls import Call, Reply, pause_before_retry
+from ratchet_dispatch.tickets.store import MIGRATIONS, Ledger
+from ratchet_dispatch.triggers import intake, upkeep_results
+from ratchet_dispatch.triggers import upkeep as chores
+from ratchet_dispatch.triggers.slack_clicks import Click, objection, why_not_from_slack
+from ratchet_dispatch.triggers.webhooks import Reading, is_signed, read_delivery
+from ratchet_dispatch.workflow.leases import Desk, Step
 
 router = APIRouter(prefix="/v1")
 _MOST_BATCHES = 32
@@ -211,25 +212,25 @@ async def start_on_push(chore: chores.OnPush, body: SignedBody, desk: DeskOf) ->
 @router.post("/news/threads")
 async def tell_of_threads(job: Job[Threads], desk: DeskOf) -> chores.Errands:
     async with desk.ledger.transaction():
-        return await chore_news.of_threads(job, desk)
+        return await upkeep_results.of_threads(job, desk)
 
 
 @router.post("/news/optimizations")
 async def tell_of_retries(job: Job[Optimization], desk: DeskOf, now: Now) -> chores.Errands:
     async with desk.ledger.transaction():
-        return await chore_news.of_optimization(job, desk, now)
+        return await upkeep_results.of_optimization(job, desk, now)
 
 
 @router.post("/news/benches")
 async def tell_of_a_drop(job: Job[BenchResult], desk: DeskOf) -> chores.Errands:
     async with desk.ledger.transaction():
-        return await chore_news.of_canaries(job, desk)
+        return await upkeep_results.of_canaries(job, desk)
 
 
 @router.post("/news/observations")
 async def tell_of_regressions(job: Job[Observation], desk: DeskOf) -> chores.Errands:
     async with desk.ledger.transaction():
-        return await chore_news.of_observation(job, desk)
+        return await upkeep_results.of_observation(job, desk)
 
 
 def create_app(

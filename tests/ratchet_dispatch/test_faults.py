@@ -2,8 +2,8 @@
 
 import pytest
 
-from ratchet_dispatch.calls import Call, Reply, pause_before_retry
-from ratchet_dispatch.desk import LEASE_SECONDS
+from ratchet_dispatch.outbound.calls import Call, Reply, pause_before_retry
+from ratchet_dispatch.workflow.leases import LEASE_SECONDS
 from tests.support.courier import BUILDERS
 from tests.support.stand_in import Outage
 

@@ -14,7 +14,7 @@ from ratchet.errors import InputError
 from ratchet.git.directives import directives_in
 from ratchet.settings.load import Settings
 from ratchet.text import clip, printable
-from ratchet_dispatch.calls import Call, Reply
+from ratchet_dispatch.outbound.calls import Call, Reply
 
 Action = Literal["run", "fix", "approve", "check"]
 LABELS: dict[str, Action] = {f"agent:{action}": action for action in get_args(Action)}

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from ratchet.contracts import Contract
 from ratchet.settings.load import Settings
-from ratchet_dispatch.calls import Call, Reply
-from ratchet_dispatch.forge import (
+from ratchet_dispatch.outbound.calls import Call, Reply
+from ratchet_dispatch.outbound.forge import (
     Forge,
     Pull,
     Trigger,

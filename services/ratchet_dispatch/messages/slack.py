@@ -9,10 +9,10 @@ from ratchet.redaction import redact
 from ratchet.render.report import facts, headline
 from ratchet.settings.load import Settings
 from ratchet.text import clip, printable
-from ratchet_dispatch.calls import Call
-from ratchet_dispatch.comments import decision_in_words
-from ratchet_dispatch.links import Links
-from ratchet_dispatch.tickets import Choice, Ticket
+from ratchet_dispatch.messages.comments import decision_in_words
+from ratchet_dispatch.messages.links import Links
+from ratchet_dispatch.outbound.calls import Call
+from ratchet_dispatch.tickets.ticket import Choice, Ticket
 
 Block = dict[str, Any]
 _LONGEST_TEXT = 3000

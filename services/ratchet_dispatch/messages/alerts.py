@@ -6,9 +6,9 @@ from ratchet.contracts import Contract
 from ratchet.redaction import redact
 from ratchet.settings.load import Settings
 from ratchet.text import clip, fenced, printable
-from ratchet_dispatch.calls import Call
-from ratchet_dispatch.forge import Forge
-from ratchet_dispatch.slack import escaped, plain, slack_call
+from ratchet_dispatch.messages.slack import escaped, plain, slack_call
+from ratchet_dispatch.outbound.calls import Call
+from ratchet_dispatch.outbound.forge import Forge
 
 _TITLE = "Ratchet needs attention"
 _NEWS = "Ratchet's weekly refresh"

@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.pushes import PushRequest
 from ratchet.settings.load import Settings
-from ratchet_dispatch import comments, slack
-from ratchet_dispatch.calls import Call
-from ratchet_dispatch.forge import Forge
-from ratchet_dispatch.links import Links
-from ratchet_dispatch.tickets import Check, StepName, Ticket
+from ratchet_dispatch.messages import comments, slack
+from ratchet_dispatch.messages.links import Links
+from ratchet_dispatch.outbound.calls import Call
+from ratchet_dispatch.outbound.forge import Forge
+from ratchet_dispatch.tickets.ticket import Check, StepName, Ticket
 
 _DOING: dict[StepName, str] = {
     "comment": "write a comment",

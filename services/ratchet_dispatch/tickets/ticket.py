@@ -12,7 +12,7 @@ from ratchet.contracts.jobs import Failure, Job
 from ratchet.contracts.pushes import may_be_pushed
 from ratchet.contracts.runs import Report, RunRequest, RunResult
 from ratchet.contracts.security import CheckReport, CheckRequest
-from ratchet_dispatch.forge import Ending, Pull
+from ratchet_dispatch.outbound.forge import Ending, Pull
 
 StepName = Literal[
     "comment", "slack", "start", "status", "confirm", "push", "issue", "check", "reward"

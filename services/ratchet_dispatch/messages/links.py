@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from ratchet.contracts import Contract
 from ratchet.settings.load import Settings
-from ratchet_dispatch.tickets import Ticket
+from ratchet_dispatch.tickets.ticket import Ticket
 
 ARTIFACTS = ("diffs.patch", "report.json", "junit.xml", "coverage.json", "events.jsonl")
 

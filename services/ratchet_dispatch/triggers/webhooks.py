@@ -5,8 +5,8 @@ import json
 
 from ratchet.contracts import Contract
 from ratchet.settings.load import Settings
-from ratchet_dispatch.forge import LABELS, Ending, Pull, understanding
-from ratchet_dispatch.inquiries import Inquiry
+from ratchet_dispatch.outbound.forge import LABELS, Ending, Pull, understanding
+from ratchet_dispatch.triggers.pull_requests import Inquiry
 
 _NEW_COMMITS = ("opened", "reopened", "synchronize", "synchronized")
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import aiosqlite
 
 from ratchet.storage import Migration, transaction
-from ratchet_dispatch.tickets import Ticket
+from ratchet_dispatch.tickets.ticket import Ticket
 
 MIGRATIONS: tuple[Migration, ...] = (
     (

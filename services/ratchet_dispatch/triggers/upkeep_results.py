@@ -18,12 +18,12 @@ from ratchet.render import bench as bench_summary
 from ratchet.render import upkeep as chore_summary
 from ratchet.render.report import summarise
 from ratchet.text import clip, counted, fenced
-from ratchet_dispatch.admission import blank_ticket
-from ratchet_dispatch.alerts import announcement
-from ratchet_dispatch.calls import Call
-from ratchet_dispatch.chores import Errands, is_open
-from ratchet_dispatch.desk import Desk
-from ratchet_dispatch.forge import Forge
+from ratchet_dispatch.messages.alerts import announcement
+from ratchet_dispatch.outbound.calls import Call
+from ratchet_dispatch.outbound.forge import Forge
+from ratchet_dispatch.triggers.upkeep import Errands, is_open
+from ratchet_dispatch.workflow.admission import blank_ticket
+from ratchet_dispatch.workflow.leases import Desk
 
 _LONGEST_ISSUE = 58_000
 

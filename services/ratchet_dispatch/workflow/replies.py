@@ -7,11 +7,11 @@ from ratchet.contracts.jobs import UNFINISHED, Job
 from ratchet.contracts.pushes import PushResult
 from ratchet.contracts.runs import RunResult
 from ratchet.contracts.security import CheckReport
-from ratchet_dispatch.calls import Reply
-from ratchet_dispatch.comments import marker
-from ratchet_dispatch.forge import Pull
-from ratchet_dispatch.steps import reference
-from ratchet_dispatch.tickets import Lease, Outcome, StepName, Ticket
+from ratchet_dispatch.messages.comments import marker
+from ratchet_dispatch.outbound.calls import Reply
+from ratchet_dispatch.outbound.forge import Pull
+from ratchet_dispatch.tickets.ticket import Lease, Outcome, StepName, Ticket
+from ratchet_dispatch.workflow.steps import reference
 
 BUILDER_STEPS = ("start", "push", "check")
 

@@ -9,10 +9,10 @@ from urllib.parse import parse_qs
 from ratchet.contracts import Contract
 from ratchet.settings.load import Settings
 from ratchet.text import printable
-from ratchet_dispatch.comments import decision_in_words
-from ratchet_dispatch.forge import understanding
-from ratchet_dispatch.slack import binding
-from ratchet_dispatch.tickets import Choice, Ticket
+from ratchet_dispatch.messages.comments import decision_in_words
+from ratchet_dispatch.messages.slack import binding
+from ratchet_dispatch.outbound.forge import understanding
+from ratchet_dispatch.tickets.ticket import Choice, Ticket
 
 _FRESH_SECONDS = 300
 

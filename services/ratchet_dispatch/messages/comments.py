@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from ratchet.redaction import redact
 from ratchet.render.report import headline, summarise
 from ratchet.text import clip, literal
-from ratchet_dispatch import check_comments
-from ratchet_dispatch.links import ARTIFACTS, Links
-from ratchet_dispatch.tickets import Ticket
+from ratchet_dispatch.messages import check_comments
+from ratchet_dispatch.messages.links import ARTIFACTS, Links
+from ratchet_dispatch.tickets.ticket import Ticket
 
 _LONGEST_SUMMARY = 58_000  # With the links, inside GitHub's 65,536 characters.
 _STATES = {"accepted": "success", "error": "error"}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ratchet_dispatch.tickets import Ticket
+from ratchet_dispatch.tickets.ticket import Ticket
 
 _REST_SECONDS = 10
 

@@ -6,15 +6,15 @@ from typing import Any, Literal, get_args
 
 from ratchet.contracts import Contract
 from ratchet.errors import InputError
-from ratchet_dispatch import receipts, steps
-from ratchet_dispatch.admission import fix_of
-from ratchet_dispatch.builders import Builders
-from ratchet_dispatch.calls import Call, Reply
-from ratchet_dispatch.forge import understanding
-from ratchet_dispatch.ledger import Ledger
-from ratchet_dispatch.links import Links
-from ratchet_dispatch.tickets import Lease, StepName, Ticket
-from ratchet_dispatch.troubles import Troubles
+from ratchet_dispatch.messages.links import Links
+from ratchet_dispatch.outbound.calls import Call, Reply
+from ratchet_dispatch.outbound.forge import understanding
+from ratchet_dispatch.tickets.store import Ledger
+from ratchet_dispatch.tickets.ticket import Lease, StepName, Ticket
+from ratchet_dispatch.workflow import replies, steps
+from ratchet_dispatch.workflow.admission import fix_of
+from ratchet_dispatch.workflow.builders import Builders
+from ratchet_dispatch.workflow.retries import Troubles
 
 LEASE_SECONDS = 50  # The workflow gives up on a request after 20.
 _CHECK_SECONDS = 30
@@ -77,12 +77,12 @@ class Desk:
         if reply.ok:
             try:
                 with understanding("is not the reply that was expected"):
-                    ticket = receipts.after_success(ticket, lease, reply, now)
+                    ticket = replies.after_success(ticket, lease, reply, now)
             except InputError as error:
                 reply = Reply(status=reply.status, body={"ok": False, "error": str(error)})
         if not reply.ok:
             ticket = self._after_failure(ticket, lease, reply, now)
-        elif not receipts.is_search(lease):
+        elif not replies.is_search(lease):
             self.troubles.clear(f"{ticket.id} {lease.step}")
         await self._follow_up(before, ticket, now)
 
@@ -90,7 +90,7 @@ class Desk:
         """A builder's callback. One for no ticket is dropped, or it would be sent for ever."""
         if ticket := await self.ledger.get(str(job.get("reference")).partition(" ")[0]):
             with understanding("This is not a builder's job."):
-                told = receipts.after_job(ticket, job, now)
+                told = replies.after_job(ticket, job, now)
             await self._follow_up(ticket, told, now)
 
     async def _step_of(self, ticket: Ticket, tickets: Sequence[Ticket], now: float) -> Step | None:
@@ -132,7 +132,7 @@ class Desk:
         if lease.step == "start" and ticket.builder:
             self._builders.refused(ticket.builder, lease.taken_at)
         if reply.was_refused:
-            ticket = receipts.after_refusal(ticket, lease, reply)
+            ticket = replies.after_refusal(ticket, lease, reply)
         subject = f"{ticket.id} {lease.step}"
         if lease.step == "start" and reply.status == 429 and not ticket.check:
             self.troubles.clear(subject)
@@ -141,7 +141,7 @@ class Desk:
             subject, f"{steps.doing(ticket, lease.step)} for {ticket.pull.repository}", reply, now
         )
         if self.troubles.is_hopeless(subject):
-            ended = receipts.given_up(ticket, lease.step, reply, now)
+            ended = replies.given_up(ticket, lease.step, reply, now)
             if ended is not ticket:
                 self.troubles.clear(subject)  # A later approval starts afresh.
             return ended

@@ -16,10 +16,10 @@ from ratchet.contracts.chores import (
 )
 from ratchet.contracts.jobs import JobRequest
 from ratchet.settings.load import Settings
-from ratchet_dispatch.calls import Call
-from ratchet_dispatch.desk import Desk
-from ratchet_dispatch.forge import understanding
-from ratchet_dispatch.tickets import Ticket
+from ratchet_dispatch.outbound.calls import Call
+from ratchet_dispatch.outbound.forge import understanding
+from ratchet_dispatch.tickets.ticket import Ticket
+from ratchet_dispatch.workflow.leases import Desk
 
 OnPush = Literal["threads", "observations"]
 _HEADS = "refs/heads/"

@@ -9,8 +9,8 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.runs import RunRequest
 from ratchet.errors import InputError
 from ratchet.text import decode_saved
-from ratchet_dispatch.forge import Pull, Trigger
-from ratchet_dispatch.tickets import Ticket
+from ratchet_dispatch.outbound.forge import Pull, Trigger
+from ratchet_dispatch.tickets.ticket import Ticket
 
 _SAME_MOMENT = timedelta(seconds=2)
 

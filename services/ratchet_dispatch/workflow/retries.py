@@ -7,7 +7,7 @@ import logging
 import math
 from dataclasses import dataclass
 
-from ratchet_dispatch.calls import Reply, jittered
+from ratchet_dispatch.outbound.calls import Reply, jittered
 
 log = logging.getLogger(__name__)
 _ROUNDS_BEFORE_TELLING = 5

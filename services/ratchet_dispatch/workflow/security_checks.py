@@ -7,9 +7,9 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.security import CheckRequest
 from ratchet.errors import InputError
 from ratchet.settings.load import Settings
-from ratchet_dispatch.admission import blank_ticket, described_card
-from ratchet_dispatch.forge import Pull
-from ratchet_dispatch.tickets import Check, Ticket
+from ratchet_dispatch.outbound.forge import Pull
+from ratchet_dispatch.tickets.ticket import Check, Ticket
+from ratchet_dispatch.workflow.admission import blank_ticket, described_card
 
 _DORMANT_SECONDS = 14 * 86_400  # A new installation does not comment on every old pull request.
 

@@ -1,12 +1,12 @@
 """Takes pull requests in, from a poll or an event, and files a ticket for each new trigger."""
 
 from ratchet.contracts import Contract
-from ratchet_dispatch import checks
-from ratchet_dispatch.admission import admit
-from ratchet_dispatch.calls import Call, Reply
-from ratchet_dispatch.desk import Desk
-from ratchet_dispatch.forge import Forge, Pull, understanding
-from ratchet_dispatch.inquiries import NOT_A_FORGE, Inquiry
+from ratchet_dispatch.outbound.calls import Call, Reply
+from ratchet_dispatch.outbound.forge import Forge, Pull, understanding
+from ratchet_dispatch.triggers.pull_requests import NOT_A_FORGE, Inquiry
+from ratchet_dispatch.workflow import security_checks
+from ratchet_dispatch.workflow.admission import admit
+from ratchet_dispatch.workflow.leases import Desk
 
 _MOST_PER_POLL = 20
 
@@ -52,7 +52,7 @@ async def inquire(state: Inquiring, desk: Desk, now: float) -> Inquiring:
 
 async def _conclude(inquiry: Inquiry, desk: Desk, now: float) -> None:
     pull, ledger = inquiry.pull, desk.ledger
-    needs_check = checks.is_due(pull, await ledger.of_pull(pull.name), desk.settings, now)
+    needs_check = security_checks.is_due(pull, await ledger.of_pull(pull.name), desk.settings, now)
     for trigger in inquiry.triggers:
         is_allowed = inquiry.writers.get(trigger.login)
         if trigger.slug and not (is_allowed and inquiry.has_read_commits):
@@ -64,7 +64,9 @@ async def _conclude(inquiry: Inquiry, desk: Desk, now: float) -> None:
         else:
             await desk.file(admit(trigger, pull, await ledger.of_pull(pull.name), now), now)
     if needs_check:
-        await desk.file_afresh(checks.next_round(pull, await ledger.of_pull(pull.name), now), now)
+        await desk.file_afresh(
+            security_checks.next_round(pull, await ledger.of_pull(pull.name), now), now
+        )
     if inquiry.has_read_commits:
         await ledger.claim(_commits_key(pull))
     if inquiry.sighting:
@@ -104,7 +106,9 @@ async def _worth_asking(pull: Pull, desk: Desk, now: float) -> Inquiry | None:
         if not await ledger.has_seen(sighting):
             commits = not await ledger.has_seen(_commits_key(pull))
             inquiry = Inquiry.about(pull, commits, pull.author, sighting)
-            is_due = checks.is_due(pull, await ledger.of_pull(pull.name), desk.settings, now)
+            is_due = security_checks.is_due(
+                pull, await ledger.of_pull(pull.name), desk.settings, now
+            )
             return inquiry if inquiry.unread or is_due else None
     return None
 

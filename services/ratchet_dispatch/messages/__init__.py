@@ -1,0 +1,1 @@
+"""The text of comments, statuses and Slack posts. Start at comments.py."""

@@ -1,0 +1,1 @@
+"""Requests for n8n to send, and the forges' dialects. Start at calls.py."""

@@ -1,0 +1,1 @@
+"""The record of one request, and its store. Start at ticket.py."""

@@ -1,0 +1,1 @@
+"""Reads webhooks, polls, clicks and callbacks. Start at intake.py."""
