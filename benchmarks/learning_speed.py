@@ -17,7 +17,8 @@ from benchmarks.rows import add_row
 from ratchet.contracts.learning import Experience
 from ratchet.settings.load import load_settings
 from ratchet_cli.hosting import hosted_learning, one_command
-from ratchet_learning import experience, registry
+from ratchet_learning.experience import runs as experience
+from ratchet_learning.models import registry
 from ratchet_learning.store import open_store
 
 _ROUNDS = 200

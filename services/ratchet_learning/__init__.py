@@ -1,1 +1,1 @@
-"""Experience, routing, remembered fixes, rules, LoRA training and the model registry."""
+"""Keeps experience, and turns it into advice, rules and models. Start at app.py."""

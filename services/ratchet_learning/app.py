@@ -36,23 +36,18 @@ from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet.text import decode_saved
-from ratchet_learning import (
-    curation,
-    dashboard,
-    experience,
-    fixes,
-    registry,
-    rules,
-    stats,
-    transfer,
-    trials,
-)
-from ratchet_learning.advice import advise
-from ratchet_learning.dependencies import Days, SettingsOf, StoreOf
-from ratchet_learning.drafting import draft
+from ratchet_learning.advice.advise import advise
+from ratchet_learning.experience import fixes, runs
+from ratchet_learning.models import dataset, registry
+from ratchet_learning.models.preload import Shelf, Warming, shelf, warm
+from ratchet_learning.rules import store as rules
 from ratchet_learning.store import open_store
 from ratchet_learning.training.refresh import refresh
-from ratchet_learning.warming import Shelf, Warming, shelf, warm
+from ratchet_learning.trials import compare
+from ratchet_learning.trials.draft_rules import draft
+from ratchet_learning.web import dashboard, stats
+from ratchet_learning.web import export as transfer
+from ratchet_learning.web.dependencies import Days, SettingsOf, StoreOf
 
 router = APIRouter(prefix="/v1")
 
@@ -60,19 +55,19 @@ router = APIRouter(prefix="/v1")
 @router.post("/runs")
 async def record_run(run: Experience, store: StoreOf) -> dict[str, bool]:
     async with store.writing():
-        return {"isNew": await experience.record(store, run)}
+        return {"isNew": await runs.record(store, run)}
 
 
 @router.post("/decisions")
 async def record_decision(decision: Decision, store: StoreOf) -> dict[str, bool]:
     async with store.writing():
-        return {"isKnown": await experience.decide(store, decision)}
+        return {"isKnown": await runs.decide(store, decision)}
 
 
 @router.post("/standings")
 async def record_standing(standing: Standing, store: StoreOf) -> dict[str, bool]:
     async with store.writing():
-        return {"isKnown": await experience.rank(store, standing)}
+        return {"isKnown": await runs.rank(store, standing)}
 
 
 @router.post("/recollections")
@@ -153,13 +148,13 @@ async def forget(repository: str, store: StoreOf) -> transfer.Counts:
 @router.post("/curations")
 async def curate(store: StoreOf, settings: SettingsOf) -> Curation:
     async with store.reading():
-        return await curation.curate(store, settings)
+        return await dataset.curate(store, settings)
 
 
 @router.post("/outcomes")
 async def conclude_trial(batch: Job[BatchResult], store: StoreOf) -> Outcome:
     async with store.writing():
-        return await trials.conclude(store, batch)
+        return await compare.conclude(store, batch)
 
 
 @router.get("/versions")

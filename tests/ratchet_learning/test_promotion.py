@@ -3,9 +3,10 @@ import asyncio
 import pytest
 
 from ratchet.settings.load import load_settings
-from ratchet_learning import curation, registry
+from ratchet_learning.models import dataset as curation
+from ratchet_learning.models import registry
 from ratchet_learning.store import open_store
-from ratchet_learning.trials import chance_of
+from ratchet_learning.trials.compare import chance_of
 from tests.support.experiences import BANK, SHOP, WRONG, experience, goals, post, sample
 from tests.support.repository import FIX, agent
 

@@ -4,7 +4,7 @@ from statistics import fmean
 import pytest
 
 from ratchet.contracts.learning import Arm
-from ratchet_learning.routing import WINDOW, Pull, choose
+from ratchet_learning.advice.routing import WINDOW, Pull, choose
 from tests.support.experiences import WRONG, experience, post
 from tests.support.repository import FIX
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ratchet_learning.mistakes import correction
+from ratchet_learning.rules.mistakes import correction
 from tests.support.experiences import post
 from tests.support.repository import FIX, RUFF, Repository, add_returning, agent, block
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from ratchet.contracts.learning import Experience
 from ratchet_cli.hosting import ask_learning
-from ratchet_learning.curation import is_held_out
+from ratchet_learning.models.dataset import is_held_out
 from ratchet_learning.store import digest
 
 SHOP = {"repository": "a" * 40, "name": "team/shop"}

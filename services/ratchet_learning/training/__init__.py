@@ -1,1 +1,1 @@
-"""From curated examples to a model that Ollama serves."""
+"""Trains a LoRA adapter, and hands it to Ollama. Start at refresh.py."""

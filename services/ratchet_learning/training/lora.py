@@ -12,7 +12,7 @@ import transformers
 from ratchet.contracts.learning import Message, Sample
 from ratchet.errors import EnvironmentFault
 from ratchet.models.embedded.conversion import Checkpoint
-from ratchet_learning.training.orders import GGUF, PROBE_TOKENS, Order, Probe, Trained
+from ratchet_learning.training.messages import GGUF, PROBE_TOKENS, Order, Probe, Trained
 
 _RANK = 16
 _LONGEST_TOKENS = 2048

@@ -11,10 +11,12 @@ from ratchet.errors import EnvironmentFault
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 from ratchet.text import counted, tail
-from ratchet_learning import curation, registry, trials
+from ratchet_learning.models import dataset as curation
+from ratchet_learning.models import registry
 from ratchet_learning.store import Store
-from ratchet_learning.training import publishing
-from ratchet_learning.training.orders import GGUF, Order, Trained
+from ratchet_learning.training import publish
+from ratchet_learning.training.messages import GGUF, Order, Trained
+from ratchet_learning.trials import compare
 
 
 async def refresh(
@@ -49,17 +51,17 @@ async def refresh(
             await registry.add(store, version)
     async with store.writing():
         champion = (await registry.succession(store, base, language))[0]
-        trial = await trials.plan_for_model(store, champion, version.name, dataset.held_out)
+        trial = await compare.plan_for_model(store, champion, version.name, dataset.held_out)
     return Proposal(trials=(trial,), news=news)
 
 
 async def _make(name: str, base: str, order: Order, progress: Progress) -> str:
-    manner = await publishing.manner_of(base)  # Better to fail now than after the training.
+    manner = await publish.manner_of(base)  # Better to fail now than after the training.
     order.folder.mkdir(parents=True, exist_ok=True)
     try:
         trained = await _train(order, progress)
         await progress.stage(f"Creating {name} in Ollama")
-        await publishing.publish(name, order.folder / GGUF, manner, trained.probes)
+        await publish.publish(name, order.folder / GGUF, manner, trained.probes)
     finally:
         (order.folder / GGUF).unlink(missing_ok=True)  # Ollama has its own copy.
     return (

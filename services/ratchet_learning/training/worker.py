@@ -8,8 +8,8 @@ import traceback
 from typing import Any
 
 from ratchet.text import clip
-from ratchet_learning.training.orders import Order
-from ratchet_learning.training.room import weights_with_room
+from ratchet_learning.training.messages import Order
+from ratchet_learning.training.resources import weights_with_room
 
 
 def main() -> None:

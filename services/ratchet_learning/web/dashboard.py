@@ -9,8 +9,11 @@ from fastapi.responses import HTMLResponse
 
 from ratchet.contracts.stats import USUAL_DAYS
 from ratchet.service.guard import PAGES
-from ratchet_learning import experience, registry, rules, stats
-from ratchet_learning.dependencies import Days, StoreOf
+from ratchet_learning.experience import runs
+from ratchet_learning.models import registry
+from ratchet_learning.rules import store as rules
+from ratchet_learning.web import stats
+from ratchet_learning.web.dependencies import Days, StoreOf
 
 router = APIRouter(prefix=PAGES, include_in_schema=False)
 _HEADERS = {
@@ -30,7 +33,7 @@ async def overview(store: StoreOf, days: Days = USUAL_DAYS) -> HTMLResponse:
 @router.get("/run")
 async def one_run(id: str, store: StoreOf) -> HTMLResponse:
     async with store.reading():
-        if run := await experience.find(store, id):
+        if run := await runs.find(store, id):
             return _page("run", run=run, line=stats.line_for(run))
     raise HTTPException(404, f'There is no run "{id}".')
 
@@ -43,7 +46,7 @@ def _page(name: str, **variables: Any) -> HTMLResponse:
 def _pages() -> Any:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    loader = PackageLoader("ratchet_learning", "pages")
+    loader = PackageLoader("ratchet_learning.web", "pages")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     pages.filters["when"] = lambda time: f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
     return pages

@@ -12,8 +12,9 @@ from ratchet.contracts.learning import Experience, Rule
 from ratchet.contracts.runs import RunRequest, RunResult, Trial
 from ratchet.contracts.trials import BatchRequest, BatchResult, Outcome
 from ratchet.text import counted
-from ratchet_learning import registry, rules
-from ratchet_learning.mistakes import Mistake
+from ratchet_learning.models import registry
+from ratchet_learning.rules import store as rules
+from ratchet_learning.rules.mistakes import Mistake
 from ratchet_learning.store import Store
 
 _CHANCE = 0.05

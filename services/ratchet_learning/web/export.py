@@ -9,7 +9,8 @@ from pydantic import Field, ValidationError
 from ratchet.contracts import Contract
 from ratchet.contracts.learning import Decision, Experience, Fix, Pair, Rule, Standing
 from ratchet.errors import InputError
-from ratchet_learning import experience, rules
+from ratchet_learning.experience import runs as experience
+from ratchet_learning.rules import store as rules
 from ratchet_learning.store import Store
 
 

@@ -3,8 +3,8 @@
 from ratchet.contracts.learning import Decision, Experience, Pair, Standing
 from ratchet.errors import InputError
 from ratchet.redaction import redacted
-from ratchet_learning import fixes
-from ratchet_learning.examples import words_of
+from ratchet_learning.experience import fixes
+from ratchet_learning.experience.examples import words_of
 from ratchet_learning.store import Store, digest
 
 _UNDECIDED = 0.5

@@ -1,7 +1,9 @@
 """All that experience has to say before a run's first prompt."""
 
 from ratchet.contracts.learning import Advice, Situation
-from ratchet_learning import examples, registry, routing
+from ratchet_learning.advice import routing
+from ratchet_learning.experience import examples
+from ratchet_learning.models import registry
 from ratchet_learning.store import Store
 
 

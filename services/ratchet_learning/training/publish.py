@@ -15,7 +15,7 @@ from typing import Any
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.models import ollama
-from ratchet_learning.training.orders import PROBE_TOKENS, Probe
+from ratchet_learning.training.messages import PROBE_TOKENS, Probe
 
 _SECONDS = 1800
 _LEAST_LIKENESS = 0.5  # Eight bits a weight can tip a close choice of token.

@@ -9,7 +9,8 @@ from ratchet.contracts.learning import Experience, Sample
 from ratchet.contracts.trials import Curation
 from ratchet.settings.load import Settings
 from ratchet.text import counted
-from ratchet_learning import experience, registry
+from ratchet_learning.experience import runs
+from ratchet_learning.models import registry
 from ratchet_learning.store import Store, digest
 
 FEWEST_HELD_OUT = 5  # With fewer, even a clean sweep could be chance.
@@ -49,10 +50,10 @@ async def dataset_for(store: Store, language: str) -> Dataset:
     for run_id, task, teaches in rows:
         if is_held_out(task):
             is_wanted = task not in held and len(held) < _MOST_HELD_OUT
-            if is_wanted and (run := await experience.find(store, run_id)) and can_be_run(run):
+            if is_wanted and (run := await runs.find(store, run_id)) and can_be_run(run):
                 held[task] = run
         elif teaches and taken[task] < _PER_TASK and len(taught) < _MOST_EXAMPLES:
-            run = await experience.find(store, run_id)
+            run = await runs.find(store, run_id)
             if run and run.sample and taught.setdefault(run.sample, run) is run:
                 taken[task] += 1
     # One fix under two cards must not stand on both sides.

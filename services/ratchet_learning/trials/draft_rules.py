@@ -11,8 +11,8 @@ from ratchet.redaction import redact
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 from ratchet.templates import render
-from ratchet_learning import lessons, trials
 from ratchet_learning.store import Store
+from ratchet_learning.trials import compare, select_mistakes
 
 _DRAFTS = 3
 _MOST_LESSONS = 3  # In one refresh: each costs up to twelve runs.
@@ -24,7 +24,7 @@ async def draft(
     store: Store, settings: Settings, request: DraftingRequest, progress: Progress
 ) -> Proposal:
     if request.run_id:
-        found = [await lessons.from_working_tree(store, request.run_id)]
+        found = [await select_mistakes.from_working_tree(store, request.run_id)]
     else:
         found = await _unsettled(store)
     planned: list[BatchRequest] = []
@@ -32,7 +32,9 @@ async def draft(
     for run, mistake in found:
         name = request.model or (run.served_by, *settings.models)[-1]
         await progress.stage(f"Asking {name} for rules against {mistake.title}")
-        question = render("ratchet_learning", "rules.jinja", run=run, mistake=mistake, most=_DRAFTS)
+        question = render(
+            "ratchet_learning.trials", "rules.jinja", run=run, mistake=mistake, most=_DRAFTS
+        )
         async with aclosing(Model(name, settings, progress)) as model:
             await model.open()
             reply = await model.ask(Prompt("", redact(question), _REPLY_TOKENS, is_watched=False))
@@ -45,15 +47,15 @@ async def draft(
             news.append(f"{name} drafted no rule for {mistake.title}.")
             continue
         async with store.writing():
-            cases = [run, *await lessons.earlier_cases(store, run)]
-            planned.append(await trials.plan_for_rules(store, mistake, drafts, cases))
+            cases = [run, *await select_mistakes.earlier_cases(store, run)]
+            planned.append(await compare.plan_for_rules(store, mistake, drafts, cases))
     return Proposal(trials=tuple(planned), news="\n".join(news))
 
 
-async def _unsettled(store: Store) -> list[lessons.Lesson]:
-    found: dict[str, lessons.Lesson] = {}
-    async for run, mistake in lessons.outstanding(store):
+async def _unsettled(store: Store) -> list[select_mistakes.Lesson]:
+    found: dict[str, select_mistakes.Lesson] = {}
+    async for run, mistake in select_mistakes.outstanding(store):
         async with store.reading():
-            if not await trials.is_settled(store, mistake):
+            if not await compare.is_settled(store, mistake):
                 found.setdefault(mistake.key, (run, mistake))
     return list(found.values())[:_MOST_LESSONS]

@@ -10,9 +10,9 @@ from ratchet.contracts.learning import Experience
 from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import Git
 from ratchet.git.remotes import fetch
-from ratchet_learning import experience
-from ratchet_learning.curation import can_be_run
-from ratchet_learning.mistakes import Mistake, added_lines, correction
+from ratchet_learning.experience import runs
+from ratchet_learning.models.dataset import can_be_run
+from ratchet_learning.rules.mistakes import Mistake, added_lines, correction
 from ratchet_learning.store import Store, digest
 
 _RETURNS = 3
@@ -24,7 +24,7 @@ Lesson = tuple[Experience, Mistake]
 
 async def from_working_tree(store: Store, run_id: str) -> Lesson:
     async with store.reading():
-        run = await experience.find(store, run_id)
+        run = await runs.find(store, run_id)
     if not (run and run.case.repo and run.served_by):
         raise InputError(f"Run {run_id} is not on record as a model's work in a checkout.")
     root = Path(run.case.repo)

@@ -1,0 +1,1 @@
+"""What a run is told before it starts. Start at advise.py."""

@@ -1,0 +1,1 @@
+"""Past runs, and the fixes and examples in them. Start at runs.py."""

@@ -1,0 +1,1 @@
+"""Learned models: their versions and training data. Start at registry.py."""

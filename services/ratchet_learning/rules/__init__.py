@@ -1,0 +1,1 @@
+"""Taught and drafted rules. Start at store.py."""

@@ -1,0 +1,1 @@
+"""The dashboard, statistics and export. Start at dashboard.py."""
