@@ -18,7 +18,7 @@ from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.security import FileChange, Policy, ScanRequest
 from ratchet.settings.security import SecuritySettings
 from ratchet_repo.projects.changes import file_change
-from ratchet_security.scanning import scan
+from ratchet_security.scan import scan
 
 
 def changes(task: Task, paths: Iterable[str] | None = None) -> tuple[FileChange, ...]:

@@ -1,1 +1,1 @@
-"""The security gate."""
+"""Scans a change for secrets, bad dependencies and unsafe code. Start at scan.py."""

@@ -15,7 +15,7 @@ from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet_security.commits import check_commits
-from ratchet_security.scanning import scan
+from ratchet_security.scan import scan
 
 
 async def check(request: CheckRequest, progress: Progress) -> CheckReport:

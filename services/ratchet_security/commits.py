@@ -10,9 +10,9 @@ from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError
 from ratchet.settings.load import REPO_CONFIG, load_settings
 from ratchet_repo.projects.changes import file_change, locks_for
-from ratchet_security.leaks import Leak, deadline, leaks_in
-from ratchet_security.outcomes import Gap, Outcome, report_on
-from ratchet_security.scanning import examine
+from ratchet_security.findings import Gap, Outcome, report_on
+from ratchet_security.scan import examine
+from ratchet_security.secrets.scan import Leak, deadline, leaks_in
 
 _LARGEST_FILE = 32 * 2**20
 _NO_FILE = ("000000", "160000")  # Absent, or a submodule.

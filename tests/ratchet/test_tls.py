@@ -5,7 +5,7 @@ import pytest
 
 from ratchet.models import ollama
 from ratchet.service.client import direct
-from ratchet_security.web import Api
+from ratchet_security.dependencies.api import Api
 
 
 @pytest.mark.anyio

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from ratchet.errors import InputError
-from ratchet_security.declared import dependencies_in
-from ratchet_security.spdx import allow_list, expression_in, is_allowed
+from ratchet_security.dependencies.declared import dependencies_in
+from ratchet_security.dependencies.spdx import allow_list, expression_in, is_allowed
 from tests.support.osv import advisory
 from tests.support.planting import PASSWORD, noise, places, scanned
 

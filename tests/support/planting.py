@@ -6,7 +6,7 @@ import string
 from ratchet.contracts.card import Card
 from ratchet.contracts.security import FileChange, Policy, ScanRequest
 from ratchet.settings.load import load_settings
-from ratchet_security.scanning import scan
+from ratchet_security.scan import scan
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):

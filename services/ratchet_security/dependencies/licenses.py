@@ -11,12 +11,12 @@ from urllib.parse import quote
 from ratchet.contracts.security import Policy
 from ratchet.text import clip
 from ratchet_repo.projects.manifests import strings
-from ratchet_security.declared import Dependency
-from ratchet_security.dependencies import Shift
-from ratchet_security.installed import installed_licenses
-from ratchet_security.outcomes import Gap, Outcome
-from ratchet_security.spdx import allow_list, expression_in, is_allowed
-from ratchet_security.web import Api, NoAnswer
+from ratchet_security.dependencies.api import Api, NoAnswer
+from ratchet_security.dependencies.changes import Shift
+from ratchet_security.dependencies.declared import Dependency
+from ratchet_security.dependencies.installed import installed_licenses
+from ratchet_security.dependencies.spdx import allow_list, expression_in, is_allowed
+from ratchet_security.findings import Gap, Outcome
 
 _SYSTEMS = {"PyPI": "pypi", "npm": "npm", "Go": "go", "crates.io": "cargo"}
 

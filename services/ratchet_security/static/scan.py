@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 
 from ratchet.contracts.security import FileChange, Finding
 from ratchet_repo.syntax.languages import family_of, suffix_of
-from ratchet_security import python_code, sinks
-from ratchet_security.outcomes import Gap, Outcome
+from ratchet_security.findings import Gap, Outcome
 from ratchet_security.scope import is_for_tests
+from ratchet_security.static import bandit_scan, sinks
 
 _WITHOUT_RULES = "c cc cpp cs kt php rb scala swift svelte vue".split()
 _ALIKE = 0.85
@@ -39,7 +39,7 @@ def _hits(path: str, text: str | None, other: str | None) -> list[Hit]:
     if not (text and family_of(path)):
         return []
     if family_of(path) == "python":
-        return list(python_code.hits(path, text, other or ""))
+        return list(bandit_scan.hits(path, text, other or ""))
     return list(sinks.hits(path, text))
 
 

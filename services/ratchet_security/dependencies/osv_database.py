@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ratchet.text import tail
-from ratchet_security.declared import Dependency
-from ratchet_security.osv_api import Record, package_of, version_of
-from ratchet_security.web import NoAnswer
+from ratchet_security.dependencies.api import NoAnswer
+from ratchet_security.dependencies.declared import Dependency
+from ratchet_security.dependencies.osv_api import Record, package_of, version_of
 
 _CACHE_FOLDERS = ("osv-scanner", "osv-scalibr")  # The scanner's own, by its version.
 _SECONDS = 600

@@ -6,12 +6,12 @@ from ratchet.contracts.security import Finding
 from ratchet.settings.security import SecuritySettings
 from ratchet.text import clip
 from ratchet_repo.projects.manifests import strings, table
-from ratchet_security.declared import Dependency
-from ratchet_security.dependencies import Shift
-from ratchet_security.osv_api import Record, advisories_online
-from ratchet_security.osv_database import advisories_offline
-from ratchet_security.outcomes import Gap, Outcome
-from ratchet_security.web import NoAnswer
+from ratchet_security.dependencies.api import NoAnswer
+from ratchet_security.dependencies.changes import Shift
+from ratchet_security.dependencies.declared import Dependency
+from ratchet_security.dependencies.osv_api import Record, advisories_online
+from ratchet_security.dependencies.osv_database import advisories_offline
+from ratchet_security.findings import Gap, Outcome
 
 
 def vulnerability_outcomes(

@@ -11,7 +11,7 @@ from ratchet_repo.paths import name_of
 from ratchet_repo.projects.changes import ecosystem_of, is_lock
 from ratchet_repo.projects.manifests import table
 from ratchet_repo.projects.requirements import canonical, python_declared
-from ratchet_security.locks import Locked, locked_in
+from ratchet_security.dependencies.locks import Locked, locked_in
 from ratchet_security.scope import in_memory
 
 _NODE_GROUPS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ratchet.contracts.security import Scan, ScanRequest
 from ratchet.settings.security import SecuritySettings
-from ratchet_security.dependencies import dependency_outcomes, shift_in
-from ratchet_security.leaks import Leak, deadline, leaks_in
-from ratchet_security.outcomes import Outcome, ignores, report_on
-from ratchet_security.static import static_outcomes
+from ratchet_security.dependencies.changes import dependency_outcomes, shift_in
+from ratchet_security.findings import Outcome, ignores, report_on
+from ratchet_security.secrets.scan import Leak, deadline, leaks_in
+from ratchet_security.static.scan import static_outcomes
 
 
 def scan(request: ScanRequest, settings: SecuritySettings) -> Scan:
@@ -35,11 +35,11 @@ def _of_dependencies(request: ScanRequest, settings: SecuritySettings) -> Iterat
     arrivals = shift.arrivals
     # What the policy ignores is not looked up, so a private package's name stays private.
     if some := [d for d in arrivals if not ignores(policy, d.path, "licenses", d.name)]:
-        from ratchet_security.licenses import license_outcomes
+        from ratchet_security.dependencies.licenses import license_outcomes
 
         checkout = Path(request.checkout) if request.checkout else None
         yield from license_outcomes(shift, some, policy, settings.licenses_url, checkout)
     if some := [d for d in arrivals if not ignores(policy, d.path, "vulnerabilities", d.name)]:
-        from ratchet_security.vulnerabilities import vulnerability_outcomes
+        from ratchet_security.dependencies.vulnerabilities import vulnerability_outcomes
 
         yield from vulnerability_outcomes(shift, some, settings)

@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import quote
 
-from ratchet_security.declared import Dependency
-from ratchet_security.web import Api, NoAnswer
+from ratchet_security.dependencies.api import Api, NoAnswer
+from ratchet_security.dependencies.declared import Dependency
 
 Record = dict[str, Any]
 """An advisory in OSV's schema. Only its id is certain to be there."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ratchet_repo.paths import folders_above
 from ratchet_repo.projects.requirements import canonical
-from ratchet_security.declared import Dependency
-from ratchet_security.locks import license_in
+from ratchet_security.dependencies.declared import Dependency
+from ratchet_security.dependencies.locks import license_in
 
 
 def installed_licenses(checkout: Path, dependency: Dependency) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ratchet.contracts.security import FileChange, Finding
 from ratchet.redaction import MASK
 from ratchet_repo.source import split_lines
-from ratchet_security.outcomes import Gap
+from ratchet_security.findings import Gap
 
 # Nothing that the detectors report lacks one of these, and loading them takes a while.
 _CUE = re.compile(
@@ -66,7 +66,7 @@ def _added_to(file: FileChange, until: float) -> Iterator[Leak]:
     ]
     if not pieces:
         return
-    from ratchet_security.detectors import private_keys_in, secrets_in
+    from ratchet_security.secrets.detectors import private_keys_in, secrets_in
 
     seen: dict[int, list[str]] = {}
     for offset, body in private_keys_in(text):

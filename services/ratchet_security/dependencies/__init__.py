@@ -1,0 +1,1 @@
+"""New and moved dependencies, their licences and vulnerabilities. Start at changes.py."""

@@ -1,0 +1,1 @@
+"""Finds keys and passwords in new lines. Start at scan.py."""

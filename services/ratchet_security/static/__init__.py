@@ -1,0 +1,1 @@
+"""Finds unsafe code in new lines. Start at scan.py."""
