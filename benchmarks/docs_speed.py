@@ -20,7 +20,7 @@ import httpx
 from benchmarks.docs_manual import MANUAL, docs_service, look_up, pages, served_manual
 from benchmarks.docs_questions import TUNING
 from ratchet_docs.allowlist import Hop
-from ratchet_docs.fetching import Receipt
+from ratchet_docs.fetch import Receipt
 from ratchet_docs.sections import Section, sections_of
 from ratchet_docs.store import open_store
 

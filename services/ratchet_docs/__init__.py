@@ -1,1 +1,1 @@
-"""The docs cache."""
+"""Fetches and searches libraries' documentation. Start at lookup.py."""

@@ -10,9 +10,9 @@ from ratchet.service.app import create_service
 from ratchet.service.jobs import Hosting
 from ratchet.settings.load import load_settings
 from ratchet_docs.allowlist import AllowList
-from ratchet_docs.answering import Answering
 from ratchet_docs.cache import Cache
-from ratchet_docs.fetching import Fetcher
+from ratchet_docs.fetch import Fetcher
+from ratchet_docs.lookup import Answering
 from ratchet_docs.store import open_store
 
 _DAY_SECONDS = 86_400

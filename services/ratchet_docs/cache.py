@@ -13,7 +13,7 @@ from ratchet.contracts.docs import Refresh
 from ratchet.errors import RatchetError
 from ratchet_docs import sections, sphinx
 from ratchet_docs.allowlist import Refused, parse_url
-from ratchet_docs.fetching import Download, Fetcher, Unreachable
+from ratchet_docs.fetch import Download, Fetcher, Unreachable
 from ratchet_docs.store import Content, Document, Store
 
 _FAILURE_SECONDS = 60  # For so long, what has failed is not asked for again.

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from ratchet.text import printable
 from ratchet_docs.allowlist import Refused
-from ratchet_docs.fetching import inflate
+from ratchet_docs.fetch import inflate
 from ratchet_docs.words import spelled_out
 
 INVENTORY = "objects.inv"

@@ -14,7 +14,7 @@ import aiosqlite
 
 from ratchet.storage import Migration, open_database, transaction
 from ratchet_docs.allowlist import Hop
-from ratchet_docs.fetching import Receipt
+from ratchet_docs.fetch import Receipt
 from ratchet_docs.sections import Section
 from ratchet_docs.sphinx import Index
 from ratchet_docs.words import spelled_out

@@ -12,7 +12,7 @@ import pytest
 from ratchet.errors import InputError
 from ratchet.settings.load import Settings, load_settings
 from ratchet_docs.allowlist import AllowList, Refused, parse_url
-from ratchet_docs.fetching import MOST_BYTES, Fetcher, Unreachable
+from ratchet_docs.fetch import MOST_BYTES, Fetcher, Unreachable
 from tests.support.docs_site import DocsSite, Page, article, inventory, redirect
 
 pytestmark = pytest.mark.anyio
