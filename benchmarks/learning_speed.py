@@ -16,7 +16,7 @@ from typing import Any
 from benchmarks.rows import add_row
 from ratchet.contracts.learning import Experience
 from ratchet.settings.load import load_settings
-from ratchet_cli.hosting import hosted_learning, one_command
+from ratchet_cli.host.services import hosted_learning, one_command
 from ratchet_learning.experience import runs as experience
 from ratchet_learning.models import registry
 from ratchet_learning.store import open_store

@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-import ratchet_cli.running  # noqa: F401  A run has all this loaded before the gate starts.
+import ratchet_cli.commands.run  # noqa: F401  A run has all this loaded before the gate starts.
 from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.security import FileChange, Policy, ScanRequest
 from ratchet.settings.security import SecuritySettings

@@ -1,1 +1,1 @@
-"""The `agent` command, which also hosts the services in one process."""
+"""The `agent` command and the MCP server. It hosts the services. Start at main.py."""

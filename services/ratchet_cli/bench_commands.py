@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ratchet_cli.exits import finish
-from ratchet_cli.options import Budget, Candidates, Json, Mantra, Repo, Sandbox, option
+from ratchet_cli.terminal.exits import finish
+from ratchet_cli.terminal.options import Budget, Candidates, Json, Mantra, Repo, Sandbox, option
 
 bench = typer.Typer(invoke_without_command=True)
 _SUITES = "Any of real-bugs, humaneval, tricks, seeded, cards and swe-bench."
@@ -35,7 +35,7 @@ def run(
 ) -> None:
     """Measure models on suites of tasks. With no suite, run the baseline's tasks again."""
     if context.invoked_subcommand is None:
-        from ratchet_cli import benching
+        from ratchet_cli.commands import bench as benching
 
         plan = {"suites": suites, "models": models, "limit": limit}
         paths = {"hidden": hidden, "instances": instances}
@@ -50,7 +50,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Print a bench's tasks and scores."""
-    from ratchet_cli import benching
+    from ratchet_cli.commands import bench as benching
 
     finish(lambda: benching.show(name, as_json) if name else benching.listing(as_json), as_json)
 
@@ -58,7 +58,7 @@ def show(
 @bench.command()
 def compare(first: Side, second: Side, as_json: Json = False) -> None:
     """Compare two benches or models on the tasks that both have, with intervals."""
-    from ratchet_cli import benching
+    from ratchet_cli.commands import bench as benching
 
     finish(lambda: benching.compare(first, second, as_json), as_json)
 
@@ -71,7 +71,7 @@ def baseline(
     ] = 0,
 ) -> None:
     """Hold later benches to this one, and make its tasks the nightly canaries."""
-    from ratchet_cli import benching
+    from ratchet_cli.commands import bench as benching
 
     finish(lambda: benching.set_baseline(name, tolerance), as_json=False)
 
@@ -79,6 +79,6 @@ def baseline(
 @bench.command()
 def export(name: Side) -> None:
     """Print the patches as SWE-bench predictions."""
-    from ratchet_cli import benching
+    from ratchet_cli.commands import bench as benching
 
     finish(lambda: benching.export(name), as_json=False)

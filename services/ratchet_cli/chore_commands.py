@@ -5,8 +5,17 @@ from typing import Annotated
 
 import typer
 
-from ratchet_cli.exits import finish
-from ratchet_cli.options import Budget, Candidates, DryRun, Json, Models, Repo, Sandbox, option
+from ratchet_cli.terminal.exits import finish
+from ratchet_cli.terminal.options import (
+    Budget,
+    Candidates,
+    DryRun,
+    Json,
+    Models,
+    Repo,
+    Sandbox,
+    option,
+)
 
 Slugs = list[str] | None
 
@@ -29,7 +38,7 @@ def threads(
     as_json: Json = False,
 ) -> None:
     """Build a branch for each card that a change sets off, and combine them."""
-    from ratchet_cli import chores
+    from ratchet_cli.commands import upkeep as chores
 
     if show is not None:
         finish(lambda: chores.show_thread(repo, show, as_json), as_json)
@@ -48,7 +57,7 @@ def rebase(
     as_json: Json = False,
 ) -> None:
     """Carry a finished patch to HEAD, resolve its conflicts, and prove it again."""
-    from ratchet_cli import running
+    from ratchet_cli.commands import run as running
 
     flags = {"models": models, "budget": budget, "sandbox": sandbox}
     finish(lambda: running.rebase(running.Order(repo, flags, dry_run, as_json), slug), as_json)
@@ -63,7 +72,7 @@ def optimize(
     as_json: Json = False,
 ) -> None:
     """Try recent low scorers again, carefully, and offer what is better."""
-    from ratchet_cli import chores
+    from ratchet_cli.commands import upkeep as chores
 
     flags = {"models": models, "budget": budget, "candidates": candidates, "sandbox": sandbox}
     finish(lambda: chores.optimize(repo, flags, as_json), as_json)
@@ -71,6 +80,6 @@ def optimize(
 
 def observe(repo: Repo = Path(), sandbox: Sandbox = None, as_json: Json = False) -> None:
     """Check that the patches merged into this branch still hold."""
-    from ratchet_cli import chores
+    from ratchet_cli.commands import upkeep as chores
 
     finish(lambda: chores.observe(repo, {"sandbox": sandbox}, as_json), as_json)

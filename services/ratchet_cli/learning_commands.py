@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ratchet_cli.exits import finish
-from ratchet_cli.options import Json, Repo, option
+from ratchet_cli.terminal.exits import finish
+from ratchet_cli.terminal.options import Json, Repo, option
 
 rules = typer.Typer(help="List, edit or remove rules.", invoke_without_command=True)
 learn = typer.Typer(help="Train and try a model, and draft rules.", invoke_without_command=True)
@@ -32,13 +32,13 @@ def teach(
 
     def command() -> int:
         from ratchet.errors import InputError
-        from ratchet_cli import teaching
+        from ratchet_cli.commands import teach as teaching
 
         if corrected is None:
             return teaching.teach(repo, " ".join(words or ()), scope, path, as_json)
         if words or scope or path:
             raise InputError("--from drafts a rule for the project, so it takes no rule or scope.")
-        from ratchet_cli import refreshing
+        from ratchet_cli.workflows import learning as refreshing
 
         return refreshing.teach_from(repo, corrected, model, as_json)
 
@@ -52,14 +52,14 @@ def stats(
     as_json: Json = False,
 ) -> None:
     """Show the pass rate, cost and time by model and repository."""
-    from ratchet_cli import counting
+    from ratchet_cli.commands import stats as counting
 
     finish(lambda: counting.stats(days, as_json), as_json)
 
 
 @rules.callback()
 def list_rules(context: typer.Context, as_json: Json = False) -> None:
-    from ratchet_cli import teaching
+    from ratchet_cli.commands import teach as teaching
 
     if context.invoked_subcommand is None:
         finish(lambda: teaching.list_rules(as_json), as_json)
@@ -68,7 +68,7 @@ def list_rules(context: typer.Context, as_json: Json = False) -> None:
 @rules.command()
 def edit(rule_id: RuleId, words: Words = None, as_json: Json = False) -> None:
     """Change a rule's words."""
-    from ratchet_cli import teaching
+    from ratchet_cli.commands import teach as teaching
 
     finish(lambda: teaching.edit_rule(rule_id, " ".join(words or ()), as_json), as_json)
 
@@ -76,7 +76,7 @@ def edit(rule_id: RuleId, words: Words = None, as_json: Json = False) -> None:
 @rules.command()
 def remove(rule_id: RuleId, as_json: Json = False) -> None:
     """Remove a rule."""
-    from ratchet_cli import teaching
+    from ratchet_cli.commands import teach as teaching
 
     finish(lambda: teaching.remove_rule(rule_id, as_json), as_json)
 
@@ -84,7 +84,7 @@ def remove(rule_id: RuleId, as_json: Json = False) -> None:
 @learn.callback()
 def refresh(context: typer.Context, as_json: Json = False) -> None:
     if context.invoked_subcommand is None:
-        from ratchet_cli import refreshing
+        from ratchet_cli.workflows import learning as refreshing
 
         finish(lambda: refreshing.learn(as_json), as_json)
 
@@ -92,7 +92,7 @@ def refresh(context: typer.Context, as_json: Json = False) -> None:
 @learn.command()
 def models(as_json: Json = False) -> None:
     """List the learned models, with their trials' figures."""
-    from ratchet_cli import keeping
+    from ratchet_cli.commands import learn as keeping
 
     finish(lambda: keeping.models(as_json), as_json)
 
@@ -100,7 +100,7 @@ def models(as_json: Json = False) -> None:
 @learn.command()
 def rollback(as_json: Json = False) -> None:
     """Undo the latest promotion."""
-    from ratchet_cli import keeping
+    from ratchet_cli.commands import learn as keeping
 
     finish(lambda: keeping.roll_back(as_json), as_json)
 
@@ -108,7 +108,7 @@ def rollback(as_json: Json = False) -> None:
 @learn.command()
 def gaps(as_json: Json = False) -> None:
     """List the frequent errors that no remembered fix covers."""
-    from ratchet_cli import keeping
+    from ratchet_cli.commands import learn as keeping
 
     finish(lambda: keeping.gaps(as_json), as_json)
 
@@ -118,7 +118,7 @@ def export(
     pairs: Annotated[bool, option("Only winner and loser pairs.", None, "--pairs")] = False,
 ) -> None:
     """Print all runs and rules as JSON Lines."""
-    from ratchet_cli import keeping
+    from ratchet_cli.commands import learn as keeping
 
     finish(lambda: keeping.export(pairs), as_json=False)
 
@@ -129,7 +129,7 @@ def take_in(
     as_json: Json = False,
 ) -> None:
     """Add an export's runs and rules, less those that are there."""
-    from ratchet_cli import keeping
+    from ratchet_cli.commands import learn as keeping
 
     finish(lambda: keeping.take_in(file, as_json), as_json)
 
@@ -137,6 +137,6 @@ def take_in(
 @learn.command()
 def forget(repo: Repo = Path(), as_json: Json = False) -> None:
     """Delete a repository's runs, fixes and rules."""
-    from ratchet_cli import keeping
+    from ratchet_cli.commands import learn as keeping
 
     finish(lambda: keeping.forget(repo, as_json), as_json)

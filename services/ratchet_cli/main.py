@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from ratchet_cli import bench_commands, chore_commands, learning_commands
-from ratchet_cli.exits import finish
-from ratchet_cli.options import (
+from ratchet_cli.terminal.exits import finish
+from ratchet_cli.terminal.options import (
     Budget,
     Candidates,
     ContractsFirst,
@@ -77,7 +77,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Write a patch for a card, and prove it."""
-    from ratchet_cli import running
+    from ratchet_cli.commands import run as running
 
     flags = {"models": models, "judge_model": judge_model, "budget": budget, "sandbox": sandbox}
     flags |= {"candidates": candidates, "mantra": mantra, "recall": "no" if fresh else None}
@@ -103,7 +103,7 @@ def fix(
     as_json: Json = False,
 ) -> None:
     """Continue from the last run's best attempt."""
-    from ratchet_cli import running
+    from ratchet_cli.commands import run as running
 
     flags = {"models": models, "judge_model": judge_model, "budget": budget, "sandbox": sandbox}
     flags |= {"candidates": candidates, "mantra": mantra, "recall": "no" if fresh else None}
@@ -123,7 +123,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Judge anyone's patch against a card, with no model."""
-    from ratchet_cli import running
+    from ratchet_cli.commands import run as running
 
     # Only the flag brings in a model here; a judge_model setting does not.
     flags = {"judge_model": judge_model or "none", "sandbox": sandbox}
@@ -138,7 +138,7 @@ def apply(
     as_json: Json = False,
 ) -> None:
     """Put an accepted patch into the working tree."""
-    from ratchet_cli import applying
+    from ratchet_cli.commands import apply as applying
 
     finish(lambda: applying.apply(repo, slug, as_json), as_json)
 
@@ -151,7 +151,7 @@ def ask(
     as_json: Json = False,
 ) -> None:
     """Answer a question about the code, with citations."""
-    from ratchet_cli import asking
+    from ratchet_cli.commands import ask as asking
 
     finish(lambda: asking.ask(repo, " ".join(words), {"models": models}, as_json), as_json)
 
@@ -165,7 +165,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Run the security gate on the commits since a base."""
-    from ratchet_cli import checking
+    from ratchet_cli.commands import check as checking
 
     finish(lambda: checking.check(repo, base, task, sarif, as_json), as_json)
 
@@ -173,7 +173,7 @@ def check(
 @app.command()
 def brief(repo: Repo = Path(), as_json: Json = False) -> None:
     """Print what Ratchet knows of the repository's conventions."""
-    from ratchet_cli import describing
+    from ratchet_cli.commands import brief as describing
 
     finish(lambda: describing.brief(repo, as_json), as_json)
 
@@ -197,7 +197,7 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Repeat a run with no model, and report any difference."""
-    from ratchet_cli import replaying
+    from ratchet_cli.commands import replay as replaying
 
     flags = {"sandbox": sandbox} if sandbox else {}
     finish(lambda: replaying.replay(repo, run, flags, as_json), as_json)
@@ -206,7 +206,7 @@ def replay(
 @app.command()
 def mcp(repo: Repo = Path()) -> None:
     """Serve an IDE's agent, on standard input and output."""
-    from ratchet_cli import ide
+    from ratchet_cli import mcp_server as ide
 
     finish(lambda: ide.serve(repo), as_json=False)
 
@@ -218,7 +218,7 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Add a settings file and an example card to a repository."""
-    from ratchet_cli import initialising
+    from ratchet_cli.commands import init as initialising
 
     finish(lambda: initialising.init(repo, hook, as_json), as_json)
 
@@ -226,7 +226,7 @@ def init(
 @app.command("hook", hidden=True)
 def after_commit(repo: Repo = Path()) -> None:
     """What the hook of `agent init --hook` runs."""
-    from ratchet_cli import hooking
+    from ratchet_cli.commands import hook as hooking
 
     finish(lambda: hooking.after_commit(repo), as_json=False)
 
@@ -236,7 +236,7 @@ def doctor(
     repo: Repo = Path(), models: Models = None, sandbox: Sandbox = None, as_json: Json = False
 ) -> None:
     """Check the sandbox, the models and the repository's tools."""
-    from ratchet_cli import diagnosis
+    from ratchet_cli.commands import doctor as diagnosis
 
     finish(lambda: diagnosis.doctor(repo, {"models": models, "sandbox": sandbox}, as_json), as_json)
 
@@ -249,7 +249,7 @@ def up(
     ] = None,
 ) -> None:
     """Start the services, for n8n."""
-    from ratchet_cli import serving
+    from ratchet_cli.commands import up as serving
 
     finish(lambda: serving.up(services or ()), as_json=False)
 
@@ -265,7 +265,7 @@ def workflows(
     ] = False,
 ) -> None:
     """Import and publish the n8n workflows, and check that they answer."""
-    from ratchet_cli import importing
+    from ratchet_cli.commands import workflows as importing
 
     finish(lambda: importing.workflows(n8n, export, check), as_json=False)
 

@@ -11,7 +11,7 @@ from ratchet.contracts.runs import Remote, RunRequest, RunResult
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.service.client import JobClient
 from ratchet.service.jobs import Hosting
-from ratchet_cli.hosting import hosted_builder
+from ratchet_cli.host.services import hosted_builder
 from tests.support.repository import BUGGY
 
 pytestmark = pytest.mark.anyio

@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from ruamel.yaml import YAML
 
-from ratchet_cli.initialising import card_schema
+from ratchet_cli.commands.init import card_schema
 from tests.support.repository import AGENT, FIX, FIXED
 from tests.support.scripted_model import Say
 from tests.support.waiting import eventually

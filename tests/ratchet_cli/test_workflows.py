@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from ratchet_cli.rendering import TEMPLATES
+from ratchet_cli.workflows.render import TEMPLATES
 from ratchet_dispatch.tickets.ticket import StepName
 from tests.support.repository import agent
 from tests.support.waiting import free_ports

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from ratchet.contracts.learning import Experience
-from ratchet_cli.hosting import ask_learning
+from ratchet_cli.host.services import ask_learning
 from ratchet_learning.models.dataset import is_held_out
 from ratchet_learning.store import digest
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from ratchet.settings.load import load_settings
-from ratchet_cli.rendering import render
+from ratchet_cli.workflows.render import render
 from tests.support import components
 
 

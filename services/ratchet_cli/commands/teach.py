@@ -9,8 +9,8 @@ from ratchet.errors import InputError, did_you_mean
 from ratchet.git.command import head_commit, repository_root
 from ratchet.git.origins import origin_of
 from ratchet.settings.load import REPO_CONFIG, checkout_config, load_settings
-from ratchet_cli.display import print_json
-from ratchet_cli.hosting import ask_learning
+from ratchet_cli.host.services import ask_learning
+from ratchet_cli.terminal.report import print_json
 
 _LONGEST = 500
 

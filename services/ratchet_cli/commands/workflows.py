@@ -14,8 +14,8 @@ from ratchet.errors import EnvironmentFault, InputError
 from ratchet.service.credentials import credential, given_secret
 from ratchet.settings.load import Settings, agent_home, load_settings
 from ratchet.text import counted, tail
-from ratchet_cli import answering
-from ratchet_cli.rendering import Rendering, render
+from ratchet_cli.workflows import health
+from ratchet_cli.workflows.render import Rendering, render
 
 _SECONDS = 300
 _NEEDS_RESTART = 1
@@ -31,10 +31,10 @@ def workflows(n8n: str, export: Path | None, only_check: bool) -> int:
         rendering.write_to(export)
         print(f"Wrote the workflows and credentials to {export}. They hold your tokens.")
         return 0
-    answering.require_services(settings)
-    is_running = answering.is_n8n_running(settings)
-    if only_check or answering.poll(settings).get("revision") == rendering.revision:
-        answering.check(settings, rendering.revision, lambda: False)
+    health.require_services(settings)
+    is_running = health.is_n8n_running(settings)
+    if only_check or health.poll(settings).get("revision") == rendering.revision:
+        health.check(settings, rendering.revision, lambda: False)
     elif is_running:
         _import(n8n, rendering)
         print("n8n loads them when it starts. Restart it, then run this again to check them.")
@@ -71,7 +71,7 @@ def _check_in_own_n8n(n8n: str, settings: Settings, revision: str) -> None:
                 raise EnvironmentFault(f"n8n did not start:\n{tail(_read(log))}")
             return time.monotonic() < deadline
 
-        answering.check(settings, revision, is_starting)
+        health.check(settings, revision, is_starting)
 
 
 def _print_addresses(settings: Settings) -> None:

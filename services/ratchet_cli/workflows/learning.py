@@ -22,10 +22,10 @@ from ratchet.git.command import repository_root
 from ratchet.service.client import JobClient, call, connect
 from ratchet.settings.load import load_settings
 from ratchet.text import printable
-from ratchet_cli import exits
-from ratchet_cli.display import print_json
-from ratchet_cli.hosting import hosted_builder, hosted_learning, one_command
-from ratchet_cli.watching import watch
+from ratchet_cli.host.services import hosted_builder, hosted_learning, one_command
+from ratchet_cli.terminal import exits
+from ratchet_cli.terminal.progress import watch
+from ratchet_cli.terminal.report import print_json
 from ratchet_dispatch import app as dispatch
 from ratchet_workspace.artifacts.read import runs_of
 

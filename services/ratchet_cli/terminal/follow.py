@@ -8,7 +8,7 @@ import httpx
 
 from ratchet.contracts.jobs import Job, JobRequest, Result
 from ratchet.service.client import JobClient
-from ratchet_cli.watching import watch
+from ratchet_cli.terminal.progress import watch
 
 
 async def follow(

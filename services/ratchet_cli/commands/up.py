@@ -21,8 +21,8 @@ from ratchet.service.jobs import Hosting
 from ratchet.settings.load import Settings, load_settings
 from ratchet_builder import app as builder
 from ratchet_builder.peers.clients import Peers
-from ratchet_cli.addresses import SERVICES, learning_url, port_of, url_of, with_addresses
-from ratchet_cli.hosting import one_command
+from ratchet_cli.host.addresses import SERVICES, learning_url, port_of, url_of, with_addresses
+from ratchet_cli.host.services import one_command
 from ratchet_dispatch import app as dispatch
 from ratchet_docs import app as docs
 from ratchet_judge import app as judge

@@ -10,7 +10,7 @@ from ratchet.errors import InputError
 from ratchet.git.command import Git, commit_named, head_commit, main_branch, repository_root
 from ratchet.render.report import check_facts, check_headline
 from ratchet.text import counted
-from ratchet_cli import exits
+from ratchet_cli.terminal import exits
 from ratchet_security.commits import check_commits
 from ratchet_security.sarif import as_sarif
 

@@ -10,7 +10,7 @@ import httpx
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.service.credentials import credential
 from ratchet.settings.load import Settings
-from ratchet_cli.addresses import dispatch_url, with_addresses
+from ratchet_cli.host.addresses import dispatch_url, with_addresses
 
 _REFUSING = (("POST", "run"), ("POST", "finished"), ("POST", "slack"), ("GET", "artifact"))
 

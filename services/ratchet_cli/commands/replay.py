@@ -14,9 +14,9 @@ from ratchet.errors import InputError
 from ratchet.git.command import repository_root
 from ratchet.settings.load import agent_home, checkout_config, load_settings
 from ratchet.text import printable
-from ratchet_cli import exits
-from ratchet_cli.display import print_json
-from ratchet_cli.running import result_of
+from ratchet_cli.commands.run import result_of
+from ratchet_cli.terminal import exits
+from ratchet_cli.terminal.report import print_json
 from ratchet_workspace.artifacts.read import PastRun, runs_of
 from ratchet_workspace.task import ARTIFACTS_DIR
 

@@ -8,9 +8,9 @@ from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import Git, GitError, repository_root
 from ratchet.git.patches import patch_between, tree_with
 from ratchet.settings.load import checkout_config, load_settings
-from ratchet_cli.display import print_json
-from ratchet_cli.exits import NOT_ACCEPTED
-from ratchet_cli.hosting import ask_learning
+from ratchet_cli.host.services import ask_learning
+from ratchet_cli.terminal.exits import NOT_ACCEPTED
+from ratchet_cli.terminal.report import print_json
 from ratchet_workspace.artifacts.read import PastRun, runs_of
 
 

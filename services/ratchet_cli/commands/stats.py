@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ratchet.contracts.stats import Stats, Tally
 from ratchet.text import clip, counted, printable
-from ratchet_cli.display import columns, print_json
-from ratchet_cli.hosting import ask_learning
+from ratchet_cli.host.services import ask_learning
+from ratchet_cli.terminal.report import columns, print_json
 
 _MOST_RUNS = 10
 

@@ -17,11 +17,11 @@ from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.git.patches import holds
 from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet_builder.budget.presets import mantra_in
-from ratchet_cli import exits
-from ratchet_cli.display import print_result
-from ratchet_cli.explanation import explained
-from ratchet_cli.following import follow
-from ratchet_cli.hosting import hosted_builder, one_command
+from ratchet_cli.host.services import hosted_builder, one_command
+from ratchet_cli.terminal import exits
+from ratchet_cli.terminal.explanation import explained
+from ratchet_cli.terminal.follow import follow
+from ratchet_cli.terminal.report import print_result
 from ratchet_workspace.artifacts.read import runs_of
 
 
@@ -43,7 +43,7 @@ def run(order: Order, task: str | None, words: str) -> int:
         return _carry_out(order, root, load_card(path), slug_for(path.stem))
     if len(words.split()) == 1:
         raise InputError(f'"{words}" is too short for a task. For a card, pass --task {words}.')
-    from ratchet_cli.drafting import draft_card, show_card
+    from ratchet_cli.terminal.draft_card import draft_card, show_card
 
     wanted = None if order.flags["mantra"] else mantra_in(words)
     if wanted == "auto":  # The builder has the model that settles it.

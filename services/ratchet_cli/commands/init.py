@@ -8,12 +8,12 @@ from ratchet.cards import TASKS_DIR
 from ratchet.contracts.card import Card
 from ratchet.git.command import repository_root
 from ratchet.settings.load import REPO_CONFIG
-from ratchet_cli import hooking
-from ratchet_cli.display import print_json
+from ratchet_cli.commands import hook as hooking
+from ratchet_cli.terminal.report import print_json
 
 
 def starter(name: str) -> str:
-    return (files("ratchet_cli") / "starters" / name).read_text("utf-8")
+    return (files("ratchet_cli.commands") / "starters" / name).read_text("utf-8")
 
 
 def card_schema() -> str:

@@ -10,8 +10,8 @@ from ratchet.errors import InputError
 from ratchet.git.command import repository_root
 from ratchet.service.client import JobClient
 from ratchet.settings.load import checkout_config, load_settings
-from ratchet_cli.hosting import hosted_builder, one_command
-from ratchet_cli.watching import watch
+from ratchet_cli.host.services import hosted_builder, one_command
+from ratchet_cli.terminal.progress import watch
 
 
 def ask(repo: Path, words: str, flags: Mapping[str, str | None], as_json: bool) -> int:

@@ -14,10 +14,10 @@ from ratchet.git.command import repository_root
 from ratchet.render import upkeep as chore_summary
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet.text import printable
-from ratchet_cli import exits
-from ratchet_cli.display import print_json, print_summary
-from ratchet_cli.following import follow
-from ratchet_cli.hosting import hosted_builder, one_command
+from ratchet_cli.host.services import hosted_builder, one_command
+from ratchet_cli.terminal import exits
+from ratchet_cli.terminal.follow import follow
+from ratchet_cli.terminal.report import print_json, print_summary
 from ratchet_workspace.artifacts.read import PastRun
 
 Flags = Mapping[str, str | None]

@@ -17,8 +17,8 @@ from ratchet.models.served import ServedModel
 from ratchet.redaction import redact
 from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
-from ratchet_cli.display import print_json
-from ratchet_cli.exits import BY_FAULT
+from ratchet_cli.terminal.exits import BY_FAULT
+from ratchet_cli.terminal.report import print_json
 from ratchet_ecosystems.base.environment import Site
 from ratchet_ecosystems.base.executor import Rig
 from ratchet_ecosystems.base.install import Supply

@@ -28,10 +28,10 @@ from ratchet.redaction import redact
 from ratchet.service.client import JobClient, Unavailable
 from ratchet.settings.load import load_settings
 from ratchet.text import clip, counted
-from ratchet_cli.describing import brief_of
-from ratchet_cli.hosting import hosted_builder, one_command
-from ratchet_cli.initialising import starter
-from ratchet_cli.teaching import store_rule
+from ratchet_cli.commands.brief import brief_of
+from ratchet_cli.commands.init import starter
+from ratchet_cli.commands.teach import store_rule
+from ratchet_cli.host.services import hosted_builder, one_command
 
 Answer = dict[str, Any]
 _LONGEST_DIFF = 30_000

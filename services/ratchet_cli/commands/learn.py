@@ -6,9 +6,9 @@ from typing import Any
 
 from ratchet.errors import InputError
 from ratchet.text import counted, printable
-from ratchet_cli.display import print_json
-from ratchet_cli.hosting import ask_learning
-from ratchet_cli.teaching import origin_here
+from ratchet_cli.commands.teach import origin_here
+from ratchet_cli.host.services import ask_learning
+from ratchet_cli.terminal.report import print_json
 
 
 def models(as_json: bool) -> int:

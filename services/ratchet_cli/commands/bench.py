@@ -25,10 +25,10 @@ from ratchet.validation import validate
 from ratchet_bench import scores as figures
 from ratchet_bench import store
 from ratchet_bench.suites import swe_bench
-from ratchet_cli import exits
-from ratchet_cli.display import columns, print_json
-from ratchet_cli.following import follow
-from ratchet_cli.hosting import hosted_builder, one_command
+from ratchet_cli.host.services import hosted_builder, one_command
+from ratchet_cli.terminal import exits
+from ratchet_cli.terminal.follow import follow
+from ratchet_cli.terminal.report import columns, print_json
 
 _SUITES = get_args(Suite)
 _FORMS = {

@@ -1,0 +1,1 @@
+"""Starts services, in this process or on ports. Start at services.py."""

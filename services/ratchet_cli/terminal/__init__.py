@@ -1,0 +1,1 @@
+"""Progress, reports, shared flags and exit statuses. Start at report.py."""
