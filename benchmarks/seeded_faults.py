@@ -24,8 +24,8 @@ from ratchet.settings.load import Settings
 from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.edits.polish import polish
 from ratchet_builder.repairs.repair import repair
-from ratchet_ecosystems.base.executor import Rig
-from ratchet_ecosystems.base.install import Supply
+from ratchet_ecosystems.base.executor import Executor
+from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import equip
 from ratchet_gates.baseline.measure import measure_baseline
@@ -93,9 +93,9 @@ async def open_gates(repo: Path, scratch: Path, settings: Settings, card: Card) 
         pass
 
     base = open_workspace(repo, head_commit(repo), scratch, is_checkout=True).base
-    rig = Rig(await open_sandbox(settings, silent), settings, repo, scratch, {})
-    sites = await equip(Supply(rig, base, silent))
-    return Gates(rig, await measure_baseline(rig, sites, base, card), card)
+    executor = Executor(await open_sandbox(settings, silent), settings, repo, scratch, {})
+    environments = await equip(Installer(executor, base, silent))
+    return Gates(executor, await measure_baseline(executor, environments, base, card), card)
 
 
 async def trial(clean: Gates, fault: Fault) -> Row:
@@ -103,7 +103,7 @@ async def trial(clean: Gates, fault: Fault) -> Row:
     original, published = clean.baseline.base, clean.baseline.tests
     source = original.source(fault.path)
     assert source
-    async with clean.rig.folder() as folder:
+    async with clean.executor.folder() as folder:
         original.updated({fault.path: source.encode(fault.text)}).write_to(folder / "base")
         base = replace(original, root=folder / "base")
         tests = await clean.run(base)
@@ -113,14 +113,14 @@ async def trial(clean: Gates, fault: Fault) -> Row:
         red_before = {result.path for result in published.red}
         named = (test if file_of(test) in red_before else file_of(test) for test in broken)
         gates = _SparingGates(
-            clean.rig,
+            clean.executor,
             replace(clean.baseline, base=base, tests=tests),
             Card(goals=_GOAL, tests=tuple(dict.fromkeys(named))),
             {fault.path: original.read(fault.path)},
             published,
         )
-        start, referee = Candidate(base, gates.inspect_base()), GatesOnly(gates)
-        best, edits = await repair(start, referee)  # type: ignore[arg-type]
+        start, judge = Candidate(base, gates.inspect_base()), GatesOnly(gates)
+        best, edits = await repair(start, judge)  # type: ignore[arg-type]
         text, after = best.state.text(fault.path), best.inspection.tests
     is_repaired = not best.inspection.errors and all(
         after.passed(result.id) for result in published.having("passed")
@@ -132,7 +132,7 @@ async def trial(clean: Gates, fault: Fault) -> Row:
         "sameText": text == source.text,
         "sameTree": is_repaired and ast.dump(ast.parse(text)) == ast.dump(ast.parse(source.text)),
         "worse": has_lost or best.mark.rank > start.mark.rank,
-        "gateRuns": referee.runs,
+        "gateRuns": judge.runs,
         "edits": edits,
         "error": start.inspection.errors[0].message.splitlines()[-1][:120],
     }

@@ -14,7 +14,7 @@ from ratchet_repo.projects.file_roles import is_tool_config, matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_workspace.checkout import Workspace, open_workspace
 from ratchet_workspace.scratch import scratch_folder
-from ratchet_workspace.task import assign
+from ratchet_workspace.task import open_task
 
 
 @asynccontextmanager
@@ -22,7 +22,7 @@ async def gates_for(
     request: RunRequest, progress: Progress
 ) -> AsyncIterator[tuple[Workspace, Gates]]:
     async with scratch_folder(progress.job_id) as folder:
-        task = await off_loop(assign, request, folder)
+        task = await off_loop(open_task, request, folder)
         workspace = await off_loop(open_workspace, task.repo, task.commit, folder, task.is_checkout)
         yield workspace, await open_gates(task, workspace, folder, progress)
 

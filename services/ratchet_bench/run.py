@@ -13,7 +13,7 @@ from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import head_commit, repository_root
 from ratchet.models.client import Model
 from ratchet.models.discovery import default_model
-from ratchet.service.child_runs import Workshop
+from ratchet.service.child_runs import ChildRuns
 from ratchet.service.progress import Progress
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet.storage import replace_file
@@ -28,8 +28,8 @@ _MOST_ERRORS_IN_A_ROW = 3
 _DAY_IS_SPENT = "Stopped: the daily_"
 
 
-async def run_bench(request: BenchRequest, workshop: Workshop) -> BenchResult:
-    progress, baseline = workshop.progress, store.baseline()
+async def run_bench(request: BenchRequest, child_runs: ChildRuns) -> BenchResult:
+    progress, baseline = child_runs.progress, store.baseline()
     name = request.name or progress.job_id
     is_resumed = name in store.names() or (request.name and not request.plan)
     earlier = store.load(name) if is_resumed else None
@@ -48,7 +48,7 @@ async def run_bench(request: BenchRequest, workshop: Workshop) -> BenchResult:
         rows = store.load(name).rows if earlier else ()
         sitting = _Sitting(
             Bench(name=name, plan=plan, rows=tuple(r for r in rows if r.verdict != "error")),
-            workshop,
+            child_runs,
         )
         try:
             await sitting.work()
@@ -73,7 +73,7 @@ async def _settled(plan: Plan, progress: Progress) -> Plan:
 @dataclass
 class _Sitting:
     bench: Bench
-    workshop: Workshop
+    child_runs: ChildRuns
 
     async def work(self) -> None:
         plan, errors = self.bench.plan, 0
@@ -82,7 +82,7 @@ class _Sitting:
             had = {row.key for row in self.bench.rows}
             done = {t for _, t, _ in had if all((suite, t, m) in had for m in plan.models)}
             async with aclosing(
-                registry.cases_of(suite, plan, done, self.workshop.progress)
+                registry.cases_of(suite, plan, done, self.child_runs.progress)
             ) as cases:
                 async for case in cases:
                     for model in (m for m in plan.models if (suite, case.id, m) not in had):
@@ -98,7 +98,7 @@ class _Sitting:
         await off_loop(store.save, self.bench)
 
     async def _row(self, suite: Suite, case: Case, model: str) -> Row | None:
-        progress = self.workshop.progress
+        progress = self.child_runs.progress
         request = RunRequest(
             repo=str(case.repo),
             base=case.base,
@@ -108,7 +108,7 @@ class _Sitting:
             trial=Trial(),
             unless_met=True,
         )
-        report = (await self.workshop.run(request)).report
+        report = (await self.child_runs.run(request)).report
         if report.is_met:
             await progress.note(f"{case.id} is left out, because its tests pass already.")
             return None
@@ -130,8 +130,8 @@ class _Sitting:
     ) -> bool:
         if case.exam is None:
             return (report.verdict == "accepted") != case.must_stop
-        await self.workshop.progress.stage(f"Grading {case.id}")
-        return bool(patch) and await passes(case.exam, patch, request, self.workshop.progress)
+        await self.child_runs.progress.stage(f"Grading {case.id}")
+        return bool(patch) and await passes(case.exam, patch, request, self.child_runs.progress)
 
 
 def _ungraded(suite: Suite, case: Case, model: str, report: Report) -> Row:

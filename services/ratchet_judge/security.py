@@ -22,7 +22,7 @@ async def screen(
     body = (await off_loop(_request, gates, before or state.base, state)).model_dump(mode="json")
     try:
         response = await service.post(
-            "/v1/scans", json=body, timeout=gates.rig.settings.gate_timeout
+            "/v1/scans", json=body, timeout=gates.executor.settings.gate_timeout
         )
         if response.status_code == httpx.codes.BAD_REQUEST:
             raise InputError(response.json()["detail"])
@@ -75,14 +75,14 @@ def _diagnostic(finding: Finding) -> Diagnostic:
 
 
 def _request(gates: Gates, before: Snapshot, state: Snapshot) -> ScanRequest:
-    rig, base, changed = gates.rig, state.base, {*before.changes, *state.changes}
+    executor, base, changed = gates.executor, state.base, {*before.changes, *state.changes}
     paths = sorted({*changed, *filter(state.has, locks_for(changed))})
     # A pull request's settings are its target branch's. A checkout's may be uncommitted.
-    is_checkout = (rig.origin / ".git").exists()
-    trusted = load_settings(None, base.read(REPO_CONFIG)) if is_checkout else rig.settings
+    is_checkout = (executor.origin / ".git").exists()
+    trusted = load_settings(None, base.read(REPO_CONFIG)) if is_checkout else executor.settings
     return ScanRequest(
         files=tuple(file_change(path, before.read(path), state.read(path)) for path in paths),
         policy=Policy.of(trusted),
         card=gates.card,
-        checkout=str(rig.origin) if is_checkout else None,
+        checkout=str(executor.origin) if is_checkout else None,
     )

@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from ratchet.contracts import Contract, benches, chores
 from ratchet.contracts.jobs import Job, JobRequest
 from ratchet.contracts.runs import RunRequest, RunResult
-from ratchet.service.child_runs import Workshop
+from ratchet.service.child_runs import ChildRuns
 from ratchet.service.client import JobClient, in_process
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
@@ -23,7 +23,7 @@ from ratchet_upkeep.observer.observe import observe
 from ratchet_upkeep.optimize import optimize
 from ratchet_upkeep.threads.build import weave
 
-Work = Callable[[Any, Workshop], Awaitable[Contract]]
+Work = Callable[[Any, ChildRuns], Awaitable[Contract]]
 _CHORES: dict[str, tuple[Work, type[JobRequest], type[Contract]]] = {
     "threads": (weave, chores.ThreadsRequest, Job[chores.Threads]),
     "optimizations": (optimize, chores.OptimizeRequest, Job[chores.Optimization]),
@@ -44,7 +44,7 @@ def add_chores(
     ) -> Contract:
         async with turn, in_process(app, hosting.token) as builder:
             client = JobClient(builder, "/v1/runs", Job[RunResult])
-            return await work(request, Workshop(client, runs.store, peers, progress))
+            return await work(request, ChildRuns(client, runs.store, peers, progress))
 
     for name, (work, request_type, job_type) in _CHORES.items():
         roomy = replace(hosting, capacity=_MOST_WAITING)

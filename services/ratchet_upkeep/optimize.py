@@ -9,7 +9,7 @@ from ratchet.cards import load_card
 from ratchet.contracts.chores import Optimization, OptimizeRequest, Retry
 from ratchet.contracts.learning import Standing
 from ratchet.contracts.runs import Report, Rival, RunRequest
-from ratchet.service.child_runs import Workshop
+from ratchet.service.child_runs import ChildRuns
 from ratchet.settings.load import load_settings
 from ratchet_gates.fitness import is_measurable
 from ratchet_workspace.artifacts.jobs import FinishedRun, recent_runs
@@ -17,18 +17,18 @@ from ratchet_workspace.artifacts.jobs import FinishedRun, recent_runs
 _CAREFULLY: dict[str, JsonValue] = {"mantra": "thoroughly_precise", "recall": False}
 
 
-async def optimize(request: OptimizeRequest, workshop: Workshop) -> Optimization:
+async def optimize(request: OptimizeRequest, child_runs: ChildRuns) -> Optimization:
     settings, retries = load_settings(request.settings), list[Retry]()
-    runs = _untried(await recent_runs(workshop.store), request)
+    runs = _untried(await recent_runs(child_runs.store), request)
     low = [run for run in runs if run.report.fitness < settings.optimize_below]
     dollars = settings.optimize_usd
     for run in sorted(low, key=lambda run: run.report.fitness)[: settings.optimize_runs]:
-        old, result = run.report, await workshop.run(_retry(run, request, dollars))
+        old, result = run.report, await child_runs.run(_retry(run, request, dollars))
         retries.append(
             Retry(run_id=run.id, slug=old.slug or "", fitness=old.fitness, result=result)
         )
         if result.report.verdict != "error":
-            await _tell_who_won(old, result.report, workshop)
+            await _tell_who_won(old, result.report, child_runs)
         dollars = round(dollars - (result.report.usage.cost_usd or 0), 4)
         if dollars <= 0 or result.report.fault == "environment":
             break
@@ -71,9 +71,9 @@ def _retry(run: FinishedRun, request: OptimizeRequest, dollars: float) -> RunReq
     )
 
 
-async def _tell_who_won(old: Report, new: Report, workshop: Workshop) -> None:
+async def _tell_who_won(old: Report, new: Report, child_runs: ChildRuns) -> None:
     if new.replaces or is_measurable(old.fitness - new.fitness):
         for report in (old, new):
             has_won = (report is new) == bool(new.replaces)
             standing = Standing(run_id=report.run_id or "", has_won=has_won, model=report.author)
-            await workshop.tell_learning("standings", standing)
+            await child_runs.tell_learning("standings", standing)

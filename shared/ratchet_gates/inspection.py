@@ -9,7 +9,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic, Gate, Stage
 from ratchet.settings.load import agent_home
 from ratchet_ecosystems.base.checker import ToolFailed
-from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of, selects
 from ratchet_ecosystems.base.runner import Selection
 from ratchet_gates.baseline.compare import Expectations, new_diagnostics
@@ -60,7 +60,7 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Gates:
-    rig: Rig
+    executor: Executor
     baseline: Baseline
     card: Card
     excused: Collection[str] = field(default=(), kw_only=True)  # Tests that are taken not to exist.
@@ -71,7 +71,7 @@ class Gates:
 
     @cached_property
     def flakes(self) -> Flakes:
-        return Flakes(self.run, self.rig.settings.reruns)
+        return Flakes(self.run, self.executor.settings.reruns)
 
     @property
     def _expectations(self) -> Expectations:
@@ -90,7 +90,7 @@ class Gates:
                 tuple(Diagnostic(gate="limits", rule="", message=p) for p in problems)
             )
         self.baseline.require_tools(state.changes)
-        if unparsed := await syntax_errors(self.rig, self.baseline, state):
+        if unparsed := await syntax_errors(self.executor, self.baseline, state):
             return Inspection(tuple(unparsed), ("syntax",))
         read, tested = await together(self._read(state), self._test(state))
         if read.stage == Stage.UNPARSED:  # The rest is only its echo.
@@ -111,7 +111,7 @@ class Gates:
         explained: bool = True,
     ) -> SuiteRun:
         """Run tests with deadlines scaled from their times on the base, so a hang shows soon."""
-        before, settings = self.baseline.tests, self.rig.settings
+        before, settings = self.baseline.tests, self.executor.settings
         slowdown = 5 if trace is None else 25
         slowest = max((result.seconds for result in before.having("passed")), default=0)
         per_test = min(settings.test_timeout, 10 + slowdown * slowest)
@@ -119,7 +119,7 @@ class Gates:
         stop_at_hang = not before.having("hung")
         explained = explained and trace is None
         selection = Selection(per_test, in_all, files, only, trace, stop_at_hang, explained)
-        run = await run_tests(self.rig, self.baseline.sites, state, selection)
+        run = await run_tests(self.executor, self.baseline.environments, state, selection)
         return run.keeping(lambda result: result.id not in self.excused) if self.excused else run
 
     def test_files_in(self, state: Snapshot) -> list[str]:
@@ -137,14 +137,14 @@ class Gates:
         baseline, errors = self.baseline, list[Diagnostic]()
         gates: list[Gate] = [reading.checker.gate for reading in baseline.readings]
         if baseline.readings:
-            async with self.rig.copy(state, baseline.sites) as tree:
+            async with self.executor.copy(state, baseline.environments) as tree:
                 for reading in baseline.readings:
                     found = await self._recheck(reading, tree, state)
                     errors += [error for error in found if error not in errors] if errors else found
         if any(untested_modules(baseline, state)):
             gates.append("smoke")
-            errors += await smoke_errors(self.rig, baseline, state)
-        settings, trusted = self.rig.settings, self.rig.configured(state.base)
+            errors += await smoke_errors(self.executor, baseline, state)
+        settings, trusted = self.executor.settings, self.executor.configured(state.base)
         if any(map(family_of, state.changes)):
             gates.append("boundaries")
             errors += await off_loop(
@@ -159,7 +159,7 @@ class Gates:
     async def _recheck(self, reading: Reading, tree: Tree, state: Snapshot) -> list[Diagnostic]:
         checker = reading.checker
         try:
-            found = await checker.check(self.rig, tree, reading.site, state.base)
+            found = await checker.check(self.executor, tree, reading.environment, state.base)
         except ToolFailed as failure:
             message = f"{checker.name} works on the base, but now fails: {failure}"
             return [Diagnostic(gate=checker.gate, rule="tool", message=message)]

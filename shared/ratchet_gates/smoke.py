@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip, printable
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_repo.paths import folders_above, name_of
 from ratchet_repo.snapshot import Snapshot
@@ -26,22 +26,28 @@ except SystemExit:
 _NODE = "import(url.pathToFileURL(process.argv.pop())).then(() => process.exit())"
 
 
-def untested_modules(baseline: Baseline, state: Snapshot) -> Iterator[tuple[Site, str]]:
+def untested_modules(baseline: Baseline, state: Snapshot) -> Iterator[tuple[Environment, str]]:
     for path in filter(_LOADABLE.fullmatch, state.edited):
-        site = baseline.site_of(path)
-        if site and site.versions and not baseline.is_test(path):
-            tested = (file for file in baseline.collected_files if site.holds(file))
-            if not any(site.owns(file) or "." not in name_of(file).lstrip(".") for file in tested):
-                yield site, path
+        environment = baseline.environment_of(path)
+        if environment and environment.versions and not baseline.is_test(path):
+            tested = (file for file in baseline.collected_files if environment.holds(file))
+            if not any(
+                environment.owns(file) or "." not in name_of(file).lstrip(".") for file in tested
+            ):
+                yield environment, path
 
 
-async def smoke_errors(rig: Rig, baseline: Baseline, state: Snapshot) -> list[Diagnostic]:
+async def smoke_errors(executor: Executor, baseline: Baseline, state: Snapshot) -> list[Diagnostic]:
     errors = []
-    for site, path in untested_modules(baseline, state):
-        if not (failure := await _load(rig, site, state, path)):
+    for environment, path in untested_modules(baseline, state):
+        if not (failure := await _load(executor, environment, state, path)):
             continue
         is_old = state.base.has(path)
-        if not await _load(rig, site, state.base, path) if is_old else _OWN_FAULT.search(failure):
+        if (
+            not await _load(executor, environment, state.base, path)
+            if is_old
+            else _OWN_FAULT.search(failure)
+        ):
             lines = re.findall(rf'{re.escape(path)}(?:", line |:)(\d+)', failure)
             said = re.findall(r"(?m)^\w*(?:Error|Exception)\b.*", failure) or failure.splitlines()
             errors.append(
@@ -56,19 +62,23 @@ async def smoke_errors(rig: Rig, baseline: Baseline, state: Snapshot) -> list[Di
     return errors
 
 
-async def _load(rig: Rig, site: Site, state: Snapshot, path: str) -> str:
+async def _load(executor: Executor, environment: Environment, state: Snapshot, path: str) -> str:
     """What went wrong, if anything."""
-    async with rig.copy(state, [site]) as tree:
-        root, argv, env = rig.sandbox.root(tree), ["node", "-e", _NODE, site.inner(path)], {}
-        if site.python:
+    async with executor.copy(state, [environment]) as tree:
+        root, argv, env = (
+            executor.sandbox.root(tree),
+            ["node", "-e", _NODE, environment.inner(path)],
+            {},
+        )
+        if environment.python:
             above = folders_above(path)
             outside = (f for f in above if not state.has(f"{f}/__init__.py"))
             home = next(outside, "")
             module = path[len(home) :].strip("/").removesuffix(".py").removesuffix("/__init__")
-            argv = [str(site.python.program), "-c", _PYTHON, module.replace("/", ".")]
-            search = (str(root / folder) for folder in (home, *site.import_roots))
+            argv = [str(environment.python.program), "-c", _PYTHON, module.replace("/", ".")]
+            search = (str(root / folder) for folder in (home, *environment.import_roots))
             env = {"PYTHONPATH": os.pathsep.join(search)}
-        outcome = await rig.run(tree, site, argv, seconds=_SECONDS, env=env)
+        outcome = await executor.run(tree, environment, argv, seconds=_SECONDS, env=env)
     if outcome.exceeded:
         return f"it was stopped at its cap on {outcome.exceeded}"
     return printable(outcome.stderr.strip() or f"status {outcome.status}") if outcome.status else ""

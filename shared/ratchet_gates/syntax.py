@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of, first_fault, language_of
@@ -26,19 +26,23 @@ _PARSERS = {"typescript": "tsc", "go": "gofmt", "rust": "clippy"}
 _DATA_FORMATS: dict[str, Callable[[str], object]] = {".json": json.loads, ".toml": tomllib.loads}
 
 
-async def syntax_errors(rig: Rig, baseline: Baseline, state: Snapshot) -> list[Diagnostic]:
-    found, by_site = list(_data_errors(state)), dict[str, tuple[Site, list[str]]]()
+async def syntax_errors(
+    executor: Executor, baseline: Baseline, state: Snapshot
+) -> list[Diagnostic]:
+    found, by_environment = list(_data_errors(state)), dict[str, tuple[Environment, list[str]]]()
     for path in filter(family_of, state.edited):
-        site = baseline.site_of(path)
-        tools = (reading.checker.name for reading in baseline.readings if reading.site.owns(path))
-        if site and site.python:
-            by_site.setdefault(site.folder, (site, []))[1].append(path)
+        environment = baseline.environment_of(path)
+        tools = (
+            reading.checker.name for reading in baseline.readings if reading.environment.owns(path)
+        )
+        if environment and environment.python:
+            by_environment.setdefault(environment.folder, (environment, []))[1].append(path)
         elif _PARSERS.get(language_of(path), "") not in tools:
             line = first_fault(path, state.text(path))
             if line and not first_fault(path, state.base.text(path)):
                 found.append(_error(path, line, "the code does not parse"))
-    for site, paths in by_site.values():
-        found += await _compile(rig, site, state, paths)
+    for environment, paths in by_environment.values():
+        found += await _compile(executor, environment, state, paths)
     return found
 
 
@@ -46,13 +50,15 @@ def _error(path: str, line: int | None, message: str) -> Diagnostic:
     return Diagnostic(gate="syntax", rule="syntax", message=message, path=path, line=line)
 
 
-async def _compile(rig: Rig, site: Site, state: Snapshot, paths: list[str]) -> list[Diagnostic]:
-    assert site.python
-    async with rig.empty(site) as tree:
+async def _compile(
+    executor: Executor, environment: Environment, state: Snapshot, paths: list[str]
+) -> list[Diagnostic]:
+    assert environment.python
+    async with executor.empty(environment) as tree:
         for number, path in enumerate(paths):
-            (tree.copy / site.folder / str(number)).write_bytes(state.read(path) or b"")
-        argv = (str(site.python.program), "-I", "-S", "-c", _COMPILE, *paths)
-        outcome = await rig.run(tree, site, argv)
+            (tree.copy / environment.folder / str(number)).write_bytes(state.read(path) or b"")
+        argv = (str(environment.python.program), "-I", "-S", "-c", _COMPILE, *paths)
+        outcome = await executor.run(tree, environment, argv)
     if outcome.status:
         raise EnvironmentFault(f"Python does not run in the sandbox: {tail(outcome.stderr, 3)}")
     return [_error(*json.loads(line)) for line in outcome.stdout.splitlines()]

@@ -7,10 +7,10 @@ from ratchet.contracts.pushes import RUN_TRAILER
 from ratchet.git.command import Git, GitError
 from ratchet.git.patches import commit_tree, tree_with
 from ratchet.text import clip, printable
-from ratchet_workspace.task import Assignment
+from ratchet_workspace.task import Task
 
 
-def commit_to_branch(task: Assignment, patch: bytes, run_id: str) -> str:
+def commit_to_branch(task: Task, patch: bytes, run_id: str) -> str:
     git = Git(task.repo)
     commit = commit_patch(git, task.commit, patch, task.card, {RUN_TRAILER: run_id})
     branch = f"agent/{task.slug}"

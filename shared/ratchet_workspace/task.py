@@ -18,7 +18,7 @@ ARTIFACTS_DIR = ".agent/artifacts"
 
 
 @dataclass(frozen=True)
-class Assignment:
+class Task:
     request: RunRequest
     repo: Path  # The user's checkout, or our own fetch of a pull request.
     is_checkout: bool
@@ -47,7 +47,7 @@ class Assignment:
         return bool(self.request.remote and self.request.remote.fork)
 
 
-def assign(request: RunRequest, folder: Path) -> Assignment:
+def open_task(request: RunRequest, folder: Path) -> Task:
     if request.remote:
         return _from_pull_request(request, request.remote, folder / "fetched")
     assert request.repo and request.card
@@ -60,7 +60,7 @@ def assign(request: RunRequest, folder: Path) -> Assignment:
     if request.patch_base64 and committed and committed.split() != (config or b"").split():
         config = committed
         notes.append(f"{REPO_CONFIG} has uncommitted changes, so HEAD's version was used.")
-    return Assignment(
+    return Task(
         request=request,
         repo=repo,
         is_checkout=True,
@@ -75,7 +75,7 @@ def assign(request: RunRequest, folder: Path) -> Assignment:
     )
 
 
-def _from_pull_request(request: RunRequest, remote: Remote, repo: Path) -> Assignment:
+def _from_pull_request(request: RunRequest, remote: Remote, repo: Path) -> Task:
     git, notes = fetch_pull(remote, repo), []
     card, slug = request.card, request.slug
     if card is None:
@@ -87,7 +87,7 @@ def _from_pull_request(request: RunRequest, remote: Remote, repo: Path) -> Assig
         notes.append("allowTestChanges was ignored, because the card comes from a fork.")
     differing = git.records("diff-tree", "-r", "--name-only", "trusted", remote.commit)
     config = filter(is_configuration, differing)
-    return Assignment(
+    return Task(
         request=request,
         repo=repo,
         is_checkout=False,

@@ -3,7 +3,7 @@
 import pytest
 
 from ratchet_builder.edits.apply import Setting, apply_reply
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from tests.support.projects import SAMPLES
 from tests.support.snapshots import snapshot_of
 
@@ -62,5 +62,5 @@ def test_a_go_method_goes_by_its_receiver_and_takes_the_files_tabs(merged):
     "code", ["function f( {", "go();", "export const total = () => {\n  // ... existing code\n};"]
 )
 def test_what_cannot_be_merged_safely_is_refused(merged, code):
-    with pytest.raises(Unusable):
+    with pytest.raises(BadReply):
         merged("a.ts", CART, code)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ratchet_builder.edits.apply import Setting, apply_reply
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from tests.support.snapshots import snapshot_of
 
 FILES = {
@@ -72,5 +72,5 @@ def test_other_edits_in_the_reply_see_the_code_before_the_codemod(changes):
     ],
 )
 def test_a_codemod_that_cannot_work_is_refused_by_cause(changes, parts, problem):
-    with pytest.raises(Unusable, match=problem):
+    with pytest.raises(BadReply, match=problem):
         changes(codemod(*parts))

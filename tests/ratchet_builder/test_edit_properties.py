@@ -8,7 +8,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from ratchet_builder.edits.apply import Setting, apply_reply
-from ratchet_builder.edits.forms import GaveUp, Unusable
+from ratchet_builder.edits.forms import BadReply, GaveUp
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source
 
@@ -84,7 +84,7 @@ MODULE = b"def f():\n    return 1\n\n\nclass K:\n    def m(self):\n        retur
 @given(st.sampled_from(["", "m.py\n```\n"]), st.lists(st.sampled_from(FRAGMENTS), max_size=10))
 def test_any_reply_is_applied_inside_the_repository_or_refused(opening, lines):
     before = holding({"m.py": MODULE})
-    with suppress(Unusable, GaveUp):
+    with suppress(BadReply, GaveUp):
         after = apply_reply(before, opening + "\n".join(lines) + "\n```" * bool(opening), Setting())
         assert not any(path.startswith(("..", ".git", "/")) for path in after.changes)
         assert not any(b"rest unchanged" in (data or b"") for data in after.changes.values())

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from ratchet_builder.edits.apply import Setting, apply_reply
-from ratchet_builder.edits.forms import GaveUp, Unusable
+from ratchet_builder.edits.forms import BadReply, GaveUp
 from ratchet_repo.snapshot import Snapshot
 from tests.support.repository import BUGGY, FIX, block
 
@@ -130,12 +130,12 @@ def test_line_one_changes_in_the_files_own_encoding(edit, encoding):
 
 
 def test_a_character_that_the_encoding_lacks_is_refused(edit):
-    with pytest.raises(Unusable, match="cannot be written in"):
+    with pytest.raises(BadReply, match="cannot be written in"):
         edit({"a.txt": "café\n".encode("latin-1")}, search("a.txt", "café", "café ☕"))
 
 
 def test_a_binary_file_is_refused_by_name(edit):
-    with pytest.raises(Unusable, match=r"binary.*logo\.png"):
+    with pytest.raises(BadReply, match=r"binary.*logo\.png"):
         edit({"logo.png": b"\x89PNG\0\0"}, block("logo.png", "x\n"))
 
 
@@ -145,7 +145,7 @@ def test_a_method_without_its_class_or_indentation_is_reindented(edit):
 
 
 def test_a_method_that_two_classes_have_is_refused(edit):
-    with pytest.raises(Unusable, match=r"Circle\.area \(line 11\), Square\.area \(line 25\)"):
+    with pytest.raises(BadReply, match=r"Circle\.area \(line 11\), Square\.area \(line 25\)"):
         edit({"s.py": SHAPES}, block("s.py", "def area(self):\n    return 1\n"))
 
 
@@ -241,7 +241,7 @@ def test_a_placeholder_inside_a_function_gets_its_lines_back(edit):
 @pytest.mark.parametrize("path", ["a.py", "a.js"])
 def test_a_placeholder_that_cannot_be_resolved_is_never_written(edit, path):
     before = "def f():\n    a = 1\n    b = 2\n    return a\n"
-    with pytest.raises(Unusable, match="placeholder"):
+    with pytest.raises(BadReply, match="placeholder"):
         edit({path: before}, block(path, "def f():\n    a = 5\n    # rest unchanged\n"))
 
 
@@ -273,7 +273,7 @@ def test_a_fence_in_a_docstring_or_a_search_block_does_not_end_the_edit(edit):
 
 
 def test_a_reply_cut_off_in_its_second_file_applies_nothing(edit):
-    with pytest.raises(Unusable, match="cut off"):
+    with pytest.raises(BadReply, match="cut off"):
         edit({"calc.py": BUGGY}, FIX + "other.py\n```python\ndef f():\n")
 
 
@@ -281,7 +281,7 @@ def test_a_near_path_is_used_and_two_are_offered(edit):
     reply = "Foo.tsx\n```tsx\nexport const a = 1;\nlet b;\n```\n"
     one = {"screens/Foo.tsx": "export const a = 1;\n"}
     assert list(edit(one, reply)) == ["screens/Foo.tsx"]
-    with pytest.raises(Unusable, match=r"Did you mean old/Foo\.tsx or screens/Foo\.tsx"):
+    with pytest.raises(BadReply, match=r"Did you mean old/Foo\.tsx or screens/Foo\.tsx"):
         edit({**one, "old/Foo.tsx": "export const a = 1;\n"}, reply)
 
 
@@ -293,7 +293,7 @@ def test_a_new_file_that_the_card_names_is_not_taken_for_a_near_one(edit):
 
 
 def test_a_search_that_matches_three_times_gives_the_lines(edit):
-    with pytest.raises(Unusable, match="3 times, at lines 1, 3, 5"):
+    with pytest.raises(BadReply, match="3 times, at lines 1, 3, 5"):
         edit({"a.txt": "x\na\nx\nb\nx\n"}, search("a.txt", "x", "y"))
 
 
@@ -303,7 +303,7 @@ def test_a_search_that_matches_three_times_gives_the_lines(edit):
 )
 def test_a_path_outside_the_repository_is_refused(edit, repo, tmp_path, path):
     (repo.path / "link").symlink_to(tmp_path)
-    with pytest.raises(Unusable, match="Refused"):
+    with pytest.raises(BadReply, match="Refused"):
         edit({"calc.py": BUGGY}, FIX + block(path, "x = 1\n"))
     assert not os.path.lexists(tmp_path / "out.py")
 
@@ -334,14 +334,14 @@ def test_files_are_added_and_removed(edit):
 
 
 def test_a_fragment_does_not_replace_a_long_file(edit):
-    with pytest.raises(Unusable, match="far shorter"):
+    with pytest.raises(BadReply, match="far shorter"):
         edit(
             {"notes.md": "".join(f"line {n}\n" for n in range(40))}, "notes.md\n```\nline 3!\n```\n"
         )
 
 
 def test_a_function_that_does_not_parse_is_refused_with_the_reason(edit):
-    with pytest.raises(Unusable, match="does not parse: expected ':'"):
+    with pytest.raises(BadReply, match="does not parse: expected ':'"):
         edit({"calc.py": BUGGY}, block("calc.py", "def add(a, b)\n    return a + b\n"))
 
 

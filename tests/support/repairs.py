@@ -47,9 +47,9 @@ def repaired(repo, patch=None, **card):
             state = state.updated({path: text.encode()})
         before = Candidate(state, await gates.inspect(state) if patch else gates.inspect_base())
         assert before.inspection.errors, "It was not red to begin with."
-        referee = GatesOnly(gates)
-        after, edits = await repair(before, referee)
-        return Repaired(before, after, edits, referee.runs, referee.said)
+        judge = GatesOnly(gates)
+        after, edits = await repair(before, judge)
+        return Repaired(before, after, edits, judge.runs, judge.said)
 
     with tempfile.TemporaryDirectory(dir=repo.path.parent) as scratch:
         return asyncio.run(work(Path(scratch)))

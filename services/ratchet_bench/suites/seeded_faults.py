@@ -102,9 +102,9 @@ async def _case(swap: _Swap, workspace: Workspace, gates: Gates) -> Case | None:
         gone = dict.fromkeys(hidden)
         if all(map((await gates.run(base.updated(gone), [first], named)).passed, named)):
             patch = await off_loop(workspace.diff, faulty.updated(gone))
-            commit = await off_loop(_commit, Git(gates.rig.origin, _NO_DATE), workspace, patch)
+            commit = await off_loop(_commit, Git(gates.executor.origin, _NO_DATE), workspace, patch)
             exam = Exam(tuple(broken), {path: base.read(path) or b"" for path in hidden})
-            return Case(swap.id, gates.rig.origin, Card(goals=GOAL, tests=named), exam, commit)
+            return Case(swap.id, gates.executor.origin, Card(goals=GOAL, tests=named), exam, commit)
     return None
 
 

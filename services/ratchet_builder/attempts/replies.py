@@ -11,7 +11,7 @@ _MOST_PAIRS = 4
 
 
 @dataclass
-class Notebook:
+class ReplyLog:
     _replies: dict[str, Sample] = field(default_factory=dict)  # By the state that each made.
     _outcomes: list[tuple[Sample, Candidate, Candidate]] = field(default_factory=list)
 

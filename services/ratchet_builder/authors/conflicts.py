@@ -9,8 +9,8 @@ from ratchet.templates import render
 from ratchet_builder.attempts.envelope import Envelope
 from ratchet_builder.attempts.history import History
 from ratchet_builder.attempts.strategy import Approach
-from ratchet_builder.authors.one_shot import Coder
-from ratchet_builder.edits.forms import GaveUp, Unusable
+from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.edits.forms import BadReply, GaveUp
 from ratchet_builder.edits.parse import cut_off
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import indent_of
@@ -22,7 +22,7 @@ _MOST_ERRORS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Resolver(Coder):
+class Resolver(OneShotAuthor):
     merge: Merge
     history: History
     _last: dict[Clash, str] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Resolver(Coder):
     async def _resolve(self, clash: Clash, envelope: Envelope, plan: Approach) -> str:
         last, model = self._last.get(clash), self.models[plan.model]
         variables = {
-            "card": self.briefing.card,
+            "card": self.focus.card,
             "clash": clash,
             "last": last,
             "errors": self.history.latest.inspection.errors[:_MOST_ERRORS],
@@ -64,9 +64,9 @@ class Resolver(Coder):
         if not (blocks := _BLOCK.findall(reply.text)):
             if reason := re.match(r"\W*GIVE UP\W*(.*)", reply.text):
                 raise GaveUp(reason[1])
-            raise Unusable("Send the merged lines in one fenced block.")
+            raise BadReply("Send the merged lines in one fenced block.")
         if _LEFT_OPEN.search(text := blocks[-1][1]):
-            raise Unusable("The block still holds conflict markers.")
+            raise BadReply("The block still holds conflict markers.")
         return _fitted(text, clash)
 
 

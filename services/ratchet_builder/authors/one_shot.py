@@ -12,19 +12,19 @@ from ratchet.models.client import Model, Reply
 from ratchet.service.progress import Progress
 from ratchet_builder.attempts.envelope import Envelope, shortened
 from ratchet_builder.attempts.history import Candidate
-from ratchet_builder.attempts.replies import Notebook
+from ratchet_builder.attempts.replies import ReplyLog
 from ratchet_builder.attempts.strategy import FRESH_SAMPLE_TEMPERATURE, Approach, Preliminary
 from ratchet_builder.authors.lines.search import LineRepair
-from ratchet_builder.budget.limits import Purse
+from ratchet_builder.budget.limits import Budget
 from ratchet_builder.budget.presets import Effort
-from ratchet_builder.context.focus import Briefing
+from ratchet_builder.context.focus import Focus
 from ratchet_builder.context.library_docs import Lookups
 from ratchet_builder.context.prompt import write_prompt
-from ratchet_builder.context.shown_lines import Anchors
+from ratchet_builder.context.shown_lines import ShownLines
 from ratchet_builder.edits.apply import Setting, apply_reply
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from ratchet_builder.edits.parse import cut_off
-from ratchet_builder.peers.learning import Memory
+from ratchet_builder.peers.learning import LearningClient
 from ratchet_builder.tools.text_protocol import Steps
 from ratchet_gates.inspection import Gates
 from ratchet_gates.limits.card import breaches
@@ -36,22 +36,22 @@ _SQUEEZES = (1, 3, 9)
 _ASKED_FOR = {"test": "a failing test", "contract": "the contracts"}
 
 
-class Fruitless(Unusable):
+class NoProgress(BadReply):
     """Whole functions lead nowhere, though no reply was malformed."""
 
 
 @dataclass(frozen=True)
-class Coder:
+class OneShotAuthor:
     models: Sequence[Model]
     effort: Effort
-    purse: Purse
-    briefing: Briefing
+    budget: Budget
+    focus: Focus
     gates: Gates
     progress: Progress
     lookups: Lookups
-    anchors: Anchors
-    memory: Memory
-    notebook: Notebook
+    shown_lines: ShownLines
+    learning: LearningClient
+    replies: ReplyLog
     tests_come_first: bool = False
     contracts: Snapshot | None = None  # A state whose contracts may not change any more.
     _seeds: Iterator[int] = field(default_factory=lambda: itertools.count(1))
@@ -62,19 +62,19 @@ class Coder:
         parent, repair = plan.parent.state, self._line_repair(envelope, plan)
         profile = self.models[plan.model].profile
         if repair and profile.tiny and repair.is_cheaper(envelope.attempt):
-            raise Fruitless("No single line that the model wrote made the tests pass.")
+            raise NoProgress("No single line that the model wrote made the tests pass.")
         state = await self._sample(envelope, plan)
         wants_logic = all(error.rule == "failed" for error in envelope.errors)
         is_copy = state == parent or (wants_logic and _code_of(state) == _code_of(parent))
         if is_copy and repair:
             repair.copies += 1
-            raise Fruitless("The code is the same as what was shown.")
+            raise NoProgress("The code is the same as what was shown.")
         if is_copy and profile.small:
             fresh = replace(plan, temperature=FRESH_SAMPLE_TEMPERATURE)
             state = await self._sample(envelope, fresh)
         self._require_within_limits(parent, state, envelope.attempt)
         if self.tests_come_first and self.is_only_tests(state):
-            raise Unusable("The patch holds only tests. Change the code, so that it does the task.")
+            raise BadReply("The patch holds only tests. Change the code, so that it does the task.")
         return state
 
     async def single_lines(self, envelope: Envelope, plan: Approach) -> AsyncGenerator[Snapshot]:
@@ -82,12 +82,12 @@ class Coder:
         if repair := self._line_repair(envelope, plan):
             model = self.models[plan.model]
             await self.progress.stage(f"Asking {model.name} for single lines", envelope.attempt)
-            async for state in repair.survivors(partial(self._ask, model), self.anchors):
+            async for state in repair.survivors(partial(self._ask, model), self.shown_lines):
                 yield state
 
     def is_only_tests(self, state: Snapshot) -> bool:
         fixed = self.contracts.changes if self.contracts else {}
-        return is_only_tests(state.only(lambda path: path not in fixed), self.briefing.is_test)
+        return is_only_tests(state.only(lambda path: path not in fixed), self.focus.is_test)
 
     async def write_first(
         self, what: Preliminary, base: Candidate, problem: str | None
@@ -109,28 +109,28 @@ class Coder:
 
     def _line_repair(self, envelope: Envelope, plan: Approach) -> LineRepair | None:
         profile, state = self.models[plan.model].profile, plan.parent.state
-        errors = envelope.errors or self.briefing.failing_already(plan.parent)
+        errors = envelope.errors or self.focus.failing_already(plan.parent)
         is_bug = bool(errors) and all(error.rule == "failed" for error in errors)
         if not (profile.small and profile.continues and is_bug):
             return None
         if state.checksum not in self._line_repairs:
-            card = self.briefing.card_for(state)
-            repair = LineRepair(self.gates, card, state, self.briefing.ranked, errors)
+            card = self.focus.card_for(state)
+            repair = LineRepair(self.gates, card, state, self.focus.ranked, errors)
             self._line_repairs[state.checksum] = repair
         repair = self._line_repairs[state.checksum]
         return repair if repair.gaps else None
 
     async def _ask(self, model: Model, prompt: Prompt) -> Reply:
-        return await self.purse.ask(model, replace(prompt, seed=next(self._seeds)))
+        return await self.budget.ask(model, replace(prompt, seed=next(self._seeds)))
 
     async def _sample(self, envelope: Envelope, plan: Approach) -> Snapshot:
         model, state = self.models[plan.model], plan.parent.state
         extracts = await self.lookups.extracts_for(envelope.errors, state)
-        most = 0 if model.profile.small else self.gates.rig.settings.steps
-        steps = Steps(state, self.anchors, self.progress, most, self.gates)
+        most = 0 if model.profile.small else self.gates.executor.settings.steps
+        steps = Steps(state, self.shown_lines, self.progress, most, self.gates)
         for squeeze in _SQUEEZES:
             prompt, packing = await off_loop(
-                write_prompt, self.briefing, envelope, plan, model.profile, squeeze, extracts, most
+                write_prompt, self.focus, envelope, plan, model.profile, squeeze, extracts, most
             )
             if plan.is_watched:
                 await self._announce(envelope, plan, () if model.calls else packing.left_out)
@@ -145,12 +145,12 @@ class Coder:
                 await self.progress.note(f"The prompt was too long for {model.name}; sending less.")
         self.lookups.cited += packing.extracts
         for path, numbers in packing.lines.items():
-            self.anchors.add(state, path, numbers)
+            self.shown_lines.add(state, path, numbers)
         if reply.cut_off:
             raise cut_off()
-        setting = Setting(packing.names, self.briefing.card.wording)
+        setting = Setting(packing.names, self.focus.card.wording)
         edited = await off_loop(apply_reply, state, reply.text, setting)
-        self.notebook.heard(edited, prompt, reply.text)
+        self.replies.heard(edited, prompt, reply.text)
         return edited
 
     async def _announce(self, envelope: Envelope, plan: Approach, left_out: Sequence[str]) -> None:
@@ -165,16 +165,16 @@ class Coder:
 
     def _require_within_limits(self, parent: Snapshot, state: Snapshot, attempt: int) -> None:
         if not state.changes:
-            raise Unusable("The edit changes nothing. The code must differ from what was shown.")
+            raise BadReply("The edit changes nothing. The code must differ from what was shown.")
         if problems := breaches(self.gates.card, self.gates.baseline, state):
-            raise Unusable("; ".join(problems))
+            raise BadReply("; ".join(problems))
         if fixed := self.contracts:
             for path in filter(partial(is_contract, state), {*state.changes, *fixed.changes}):
-                if state.read(path) != fixed.read(path) and not self.briefing.is_test(path):
-                    raise Unusable(f"The contracts are fixed. Make the code conform to {path}.")
-        cap = self.gates.rig.settings.max_fix_lines
+                if state.read(path) != fixed.read(path) and not self.focus.is_test(path):
+                    raise BadReply(f"The contracts are fixed. Make the code conform to {path}.")
+        cap = self.gates.executor.settings.max_fix_lines
         if attempt > 2 and parent.changes and (size := state.distance(parent)) > cap:
-            raise Unusable(
+            raise BadReply(
                 f"The fix changes {size} lines; the cap is {cap}. Adjust, do not rewrite."
             )
 

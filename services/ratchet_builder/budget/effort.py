@@ -8,14 +8,14 @@ from ratchet.models.backend import Prompt
 from ratchet.models.client import Model
 from ratchet.settings.load import Settings
 from ratchet.templates import render
-from ratchet_builder.budget.limits import Purse
+from ratchet_builder.budget.limits import Budget
 from ratchet_builder.budget.presets import Effort, mantra_in, presets
 
 _NAME_TOKENS = 20
 
 
 async def choose_mantra(
-    card: Card, settings: Settings, flags: Collection[str], cheapest: Model, purse: Purse
+    card: Card, settings: Settings, flags: Collection[str], cheapest: Model, budget: Budget
 ) -> Mantra | None:
     wanted = settings.mantra if "mantra" in flags else card.mantra or settings.mantra
     if wanted != "auto":
@@ -23,7 +23,7 @@ async def choose_mantra(
     if (by_rule := mantra_in(card.goals[0])) != "auto":
         return by_rule
     question = render("ratchet_builder.context", "mantra_user.jinja", presets=presets(), card=card)
-    reply = await purse.ask(cheapest, Prompt("", question, _NAME_TOKENS))
+    reply = await budget.ask(cheapest, Prompt("", question, _NAME_TOKENS))
     said = re.sub(r"[ -]", "_", reply.text.lower())
     return min((name for name in presets() if name in said), key=said.index, default=None)
 

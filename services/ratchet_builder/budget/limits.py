@@ -16,11 +16,11 @@ from ratchet_builder.budget.ledger import Amount, Spending, open_spending
 _SHORTEST_REPLY = 200
 
 
-class Spent(Exception):
+class BudgetExceeded(Exception):
     """A budget is used up. The message says which."""
 
 
-class Purse:
+class Budget:
     def __init__(
         self, spending: Spending, settings: Settings, bills: Callable[[], Iterable[Usage]]
     ) -> None:
@@ -34,12 +34,12 @@ class Purse:
         """The reply is limited to what the budgets can still pay for."""
         read = estimate_tokens(prompt.text)
         async with self._turn:
-            most, budget = await self._longest_reply(model, read)
+            most, limit = await self._longest_reply(model, read)
             while most < prompt.max_tokens and self._held:
                 await self._turn.wait()
-                most, budget = await self._longest_reply(model, read)
+                most, limit = await self._longest_reply(model, read)
             if most < min(prompt.max_tokens, _SHORTEST_REPLY):
-                raise Spent(f"{budget} does not cover another call to {model.name}")
+                raise BudgetExceeded(f"{limit} does not cover another call to {model.name}")
             written = int(min(most, prompt.max_tokens))
             self._held.append(hold := Amount(read + written, model.cost(read, written) or 0))
         try:
@@ -68,11 +68,11 @@ class Purse:
 
     async def _longest_reply(self, model: Model, read: int) -> tuple[float, str]:
         await self.book()
-        tokens, budget = await self._left("tokens")
-        limits = [(tokens - read, budget)]
+        tokens, limit = await self._left("tokens")
+        limits = [(tokens - read, limit)]
         if per_thousand := model.cost(0, 1000):
-            usd, budget = await self._left("usd")
-            limits.append((1000 * (usd - (model.cost(read, 0) or 0)) / per_thousand, budget))
+            usd, limit = await self._left("usd")
+            limits.append((1000 * (usd - (model.cost(read, 0) or 0)) / per_thousand, limit))
         return min(limits)
 
     async def _left(self, unit: str) -> tuple[float, str]:
@@ -86,24 +86,24 @@ class Purse:
 
 
 @asynccontextmanager
-async def open_purse(
+async def open_budget(
     run_id: str, settings: Settings, bills: Callable[[], Iterable[Usage]], books: Path | None = None
-) -> AsyncIterator[Purse]:
+) -> AsyncIterator[Budget]:
     """`bills` gives all of the run's usage so far, the judge's included."""
     async with open_spending(run_id, books) as spending:
-        purse = Purse(spending, settings, bills)
+        budget = Budget(spending, settings, bills)
         try:
-            yield purse
+            yield budget
         finally:
-            await purse.book()
+            await budget.book()
 
 
 @asynccontextmanager
-async def within(seconds: float, budget: str) -> AsyncIterator[None]:
+async def within(seconds: float, limit: str) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(None if seconds == math.inf else seconds) as deadline:
             yield
     except TimeoutError:
         if not deadline.expired():
             raise
-        raise Spent(f"{budget} is spent") from None
+        raise BudgetExceeded(f"{limit} is spent") from None

@@ -25,7 +25,7 @@ RIVAL_SHARE = 0.6  # Of the best score, for another suspect to be worth an attem
 
 
 @dataclass(frozen=True)
-class Briefing:
+class Focus:
     """What stays the same through a run."""
 
     card: Card

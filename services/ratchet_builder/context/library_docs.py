@@ -65,7 +65,7 @@ class Lookups:
     def _symbols(self, errors: Sequence[Diagnostic], state: Snapshot) -> list[Lookup]:
         from ratchet_builder.context.library_names import symbols_in  # Most cards never need it.
 
-        manuals = self.gates.rig.settings.manuals
+        manuals = self.gates.executor.settings.manuals
         found = chain(*(symbols_in(e, state, self.gates.baseline) for e in errors[:_MOST_ERRORS]))
         return [s for s in dict.fromkeys(found) if manuals.get(s.library)][:_MOST_SYMBOLS]
 
@@ -90,7 +90,7 @@ class Lookups:
         return found.extracts
 
     async def _post(self, lookup: Lookup) -> httpx.Response:
-        settings, body = self.gates.rig.settings, lookup.model_dump(exclude_defaults=True)
+        settings, body = self.gates.executor.settings, lookup.model_dump(exclude_defaults=True)
         if settings.docs_webhook:
             async with connect(settings.n8n_url, credential("token")) as n8n:
                 return await n8n.post(_WEBHOOK, json=body, timeout=None)
@@ -99,7 +99,7 @@ class Lookups:
         return await self.docs.post("/v1/lookups", json=body, timeout=None)
 
     def _absence(self, error: Exception) -> str:
-        settings = self.gates.rig.settings
+        settings = self.gates.executor.settings
         where = f" at {settings.n8n_url}{_WEBHOOK}" if settings.docs_webhook else ""
         why = clip(str(error).partition("\n")[0], 200) or type(error).__name__
         if isinstance(error, httpx.HTTPStatusError):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ratchet.contracts.docs import Lookup
 from ratchet.contracts.findings import Diagnostic
-from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_repo.graph.resolve import go_module, node_package
 from ratchet_repo.projects.requirements import canonical
@@ -33,8 +33,8 @@ _MISSING = (
 def symbols_in(error: Diagnostic, state: Snapshot, baseline: Baseline) -> Iterator[Lookup]:
     """Each with its library, at the version that the file's project has installed."""
     place = error.frames[-1] if error.frames else error
-    site, family = baseline.site_of(place.path), family_of(place.path)
-    if site is None:
+    environment, family = baseline.environment_of(place.path), family_of(place.path)
+    if environment is None:
         return
     text = state.text(place.path)
     if family == "python":
@@ -43,9 +43,11 @@ def symbols_in(error: Diagnostic, state: Snapshot, baseline: Baseline) -> Iterat
         line = "".join(state.lines(place.path)[number - 1 : number])
         found = _python(error.message, line, text)
     else:
-        found = _imported(error.message, place.path, state, site)
+        found = _imported(error.message, place.path, state, environment)
     for library, symbol in found:
-        version = site.versions.get(library) or site.versions.get(canonical(library), "")
+        version = environment.versions.get(library) or environment.versions.get(
+            canonical(library), ""
+        )
         if len(symbol) <= _LONGEST_NAME and re.fullmatch(r"\w[\w./-]*", symbol):
             is_plain = re.fullmatch(r"\d[\w.+!-]{,40}", version)
             yield Lookup(symbol=symbol, library=library, version=version if is_plain else "")
@@ -94,7 +96,9 @@ def _bindings(text: str) -> dict[str, str]:
     return bound
 
 
-def _imported(message: str, path: str, state: Snapshot, site: Site) -> Iterator[tuple[str, str]]:
+def _imported(
+    message: str, path: str, state: Snapshot, environment: Environment
+) -> Iterator[tuple[str, str]]:
     """In JavaScript and Go, a module mostly goes by the last part of its path."""
     family = family_of(path)
     if family not in ("javascript", "go"):
@@ -107,6 +111,8 @@ def _imported(message: str, path: str, state: Snapshot, site: Site) -> Iterator[
             continue
         if family == "javascript":
             package = node_package(module)
-            yield package if package in site.versions else "node", f"{package}.{member}"
-        elif "." not in module and not f"{module}/".startswith(f"{go_module(state, site.folder)}/"):
+            yield package if package in environment.versions else "node", f"{package}.{member}"
+        elif "." not in module and not f"{module}/".startswith(
+            f"{go_module(state, environment.folder)}/"
+        ):
             yield "go", f"{module}.{member}"

@@ -5,7 +5,7 @@ import re
 from ratchet.concurrency import off_loop
 from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.context.failure_trace import gather_clues, leads
-from ratchet_builder.context.focus import Briefing
+from ratchet_builder.context.focus import Focus
 from ratchet_builder.context.rank import locate
 from ratchet_builder.context.related_code import relatives
 from ratchet_ecosystems.registry import usable_runners
@@ -22,9 +22,9 @@ _NEEDS_NO_CODE = re.compile(
 )
 
 
-async def brief(gates: Gates, start: Candidate) -> Briefing:
+async def brief(gates: Gates, start: Candidate) -> Focus:
     card, baseline = gates.card, gates.baseline
-    conventions = await off_loop(project_brief, gates.graph, gates.rig.settings)
+    conventions = await off_loop(project_brief, gates.graph, gates.executor.settings)
     sources = [
         path
         for path in baseline.base.paths
@@ -37,9 +37,15 @@ async def brief(gates: Gates, start: Candidate) -> Briefing:
     ranked = await off_loop(
         locate, baseline.base, sources, await gather_clues(gates, state, red, sources)
     )
-    sites = [site for site in baseline.sites if not ranked or site.owns(ranked[0].path)]
-    installed = (name for name in _PROPERTY_LIBRARIES if any(name in s.versions for s in sites))
-    return Briefing(
+    environments = [
+        environment
+        for environment in baseline.environments
+        if not ranked or environment.owns(ranked[0].path)
+    ]
+    installed = (
+        name for name in _PROPERTY_LIBRARIES if any(name in s.versions for s in environments)
+    )
+    return Focus(
         card=card,
         brief=conventions,
         ranked=ranked,
@@ -48,14 +54,16 @@ async def brief(gates: Gates, start: Candidate) -> Briefing:
         else (),
         is_test=baseline.is_test,
         needs_test=not red and card.kind == "change",
-        runners=sorted({runner.name for site in sites for runner in usable_runners(site)}),
+        runners=sorted(
+            {runner.name for environment in environments for runner in usable_runners(environment)}
+        ),
         property_library=next(installed, ""),
     )
 
 
-def wants_tests_first(briefing: Briefing) -> bool:
+def wants_tests_first(focus: Focus) -> bool:
     """Not for a card that is itself about tests or prose, nor where nothing could run one."""
-    card = briefing.card
+    card = focus.card
     is_prose_only = card.allowed_paths and all(map(is_prose, card.allowed_paths))
     has_no_code = is_prose_only or all(map(_NEEDS_NO_CODE.match, card.goals))
-    return briefing.needs_test and bool(briefing.runners) and not has_no_code
+    return focus.needs_test and bool(focus.runners) and not has_no_code

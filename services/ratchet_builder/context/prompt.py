@@ -13,7 +13,7 @@ from ratchet.models.backend import Profile, Prompt, estimate_tokens
 from ratchet.templates import render
 from ratchet_builder.attempts.envelope import Envelope
 from ratchet_builder.attempts.strategy import Approach
-from ratchet_builder.context.focus import Briefing, code_of, named_files, one_cause, varied
+from ratchet_builder.context.focus import Focus, code_of, named_files, one_cause, varied
 from ratchet_builder.context.pack import Packing
 from ratchet_repo.syntax.languages import language_of, title_of
 
@@ -39,7 +39,7 @@ _BEFORE_RELATIVES = 5
 
 
 def write_prompt(
-    briefing: Briefing,
+    focus: Focus,
     envelope: Envelope,
     plan: Approach,
     profile: Profile,
@@ -48,23 +48,23 @@ def write_prompt(
     steps: int = 0,
 ) -> tuple[Prompt, Packing]:
     """`squeeze` divides the room, for a model that turned out to have less than it said."""
-    state, guidance = plan.parent.state, briefing.guidance
-    card, is_wide = briefing.card_for(state), guidance.bundle == "wide"
-    is_located = any(suspect.executed for suspect in briefing.ranked[:1]) and not state.changes
+    state, guidance = plan.parent.state, focus.guidance
+    card, is_wide = focus.card_for(state), guidance.bundle == "wide"
+    is_located = any(suspect.executed for suspect in focus.ranked[:1]) and not state.changes
     allowance = _FIRST_LOOK if is_located and envelope.attempt == 1 and not is_wide else _CAPABLE
     allowance = _SMALL if profile.small else allowance
-    errors = envelope.errors or briefing.failing_already(plan.parent)
-    in_focus = one_cause(errors, briefing.is_test) if len(errors) > allowance.errors else errors
+    errors = envelope.errors or focus.failing_already(plan.parent)
+    in_focus = one_cause(errors, focus.is_test) if len(errors) > allowance.errors else errors
     shown = varied(in_focus)[: max(1, allowance.errors // squeeze)]
     # A small model does best when it is asked for one function, which failing tests point to.
-    is_bug = any(error.rule in ("failed", "hung") for error in shown) and not briefing.needs_test
+    is_bug = any(error.rule in ("failed", "hung") for error in shown) and not focus.needs_test
     is_false_lead = not card.tests and plan.turn > 0
-    is_narrow = profile.small and is_bug and not (is_false_lead or is_wide or briefing.contracts)
-    suspects = briefing.suspects(state, shown, plan.turn * is_narrow + plan.variant)
+    is_narrow = profile.small and is_bug and not (is_false_lead or is_wide or focus.contracts)
+    suspects = focus.suspects(state, shown, plan.turn * is_narrow + plan.variant)
     # Instructions that people wrote are never cut for thrift, nor kept from a small model.
-    is_instructed = bool(briefing.brief.instructions)
+    is_instructed = bool(focus.brief.instructions)
     brief_tokens = (_CAPABLE if is_instructed and not profile.small else allowance).brief_tokens
-    brief = briefing.brief.text(min(brief_tokens, profile.context_tokens // 8) // squeeze)
+    brief = focus.brief.text(min(brief_tokens, profile.context_tokens // 8) // squeeze)
     variables = {
         "brief": brief if is_instructed or not is_narrow else "",
         "variant": plan.variant,
@@ -79,28 +79,28 @@ def write_prompt(
         "has_patch": bool(state.changes),
         "errors": [(error, code_of(state, error)) for error in shown],
         "more_errors": len(errors) - len(shown),
-        "needs_test": briefing.needs_test,
-        "files": briefing.listing(state, allowance.listed_files // squeeze),
+        "needs_test": focus.needs_test,
+        "files": focus.listing(state, allowance.listed_files // squeeze),
         "small": profile.small,
         "first": plan.first,
-        "runners": briefing.runners,
-        "property_library": briefing.property_library,
+        "runners": focus.runners,
+        "property_library": focus.property_library,
     }
     without_code = "".join(_render(Packing(state, 0, is_narrow), variables))
     thrift = max(allowance.in_all - estimate_tokens(without_code), _SMALL.code_tokens)
     room = int(min(_room(profile, without_code), thrift))
     packing = Packing(state, min(room, allowance.code_tokens) // squeeze, is_narrow)
     packing.quote(extracts)
-    packing.fill(briefing.contract_files(state), allowance.suspects // 3 + 1)
+    packing.fill(focus.contract_files(state), allowance.suspects // 3 + 1)
     if is_narrow:
         packing.fill(suspects, 1)
         longest = 500 + 2 * sum(estimate_tokens(excerpt.code) for excerpt in packing.excerpts)
     else:
         packing.fill(named_files(card.wording, state), allowance.suspects // 3)
         packing.fill(suspects, min(allowance.suspects, _BEFORE_RELATIVES))
-        packing.fill(briefing.relatives, allowance.suspects // 2)
+        packing.fill(focus.relatives, allowance.suspects // 2)
         packing.fill(suspects, allowance.suspects - _BEFORE_RELATIVES)
-        packing.fill(briefing.other_files(state), allowance.suspects)
+        packing.fill(focus.other_files(state), allowance.suspects)
         longest = allowance.reply_tokens // squeeze
     system, user = _render(packing, variables)
     left = profile.context_tokens - estimate_tokens(system + user)

@@ -8,7 +8,7 @@ from ratchet_repo.snapshot import Snapshot
 
 
 @dataclass
-class Anchors:
+class ShownLines:
     lines: dict[str, set[int]] = field(default_factory=dict)  # Counted from 0.
 
     def add(self, state: Snapshot, path: str, numbers: Iterable[int]) -> None:

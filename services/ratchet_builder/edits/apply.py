@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ratchet_builder.edits import search_replace
 from ratchet_builder.edits.braced_file import rewrite_braced
 from ratchet_builder.edits.codemods import apply_codemod
-from ratchet_builder.edits.forms import Codemod, FileEdit, Remove, Replace, Splice, Unusable, Write
+from ratchet_builder.edits.forms import BadReply, Codemod, FileEdit, Remove, Replace, Splice, Write
 from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.parse import read_reply
 from ratchet_builder.edits.paths import is_made_up, near_matches, no_such_file, safe_path
@@ -69,7 +69,7 @@ def _place(state: Snapshot, edit: FileEdit, setting: Setting) -> str:
     if edit.path is None:
         found = _namesakes(state, edit, setting)
         if len(found) != 1:
-            raise Unusable("Put the file's path on its own line before the code block.")
+            raise BadReply("Put the file's path on its own line before the code block.")
         return safe_path(state, found[0])
     path = safe_path(state, edit.path)
     if state.has(path):
@@ -108,7 +108,7 @@ def _apply(
         return None
     source = state.source(path) if state.has(path) else _NEW_FILE
     if source is None:
-        raise Unusable(f"A binary file cannot be edited: {path}")
+        raise BadReply(f"A binary file cannot be edited: {path}")
     if isinstance(edit, Replace):
         text = search_replace.replace(source.text, edit)
     elif isinstance(edit, Splice):
@@ -138,12 +138,12 @@ def _apply(
         return source.encode(text)
     except UnicodeEncodeError as error:
         character = error.object[error.start]
-        raise Unusable(f"{character!a} cannot be written in {source.encoding}: {path}") from None
+        raise BadReply(f"{character!a} cannot be written in {source.encoding}: {path}") from None
 
 
 def _splice(lines: list[str], edit: Splice) -> str:
     if not 0 <= edit.lines.start <= edit.lines.stop <= len(lines):
-        raise Unusable(f"The splice lies outside lines 1 to {len(lines)} of {edit.path}.")
+        raise BadReply(f"The splice lies outside lines 1 to {len(lines)} of {edit.path}.")
     old = lines[edit.lines.start : edit.lines.stop]
     lines[edit.lines.start : edit.lines.stop] = fill_in(split_lines(edit.content), old)
     return join_lines(lines)
@@ -158,7 +158,7 @@ def _in_step(old: list[str], content: str, verbatim: Collection[int] = ()) -> st
 def _rewrite_text(old: list[str], content: str) -> str:
     new = fill_in(split_lines(content), old)
     if len(old) > 20 and 2 * len(new) < len(old):
-        raise Unusable("That is far shorter than the file. Send all of it, or use SEARCH/REPLACE.")
+        raise BadReply("That is far shorter than the file. Send all of it, or use SEARCH/REPLACE.")
     return join_lines(new)
 
 

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.placeholders import is_placeholder, unresolved
 from ratchet_builder.edits.python_omissions import repeats_most_lines
@@ -34,13 +34,13 @@ def rewrite_braced(
     elif line := first_fault(path, reply):
         if elides:
             raise unresolved()
-        raise Unusable(
+        raise BadReply(
             f"The code does not parse, at: {''.join(split_lines(reply)[line - 1 : line])}"
         )
     merge = _Merge(path, old_lines, split_lines(reply), shown)
     splices = [*merge.imports(ours, theirs), *merge.definitions(ours, theirs, len(old_lines), "")]
     if not any(unit.names for unit in theirs):
-        raise Unusable("The block holds no whole function. Send it from its first line to its end.")
+        raise BadReply("The block holds no whole function. Send it from its first line to its end.")
     lines = list(old_lines)
     for span, new in sorted(splices, key=lambda splice: (splice[0].start, splice[0].stop))[::-1]:
         lines[span.start : span.stop] = new
@@ -137,7 +137,7 @@ class _Merge:
             same = [u for u in found if u.of(self.old)[0].strip() == header]
             found = [u for u in same or found if u.qualified in self.shown] or same or found
         if len(found) > 1:
-            raise Unusable(f"{unit.names[0]} is defined more than once. Use SEARCH/REPLACE.")
+            raise BadReply(f"{unit.names[0]} is defined more than once. Use SEARCH/REPLACE.")
         return found[0] if found else None
 
     def _moved(self, unit: Unit, indent: str) -> list[str]:

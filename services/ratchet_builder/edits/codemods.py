@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ratchet.errors import InputError
-from ratchet_builder.edits.forms import Codemod, Unusable
+from ratchet_builder.edits.forms import BadReply, Codemod
 from ratchet_builder.edits.paths import near_matches, no_such_file
 from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
@@ -29,7 +29,7 @@ def apply_codemod(state: Snapshot, edit: Codemod) -> Snapshot:
         raise no_such_file(state, edit.path, near)
     result = rewritten(state, files or near, edit.pattern, edit.rewrite)
     if result == state:
-        raise Unusable(f"The codemod's pattern matches no code in {edit.path}, or changes none.")
+        raise BadReply(f"The codemod's pattern matches no code in {edit.path}, or changes none.")
     return result
 
 
@@ -39,7 +39,7 @@ def rewritten(state: Snapshot, paths: Iterable[str], pattern: str, rewrite: str)
 
     if unknown := set(_VARIABLE.findall(rewrite)) - set(_VARIABLE.findall(pattern)):
         dollars, name = min(unknown)
-        raise Unusable(f"The rewrite uses ${dollars}{name}, which the pattern does not have.")
+        raise BadReply(f"The rewrite uses ${dollars}{name}, which the pattern does not have.")
     updates, is_code = {}, set[bool]()
     for path in filter(family_of, paths):
         if not (source := state.source(path)):
@@ -54,9 +54,9 @@ def rewritten(state: Snapshot, paths: Iterable[str], pattern: str, rewrite: str)
         try:
             updates[path] = source.encode(_render(source.text, 0, len(source.text), found, rewrite))
         except UnicodeEncodeError:
-            raise Unusable(f"The rewrite cannot be written in {source.encoding}: {path}") from None
+            raise BadReply(f"The rewrite cannot be written in {source.encoding}: {path}") from None
     if is_code == {False}:
-        raise Unusable("The codemod's pattern must be one expression or statement.")
+        raise BadReply("The codemod's pattern must be one expression or statement.")
     return state.updated(updates)
 
 

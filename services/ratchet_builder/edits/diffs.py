@@ -2,7 +2,7 @@
 
 import re
 
-from ratchet_builder.edits.forms import Edit, Remove, Replace, Splice, Unusable, Write
+from ratchet_builder.edits.forms import BadReply, Edit, Remove, Replace, Splice, Write
 from ratchet_repo.source import join_lines
 
 _HUNK = re.compile(r"@@(?: -(\d+))?")
@@ -28,7 +28,7 @@ def read_diff(lines: list[str], at: int, path: str | None) -> tuple[list[Edit], 
             while end < len(lines) and _is_hunk_line(lines, end):
                 end += 1
             if old is None or new is None:
-                raise Unusable("The diff names no file. Start it with --- a/PATH and +++ b/PATH.")
+                raise BadReply("The diff names no file. Start it with --- a/PATH and +++ b/PATH.")
             if new != _NOWHERE:
                 edits.append(_hunk(old, new, int(header[1] or 0), lines[at + 1 : end]))
             at = end
@@ -52,7 +52,7 @@ def _refuse_stray_changes(rest: list[str]) -> None:
     """Applying only the hunks before a broken line would be half an edit."""
     paragraph = rest[: rest.index("")] if "" in rest else rest
     if any(line.startswith(("+", "@@", "rename ")) for line in paragraph):
-        raise Unusable(f"Diff lines start with a space, + or -, but this one does not: {rest[0]}")
+        raise BadReply(f"Diff lines start with a space, + or -, but this one does not: {rest[0]}")
 
 
 def _path(header: str, prefix: str) -> str:
@@ -71,7 +71,7 @@ def _hunk(old: str, new: str, line: int, body: list[str]) -> Edit:
     if old == _NOWHERE:
         return Write(new, join_lines(replacement), is_new=True)
     if old != new:
-        raise Unusable("A diff cannot rename a file. Remove the old one and add the new one.")
+        raise BadReply("A diff cannot rename a file. Remove the old one and add the new one.")
     if not search:
         return Splice(new, range(line, line), join_lines(replacement))
     return Replace(new, search, replacement, line or None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 
-class Unusable(Exception):
+class BadReply(Exception):
     """The reply cannot be applied. The message goes to the model, so the cause comes first."""
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ratchet_builder.edits.forms import Codemod, Edit, Remove, Replace, Splice, Unusable, Write
+from ratchet_builder.edits.forms import BadReply, Codemod, Edit, Remove, Replace, Splice, Write
 from ratchet_repo.source import split_lines
 
 _LISTS = ("files", "tests", "operations", "ops", "edits")
@@ -18,7 +18,7 @@ def read_operations(text: str) -> list[Edit]:
         document, _ = json.JSONDecoder(strict=False).raw_decode(text)
     except (ValueError, RecursionError) as error:
         if '"path"' in text and "```" not in text:
-            raise Unusable(f"The JSON does not parse: {error}") from None
+            raise BadReply(f"The JSON does not parse: {error}") from None
         return []
     if isinstance(document, dict):
         lists = [document[key] for key in _LISTS if isinstance(document.get(key), list)]
@@ -31,7 +31,7 @@ def _field(item: dict[str, Any], kind: type, *names: str) -> Any:
     for name in names:
         if type(item.get(name)) is kind:
             return item[name]
-    raise Unusable(f'A JSON operation lacks "{names[0]}" ({kind.__name__}).')
+    raise BadReply(f'A JSON operation lacks "{names[0]}" ({kind.__name__}).')
 
 
 def _operation(item: dict[str, Any]) -> Edit:
@@ -50,5 +50,5 @@ def _operation(item: dict[str, Any]) -> Edit:
         search = split_lines(_field(item, str, "search", "old", "find"))
         return Replace(path, tuple(search), tuple(split_lines(_field(item, str, "replace", "new"))))
     if kind not in (None, "add", "edit"):
-        raise Unusable(f'Unknown JSON operation "{kind}". Use add, remove, edit or splice.')
+        raise BadReply(f'Unknown JSON operation "{kind}". Use add, remove, edit or splice.')
     return Write(path, _field(item, str, "content"), is_new=kind == "add")

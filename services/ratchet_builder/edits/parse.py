@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 
 from ratchet_builder.edits.diffs import is_diff_start, read_diff
-from ratchet_builder.edits.forms import Codemod, Conflict, Edit, GaveUp, Replace, Unusable, Write
+from ratchet_builder.edits.forms import BadReply, Codemod, Conflict, Edit, GaveUp, Replace, Write
 from ratchet_builder.edits.operations import read_operations
 from ratchet_repo.projects.file_roles import is_prose, is_python
 from ratchet_repo.source import indent_of, join_lines, split_lines
@@ -33,12 +33,12 @@ _CUT_OFF = "The reply was cut off, so nothing was applied. Send less: only what 
 def read_reply(reply: str, exists: Callable[[str], bool]) -> list[Edit]:
     edits = read_operations(reply) or list(_Reader(split_lines(reply), exists).edits())
     if not edits:
-        raise Unusable("No edit found. Send the file's path on its own line, then a fenced block.")
+        raise BadReply("No edit found. Send the file's path on its own line, then a fenced block.")
     return edits
 
 
-def cut_off() -> Unusable:
-    return Unusable(_CUT_OFF)
+def cut_off() -> BadReply:
+    return BadReply(_CUT_OFF)
 
 
 class _Reader:
@@ -141,19 +141,19 @@ class _Reader:
         lines = self._lines
         end = next((n for n in range(start, len(lines)) if _REPLACE.fullmatch(lines[n])), None)
         if end is None:
-            raise Unusable("A SEARCH block has no >>>>>>> REPLACE line, so nothing was applied.")
+            raise BadReply("A SEARCH block has no >>>>>>> REPLACE line, so nothing was applied.")
         dividers = [n for n in range(start, end) if _DIVIDER.fullmatch(lines[n])]
         # A line as long as the one above it may be a heading's underline.
         plain = [n for n in dividers if len(lines[n]) != len(lines[n - 1])]
         exact = [n for n in plain if lines[n].strip() == "======="]
         chosen = dividers if len(dividers) == 1 else exact or plain
         if len(chosen) != 1:
-            raise Unusable("A SEARCH block needs exactly one ======= line before its replacement.")
+            raise BadReply("A SEARCH block needs exactly one ======= line before its replacement.")
         opening = _SEARCH.fullmatch(lines[start])
         files = ((opening and opening["files"]) or "").strip(" `\"'")
         path = self._last_path = files or path or self._last_path
         if path is None:
-            raise Unusable("Put the file's path on its own line before <<<<<<< SEARCH.")
+            raise BadReply("Put the file's path on its own line before <<<<<<< SEARCH.")
         search, replacement = lines[start + 1 : chosen[0]], lines[chosen[0] + 1 : end]
         if opening and opening["codemod"]:
             code = (textwrap.dedent("\n".join(part)).strip() for part in (search, replacement))

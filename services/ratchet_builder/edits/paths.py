@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path, PurePosixPath
 
 from ratchet.errors import did_you_mean
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from ratchet_repo.snapshot import Snapshot
 
 _SAMPLE_PREFIX = re.compile(r"^(path/to/(your/)?|[ab]/)")
@@ -16,15 +16,15 @@ def safe_path(state: Snapshot, given: str) -> str:
     """The path from the repository's root, with symlinks followed so that they survive."""
     path = PurePosixPath(given if state.has(given) else given.replace("\\", "/"))
     if path.is_absolute() or re.match(r"[A-Za-z]:|~/", given) or ".." in path.parts:
-        raise Unusable(f"Paths are relative to the repository, with no '..'. Refused: {given}")
+        raise BadReply(f"Paths are relative to the repository, with no '..'. Refused: {given}")
     if not given.isprintable() or any(len(part.encode()) > 255 for part in path.parts):
-        raise Unusable(f"Not a file name: {given!r}")
+        raise BadReply(f"Not a file name: {given!r}")
     real = Path(os.path.realpath(state.root / path))
     if not real.is_relative_to(state.root):
-        raise Unusable(f"A symlink leads out of the repository. Refused: {given}")
+        raise BadReply(f"A symlink leads out of the repository. Refused: {given}")
     name = str(real.relative_to(state.root))
     if ".git" in (part.lower().rstrip(". ") for part in (*path.parts, *name.split("/"))):
-        raise Unusable(f"Nothing in .git may change. Refused: {given}")
+        raise BadReply(f"Nothing in .git may change. Refused: {given}")
     if not state.has(name):
         spellings = (unicodedata.normalize(form, name) for form in ("NFC", "NFD"))
         name = next(filter(state.has, spellings), name)
@@ -36,11 +36,11 @@ def safe_path(state: Snapshot, given: str) -> str:
 def _require_room(state: Snapshot, name: str) -> None:
     is_folder = (state.root / name).is_dir() or any(p.startswith(name + "/") for p in state.changes)
     if is_folder:
-        raise Unusable(f"A folder, not a file: {name}")
+        raise BadReply(f"A folder, not a file: {name}")
     for part in (PurePosixPath(name), *PurePosixPath(name).parents):
         is_ours = str(part) in state.tracked and str(part) == name
         if not is_ours and (state.has(str(part)) or (state.root / part).is_file()):
-            raise Unusable(f"Git-ignored, in a submodule, or below a file: {name}")
+            raise BadReply(f"Git-ignored, in a submodule, or below a file: {name}")
 
 
 def near_matches(state: Snapshot, path: str) -> list[str]:
@@ -61,6 +61,6 @@ def is_made_up(path: str) -> bool:
     return path.startswith("path/to/")
 
 
-def no_such_file(state: Snapshot, path: str, near: list[str]) -> Unusable:
+def no_such_file(state: Snapshot, path: str, near: list[str]) -> BadReply:
     hint = f" Did you mean {' or '.join(near[:3])}?" if near else did_you_mean(path, state.paths)
-    return Unusable(f"No file {path}.{hint}")
+    return BadReply(f"No file {path}.{hint}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from ratchet_repo.source import hunks
 
 _CODE = r"(code|file|class|function|method|module|import|implementation|content|logic|test|line)s?"
@@ -32,8 +32,8 @@ def is_placeholder(line: str, old: Sequence[str]) -> bool:
     return elides and line.strip() not in map(str.strip, old)
 
 
-def unresolved() -> Unusable:
-    return Unusable("A placeholder stands for code that it does not show. Write it out.")
+def unresolved() -> BadReply:
+    return BadReply("A placeholder stands for code that it does not show. Write it out.")
 
 
 def fill_in(new: Sequence[str], old: Sequence[str], dots_too: bool = False) -> list[str]:

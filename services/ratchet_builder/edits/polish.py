@@ -18,13 +18,13 @@ _MOST_RANGES = 40
 
 async def polish(gates: Gates, state: Snapshot) -> Snapshot:
     for reading in gates.baseline.readings:
-        site, checker = reading.site, reading.checker
-        paths = list(filter(site.owns, state.edited))
+        environment, checker = reading.environment, reading.checker
+        paths = list(filter(environment.owns, state.edited))
         if paths and checker.name == "ruff":
-            async with gates.rig.copy(state) as tree:
+            async with gates.executor.copy(state) as tree:
                 ruff = _Ruff(gates, tree, reading)
                 state = await ruff.fix(state, paths)
-                for path in paths if "black" not in site.tools else ():
+                for path in paths if "black" not in environment.tools else ():
                     state = await ruff.format(state, path)
         elif paths and checker.reformat:
             state = await _reformat(gates, reading, state, paths)
@@ -42,7 +42,7 @@ async def _reformat(gates: Gates, reading: Reading, state: Snapshot, paths: list
 async def fix_changed_lines(gates: Gates, state: Snapshot) -> Snapshot:
     """Each linter's safe fixes, less those that fall on lines which the patch has left alone."""
     for reading in gates.baseline.readings:
-        paths = list(filter(reading.site.owns, state.edited))
+        paths = list(filter(reading.environment.owns, state.edited))
         if paths and reading.checker.fix:
             fixed = await _rewrite(gates, reading, reading.checker.fix, state, paths)
             for path in paths:
@@ -69,10 +69,12 @@ async def _rewrite(
     state: Snapshot,
     paths: list[str],
 ) -> Snapshot:
-    site, rig = reading.site, gates.rig
-    call = Call(site, state.base, rig.cache(site, reading.checker.name))
-    async with rig.copy(state, [site]) as tree:
-        await rig.run(tree, site, [*command(call), *(f"./{site.inner(path)}" for path in paths)])
+    environment, executor = reading.environment, gates.executor
+    call = Call(environment, state.base, executor.cache(environment, reading.checker.name))
+    async with executor.copy(state, [environment]) as tree:
+        await executor.run(
+            tree, environment, [*command(call), *(f"./{environment.inner(path)}" for path in paths)]
+        )
         for path in paths:
             state = _take(tree, state, path)
     return state
@@ -95,7 +97,9 @@ class _Ruff:
         """Apply safe fixes for the rules that a file breaks only since the patch."""
         lint = self.lint
         try:
-            found = await lint.checker.check(self.gates.rig, self.tree, lint.site, state.base)
+            found = await lint.checker.check(
+                self.gates.executor, self.tree, lint.environment, state.base
+            )
         except ToolFailed:
             return state
         new = new_diagnostics(lint.diagnostics, found, state.changed_lines)
@@ -109,7 +113,7 @@ class _Ruff:
 
     async def format(self, state: Snapshot, path: str) -> Snapshot:
         readings = self.gates.baseline.readings
-        formats = [r for r in readings if r.checker.gate == "format" and r.site.owns(path)]
+        formats = [r for r in readings if r.checker.gate == "format" and r.environment.owns(path)]
         # A project that only lints with ruff has not chosen its quotes.
         command = ("format",) if formats else ("format", "--config=format.quote-style='preserve'")
         was_formatted = formats and all(item.path != path for item in formats[0].diagnostics)
@@ -128,7 +132,7 @@ class _Ruff:
         return formatted if all(n + 1 in ours or not before[n].strip() for n in touched) else state
 
     async def _run(self, path: str, *args: str) -> None:
-        site, rig = self.lint.site, self.gates.rig
-        call = Call(site, self.gates.baseline.base, rig.cache(site, "ruff"))
-        file = ("--no-cache", "--force-exclude", f"./{site.inner(path)}")
-        await rig.run(self.tree, site, call.python("ruff", *args, *file))
+        environment, executor = self.lint.environment, self.gates.executor
+        call = Call(environment, self.gates.baseline.base, executor.cache(environment, "ruff"))
+        file = ("--no-cache", "--force-exclude", f"./{environment.inner(path)}")
+        await executor.run(self.tree, environment, call.python("ruff", *args, *file))

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Collection
 
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from ratchet_builder.edits.placeholders import is_placeholder, unresolved
 from ratchet_builder.edits.python_merge import Graft
 from ratchet_builder.edits.python_omissions import Omissions, repeats_most_lines
@@ -20,7 +20,7 @@ def rewrite(
     if not is_well_formed(reply):
         has_all = defined_names(old) <= defined_names(reply) and repeats_most_lines(old, reply)
         if not (could_be_whole and has_all):
-            raise Unusable(f"The code does not parse: {_syntax_error(reply)}")
+            raise BadReply(f"The code does not parse: {_syntax_error(reply)}")
         return reply  # The gates will say what is wrong with it.
     omissions, examples = Omissions(old, reply, used_elsewhere), _examples(reply, old)
     if could_be_whole and (
@@ -29,7 +29,7 @@ def rewrite(
         return omissions.restored()
     units = [unit for unit in outline(reply) if unit not in examples]
     if all(unit.kind == "other" for unit in units):
-        raise Unusable("The block holds no whole function. Send it from its def line to its end.")
+        raise BadReply("The block holds no whole function. Send it from its def line to its end.")
     graft = Graft(old, reply, shown)
     graft.merge(units)
     merged, old_lines = graft.text(), split_lines(old)

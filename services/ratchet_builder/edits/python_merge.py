@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.placeholders import fill_in, is_placeholder
 from ratchet_repo.source import indent_of, join_lines, split_lines
@@ -35,7 +35,7 @@ class Graft:
         limit = len(lines)
         for span, new in reversed(ordered):
             if span.stop > limit:
-                raise Unusable("The reply defines the same thing twice. Send each function once.")
+                raise BadReply("The reply defines the same thing twice. Send each function once.")
             lines[span.start : span.stop], limit = new, span.start
         return join_lines(lines)
 
@@ -135,7 +135,7 @@ class Graft:
             found = [old for old in found if old.qualified in self.shown] or found
         if len(found) > 1:
             names = ", ".join(f"{old.qualified} (line {old.lines.start + 1})" for old in found)
-            raise Unusable(f"Ambiguous function: send it in its class, or use SEARCH. {names}")
+            raise BadReply(f"Ambiguous function: send it in its class, or use SEARCH. {names}")
         return found[0] if found else None
 
     def _home(self, unit: Unit, owner: Unit | None, targets: list[Unit | None]) -> Unit | None:
@@ -147,7 +147,7 @@ class Graft:
         for names in (neighbours, {name.rpartition(".")[0] for name in self.shown}, set(classes)):
             if len(evident := names & classes.keys()) == 1:
                 return classes[evident.pop()]
-        raise Unusable(f"Send the new method {unit.names[0]} inside its class.")
+        raise BadReply(f"Send the new method {unit.names[0]} inside its class.")
 
     def _merge_class(self, unit: Unit, target: Unit) -> None:
         if unit.body == unit.lines.stop or target.body == target.lines.stop:  # On one line.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ratchet_builder.edits.forms import Replace, Unusable
+from ratchet_builder.edits.forms import BadReply, Replace
 from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.placeholders import fill_in
 from ratchet_repo.source import indent_of, join_lines, split_lines
@@ -53,16 +53,16 @@ def _find(
 def _replace_fragment(text: str, search: str, replacement: str, path: str) -> str:
     pieces = text.split(search)
     if len(pieces) == 1:
-        raise Unusable(f"The search text is not in {path}. Copy the lines exactly as they are now.")
+        raise BadReply(f"The search text is not in {path}. Copy the lines exactly as they are now.")
     if len(pieces) > 2:
         before = (search.join(pieces[:n]) for n in range(1, len(pieces)))
         raise _ambiguous([part.count("\n") + 1 for part in before], path)
     return replacement.join(pieces)
 
 
-def _ambiguous(numbers: Sequence[int], path: str) -> Unusable:
+def _ambiguous(numbers: Sequence[int], path: str) -> BadReply:
     listed = ", ".join(map(str, numbers[:8]))
-    return Unusable(
+    return BadReply(
         f"The search text occurs {len(numbers)} times, at lines {listed}. "
         f"Add lines around it. ({path})"
     )

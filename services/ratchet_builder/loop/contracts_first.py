@@ -7,43 +7,45 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import InputError
 from ratchet.text import clip
 from ratchet_builder.attempts.history import History
-from ratchet_builder.authors.one_shot import Coder
-from ratchet_builder.edits.forms import Unusable
-from ratchet_builder.peers.judge import Referee
+from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.edits.forms import BadReply
+from ratchet_builder.peers.judge import JudgeClient
 from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import check_contracts
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_repo.snapshot import Snapshot
-from ratchet_workspace.task import Assignment
+from ratchet_workspace.task import Task
 
 _TRIES = 3
 
 
-def wants_contracts_first(task: Assignment) -> bool:
+def wants_contracts_first(task: Task) -> bool:
     has_contracts = bool(task.card.interfaces or task.card.data_model)
     if task.settings.contracts_first and "contracts_first" in task.flags and not has_contracts:
         raise InputError("--contracts-first needs a card with interfaces or a dataModel.")
     return task.settings.contracts_first and has_contracts
 
 
-async def write_contracts_first(history: History, coder: Coder, referee: Referee) -> Coder | None:
+async def write_contracts_first(
+    history: History, coder: OneShotAuthor, judge: JudgeClient
+) -> OneShotAuthor | None:
     """Make valid contracts the starting point. Gives a coder that may not change them."""
     state = history.start.state
-    problem = await off_loop(_fault_in, referee.gates, state)
+    problem = await off_loop(_fault_in, judge.gates, state)
     for number in range(_TRIES):
         if problem is None:
             break
         try:
             reply = await coder.write_first("contract", history.start, problem if number else None)
             state = _contracts_of(reply, history.start.state)
-            problem = await off_loop(_fault_in, referee.gates, state)
-        except Unusable as refusal:
+            problem = await off_loop(_fault_in, judge.gates, state)
+        except BadReply as refusal:
             problem = str(refusal)
     if problem:
         history.ending = f"The model wrote no valid contracts, so no code was written: {problem}"
         return None
     if state != history.start.state:
-        history.start, history.starts_unfinished = await referee.examine(state), True
+        history.start, history.starts_unfinished = await judge.examine(state), True
     await coder.progress.stage("The contracts are valid, and are now fixed")
     return replace(coder, contracts=history.start.state)
 
@@ -57,7 +59,7 @@ def _fault_in(gates: Gates, state: Snapshot) -> str | None:
     """The flag and the code's conformity come later."""
     card = gates.card.model_copy(update={"feature_flag": ""})
     later = {"contracts_first": False, "flag_required": ()}
-    settings = gates.rig.settings.model_copy(update=later)
+    settings = gates.executor.settings.model_copy(update=later)
     found = check_contracts(card, settings, gates.baseline.is_test, state)
     problems: list[Diagnostic | str] = [*found.errors, *found.not_checked]
     return clip("; ".join(map(str, problems)), 600) or None

@@ -1,7 +1,7 @@
 """A model's own tests are often wrong. One that no attempt passes is dropped, and reported."""
 
 from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.peers.judge import Referee
+from ratchet_builder.peers.judge import JudgeClient
 from ratchet_ecosystems.base.results import Result, concerns
 from ratchet_gates.testing.split import is_only_tests
 from ratchet_repo.projects.file_roles import is_test
@@ -10,9 +10,9 @@ from ratchet_repo.source import join_lines
 from ratchet_repo.syntax.structure import function_of_test
 
 
-async def drop_unpassed_tests(history: History, referee: Referee) -> None:
+async def drop_unpassed_tests(history: History, judge: JudgeClient) -> None:
     """Only where they are all that is left. What remains goes through every gate again."""
-    best, gates = history.best, referee.gates
+    best, gates = history.best, judge.gates
     tried = [attempt.outcome.inspection.tests for attempt in history.attempts]
     hopeless = [
         result
@@ -23,15 +23,15 @@ async def drop_unpassed_tests(history: History, referee: Referee) -> None:
     names = {result.id for result in hopeless}
     is_all = names and all(error.test in names for error in best.inspection.errors)
     if is_all and not is_only_tests(best.state, gates.baseline.is_test):
-        await referee.progress.stage("Dropping the tests that no attempt passed")
-        remainder = await referee.examine(_without(best, hopeless))
+        await judge.progress.stage("Dropping the tests that no attempt passed")
+        remainder = await judge.examine(_without(best, hopeless))
         if not remainder.inspection.errors:
             kept = remainder.inspection.tests.results
             history.given = remainder
             history.dropped = [r for r in best.inspection.patchs_tests.results if r not in kept]
             for result in hopeless:
                 why = " ".join(result.message.split())
-                await referee.progress.note(f"Dropped {result.id}, which no attempt passed: {why}")
+                await judge.progress.note(f"Dropped {result.id}, which no attempt passed: {why}")
 
 
 def _without(candidate: Candidate, tests: list[Result]) -> Snapshot:

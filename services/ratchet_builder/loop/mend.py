@@ -8,10 +8,10 @@ from ratchet_builder.attempts.breaker import next_move
 from ratchet_builder.attempts.envelope import seal
 from ratchet_builder.attempts.history import History
 from ratchet_builder.attempts.strategy import approach
-from ratchet_builder.authors.one_shot import Coder
-from ratchet_builder.budget.limits import Spent
+from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.budget.limits import BudgetExceeded
 from ratchet_builder.loop.round import Round
-from ratchet_builder.peers.judge import Referee
+from ratchet_builder.peers.judge import JudgeClient
 from ratchet_repo.snapshot import Snapshot
 
 _ANNOUNCED = {"roll_back": "Rolling back", "change_course": "Changing course"}
@@ -19,8 +19,8 @@ _ANNOUNCED = {"roll_back": "Rolling back", "change_course": "Changing course"}
 
 async def mend(
     history: History,
-    coder: Coder,
-    referee: Referee,
+    coder: OneShotAuthor,
+    judge: JudgeClient,
     keep: Callable[[], Awaitable[None]],
     first: Snapshot | None = None,
 ) -> None:
@@ -28,7 +28,7 @@ async def mend(
 
     `first` is a patch that the model has already sent.
     """
-    progress = referee.progress
+    progress = judge.progress
     while not history.is_over:
         move = next_move(history.marks, coder.effort.attempts)
         if move.action == "stop":
@@ -37,10 +37,10 @@ async def mend(
         if move.action in _ANNOUNCED:
             await progress.stage(f"{_ANNOUNCED[move.action]}: {move.reason}")
         plan = approach(history, move, [m.profile.small for m in coder.models], coder.effort)
-        envelope = seal(history, plan.parent, move, coder.purse.tokens_spent)
+        envelope = seal(history, plan.parent, move, coder.budget.tokens_spent)
         try:
-            attempt = await Round(coder, referee, history, envelope, move, plan).play(first)
-        except Spent as spent:
+            attempt = await Round(coder, judge, history, envelope, move, plan).play(first)
+        except BudgetExceeded as spent:
             free = [model for model in coder.models if model.price == 0]
             if not (free and coder.models[plan.model].price):
                 raise

@@ -11,16 +11,16 @@ from ratchet_builder.attempts.breaker import Move
 from ratchet_builder.attempts.envelope import Envelope
 from ratchet_builder.attempts.history import Attempt, Candidate, History
 from ratchet_builder.attempts.strategy import Approach, entrants
-from ratchet_builder.authors.one_shot import Coder, Fruitless
-from ratchet_builder.budget.limits import Spent
-from ratchet_builder.edits.forms import GaveUp, Unusable
-from ratchet_builder.peers.judge import Referee
+from ratchet_builder.authors.one_shot import NoProgress, OneShotAuthor
+from ratchet_builder.budget.limits import BudgetExceeded
+from ratchet_builder.edits.forms import BadReply, GaveUp
+from ratchet_builder.peers.judge import JudgeClient
 from ratchet_builder.repairs.remembered import remembered_patchers
 from ratchet_builder.repairs.repair import repair
 from ratchet_repo.conventions.score import convention_score
 from ratchet_repo.snapshot import Snapshot
 
-_SETBACKS = (Unusable, GaveUp, Spent, EnvironmentFault)
+_SETBACKS = (BadReply, GaveUp, BudgetExceeded, EnvironmentFault)
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class _Entry:
 
 @dataclass
 class Round:
-    coder: Coder
-    referee: Referee
+    coder: OneShotAuthor
+    judge: JudgeClient
     history: History
     envelope: Envelope
     move: Move
@@ -58,7 +58,7 @@ class Round:
             await self._try_single_lines()
         if self.history.leader is None:
             setback, parent = self._setbacks[min(self._setbacks)], self.plan.parent
-            if not isinstance(setback, Unusable):
+            if not isinstance(setback, BadReply):
                 raise setback
             model = self._model(self.plan)
             self.history.leader = Attempt(self.move, model, parent, parent, str(setback), 0)
@@ -83,7 +83,7 @@ class Round:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
         for setback in self._setbacks.values() if self._entries else ():
-            if not isinstance(setback, Unusable):
+            if not isinstance(setback, BadReply):
                 await coder.progress.note(f"A candidate dropped out: {setback}")
 
     async def _ask(self, plan: Approach, order: int) -> tuple[int, Snapshot | None]:
@@ -95,7 +95,7 @@ class Round:
 
     async def _try_single_lines(self) -> None:
         """Not after a malformed reply, which the next attempt can correct for less."""
-        if self._is_won or not all(isinstance(s, Fruitless) for s in self._setbacks.values()):
+        if self._is_won or not all(isinstance(s, NoProgress) for s in self._setbacks.values()):
             return
         async with aclosing(self.coder.single_lines(self.envelope, self.plan)) as states:
             async for state in states:
@@ -111,13 +111,13 @@ class Round:
     async def _enter(self, plan: Approach, state: Snapshot, order: int) -> None:
         if state.checksum in self._entries:
             return
-        found = await self.referee.examine(state)
+        found = await self.judge.examine(state)
         reformatted = state.distance(found.state)
-        self.coder.notebook.judged(state, plan.parent, found)
-        recall = partial(remembered_patchers, self.coder.memory)
-        found, edits = await repair(found, self.referee, recall)
+        self.coder.replies.judged(state, plan.parent, found)
+        recall = partial(remembered_patchers, self.coder.learning)
+        found, edits = await repair(found, self.judge, recall)
         found = replace(found, reformatted=reformatted, repairs=(*plan.parent.repairs, *edits))
-        brief = self.coder.briefing.brief
+        brief = self.coder.focus.brief
         fit = await off_loop(convention_score, brief, found.state, reformatted)
         self._entries[state.checksum] = _Entry(self._model(plan), found, fit.score, order)
         best = min(self._entries.values(), key=lambda entry: entry.standing)

@@ -6,9 +6,9 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip, counted
 from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.authors.one_shot import Coder
-from ratchet_builder.edits.forms import Unusable
-from ratchet_builder.peers.judge import Referee
+from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.edits.forms import BadReply
+from ratchet_builder.peers.judge import JudgeClient
 from ratchet_repo.snapshot import Snapshot
 
 _TRIES = 2
@@ -19,18 +19,20 @@ _MISSING = re.compile(
 )
 
 
-async def write_tests_first(history: History, coder: Coder, referee: Referee) -> Snapshot | None:
+async def write_tests_first(
+    history: History, coder: OneShotAuthor, judge: JudgeClient
+) -> Snapshot | None:
     """Make a failing test the starting point. Gives the reply instead, if it is a whole patch."""
-    gates, problem = referee.gates, None
+    gates, problem = judge.gates, None
     for _ in range(_TRIES):
         try:
             state = await coder.write_first("test", history.start, problem)
-        except Unusable as refusal:
+        except BadReply as refusal:
             problem = str(refusal)
             continue
         if not coder.is_only_tests(state):
             return state
-        candidate = await referee.examine(state)
+        candidate = await judge.examine(state)
         if not (problem := _wrong_reason(gates.card, candidate)):
             history.start, history.starts_unfinished = candidate, True
             failing = counted(len(candidate.inspection.patchs_tests.red), "test")

@@ -20,7 +20,7 @@ from ratchet_workspace.checkout import Workspace
 
 
 @dataclass
-class Referee:
+class JudgeClient:
     gates: Gates
     workspace: Workspace
     peers: Peers
@@ -49,7 +49,7 @@ class Referee:
             started = time.monotonic()
             evidence = await gather_evidence(self.gates, state, inspection)
             self.evidence_seconds += time.monotonic() - started
-        settings = self.gates.rig.settings
+        settings = self.gates.executor.settings
         request = JudgeRequest(
             card=self.gates.card,
             diff=redact((await off_loop(self.workspace.diff, state)).decode(errors="replace")),

@@ -26,7 +26,7 @@ from ratchet.git.origins import origin_of
 from ratchet.service.client import call
 from ratchet.service.progress import Progress
 from ratchet.text import clip
-from ratchet_workspace.task import Assignment
+from ratchet_workspace.task import Task
 
 Answer = TypeVar("Answer", bound=Contract)
 _MOST_SIGNATURES = 100
@@ -34,10 +34,10 @@ _SECONDS = 40
 
 
 @dataclass
-class Memory:
+class LearningClient:
     """A trial gets the rules alone, and leaves no record. A fork's run gets no one's code."""
 
-    task: Assignment
+    task: Task
     progress: Progress
     http: httpx.AsyncClient | None = None
     origin: Origin | None = None
@@ -48,22 +48,22 @@ class Memory:
     heard: dict[str, list[JsonValue]] = field(default_factory=dict)  # The answers, by route.
 
     @classmethod
-    async def of(cls, task: Assignment, http: httpx.AsyncClient | None, progress: Progress) -> Self:
-        memory, remote = cls(task, progress), task.request.remote
+    async def of(cls, task: Task, http: httpx.AsyncClient | None, progress: Progress) -> Self:
+        learning, remote = cls(task, progress), task.request.remote
         if task.request.rebases:  # A resolved conflict says nothing of how tasks are solved.
-            return memory
+            return learning
         if task.settings.learning and http is None and not task.request.replay:
             await progress.note("Going on without learning, which did not start.")
         elif task.settings.learning:
             place = task.repo, task.commit, task.settings, remote.url if remote else None
-            memory.http, memory.origin = http, await off_loop(origin_of, *place)
-            found = await memory._ask("rules/matches", memory.origin, Rules)
-            memory.rules = found.rules if found else ()
+            learning.http, learning.origin = http, await off_loop(origin_of, *place)
+            found = await learning._ask("rules/matches", learning.origin, Rules)
+            learning.rules = found.rules if found else ()
         on_trial = task.request.trial.rules if task.request.trial else ()
         hints = task.request.improves.hints if task.request.improves else ()
         own = (*on_trial, *(clip(f"Do better than an earlier patch. {h}", 500) for h in hints))
-        memory.rules = (*(Rule(text=text, scope="project") for text in own), *memory.rules)
-        return memory
+        learning.rules = (*(Rule(text=text, scope="project") for text in own), *learning.rules)
+        return learning
 
     async def fixes(self, signatures: Sequence[str]) -> tuple[Fix, ...]:
         is_wanted = self.task.settings.recall and not (self.task.request.trial or self.task.is_fork)

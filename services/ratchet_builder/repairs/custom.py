@@ -11,7 +11,7 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.overrides import OwnPatcher
 from ratchet.text import tail
 from ratchet_builder.edits.codemods import rewritten
-from ratchet_builder.edits.forms import Unusable
+from ratchet_builder.edits.forms import BadReply
 from ratchet_builder.repairs.protocol import Mend
 from ratchet_builder.repairs.scene import Scene, places_of
 from ratchet_ecosystems.base.executor import read_left_behind
@@ -42,7 +42,7 @@ class Own:
                 state = await self._run(scene, next(iter(sources or blamed), ""))
             else:
                 state = await off_loop(self._rewrite, scene, sources)
-        except Unusable as problem:
+        except BadReply as problem:
             await self.note(f'The patcher "{self.name}" did not work. {problem}')
             return None
         paths = {*state.changes, *scene.state.changes}
@@ -57,19 +57,19 @@ class Own:
 
     async def _run(self, scene: Scene, path: str) -> Snapshot:
         """In the folder of the file's package, with that package's tools."""
-        rig, baseline, own = scene.gates.rig, scene.gates.baseline, self.settings
-        holders = (site for site in baseline.sites if site.holds(path))
-        site = baseline.site_of(path) or next(holders, baseline.sites[0])
-        argv = [f"./{site.inner(path)}" if word == _PATH else word for word in own.run]
-        async with rig.copy(scene.state, [site]) as tree:
-            outcome = await rig.run(tree, site, argv)
-            found = await off_loop(dict, _differences(rig.configured(scene.state), tree.copy))
+        executor, baseline, own = scene.gates.executor, scene.gates.baseline, self.settings
+        holders = (environment for environment in baseline.environments if environment.holds(path))
+        environment = baseline.environment_of(path) or next(holders, baseline.environments[0])
+        argv = [f"./{environment.inner(path)}" if word == _PATH else word for word in own.run]
+        async with executor.copy(scene.state, [environment]) as tree:
+            outcome = await executor.run(tree, environment, argv)
+            found = await off_loop(dict, _differences(executor.configured(scene.state), tree.copy))
         found = {p: data for p, data in found.items() if not own.paths or matches(own.paths, p)}
         if outcome.exceeded:
-            raise Unusable(f"It was stopped at its cap on {outcome.exceeded}.")
+            raise BadReply(f"It was stopped at its cap on {outcome.exceeded}.")
         if outcome.status and not found:  # A linter that has fixed only some findings fails too.
             words = tail(outcome.stderr or outcome.stdout, 2)
-            raise Unusable(f"It ended with status {outcome.status}: {words}")
+            raise BadReply(f"It ended with status {outcome.status}: {words}")
         return scene.state.updated(found)
 
 

@@ -33,24 +33,28 @@ async def _undefined_name(scene: Scene, complaint: Complaint) -> Mend | None:
 
 async def _packages_named(scene: Scene, path: str, word: str) -> set[str]:
     """Those that the repository imports already, else its own, else the standard library's."""
-    site, rig = scene.gates.baseline.site_of(path), scene.gates.rig
-    if site is None:
+    environment, executor = scene.gates.baseline.environment_of(path), scene.gates.executor
+    if environment is None:
         return set()
     files = {
-        p: f for p, f in (await scene.files()).items() if family_of(p) == "go" and site.owns(p)
+        p: f
+        for p, f in (await scene.files()).items()
+        if family_of(p) == "go" and environment.owns(p)
     }
     usual = {item.module for facts in files.values() for item in facts.imports}
-    module = go_module(scene.state, site.folder)
+    module = go_module(scene.state, environment.folder)
     ours = {
-        joined(module, site.inner(folder_of(p))) for p in files if folder_of(p) != folder_of(path)
+        joined(module, environment.inner(folder_of(p)))
+        for p in files
+        if folder_of(p) != folder_of(path)
     }
     for packages in (usual, ours):
         if found := {package for package in packages if name_of(package) == word}:
             return found
-    cache = rig.cache(site, "go")
-    async with rig.empty(site) as tree:
+    cache = executor.cache(environment, "go")
+    async with executor.empty(environment) as tree:
         argv, env = ["go", "list", "-find", "std"], {"GOCACHE": str(cache)}
-        listed = await rig.run(tree, site, argv, env=env, writable=[cache])
+        listed = await executor.run(tree, environment, argv, env=env, writable=[cache])
     public = (name for name in listed.stdout.split() if not re.search("internal|vendor", name))
     return {package for package in public if name_of(package) == word}
 

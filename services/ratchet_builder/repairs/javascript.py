@@ -32,12 +32,12 @@ async def _undefined_name(scene: Scene, complaint: Complaint) -> Mend | None:
 
 
 async def _modules(scene: Scene, path: str) -> list[str]:
-    site = scene.gates.baseline.site_of(path)
+    environment = scene.gates.baseline.environment_of(path)
     return [
         other
         for other in await scene.files()
         if family_of(other) == "javascript" and other != path and not scene.is_test(other)
-        if scene.gates.baseline.site_of(other) is site
+        if scene.gates.baseline.environment_of(other) is environment
     ]
 
 

@@ -10,8 +10,8 @@ from ratchet.contracts.learning import Fix
 from ratchet.errors import InputError
 from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.context.failure_trace import leads
-from ratchet_builder.peers.judge import Referee
-from ratchet_builder.peers.learning import Memory
+from ratchet_builder.peers.judge import JudgeClient
+from ratchet_builder.peers.learning import LearningClient
 from ratchet_builder.repairs.protocol import Patcher
 from ratchet_builder.repairs.rewrites import Remembered
 from ratchet_builder.repairs.signatures import exact_signature, fingerprint, general_signature
@@ -29,33 +29,35 @@ def signatures_of_task(gates: Gates) -> list[str]:
     return [fingerprint(exact_signature(error), *words) for error in errors]
 
 
-async def remembered_patch(memory: Memory, referee: Referee) -> Candidate | None:
+async def remembered_patch(learning: LearningClient, judge: JudgeClient) -> Candidate | None:
     """An earlier run's whole patch, if it is accepted here too."""
-    gates, fixes = referee.gates, await memory.fixes(signatures_of_task(referee.gates))
-    newest_rule = max((rule.time for rule in memory.rules), default=0)
+    gates, fixes = judge.gates, await learning.fixes(signatures_of_task(judge.gates))
+    newest_rule = max((rule.time for rule in learning.rules), default=0)
     suitable = [
-        f for f in fixes if f.time > newest_rule and _answers(f, gates.card, memory.task.slug)
+        f for f in fixes if f.time > newest_rule and _answers(f, gates.card, learning.task.slug)
     ]
     for fix in suitable[:_MOST_PATCHES]:
-        description = memory.describe(fix)
-        memory.offered.add(description)
+        description = learning.describe(fix)
+        learning.offered.add(description)
         try:
-            state = await off_loop(referee.workspace.patched, fix.patch.encode())
+            state = await off_loop(judge.workspace.patched, fix.patch.encode())
         except InputError:
             continue
         if breaches(gates.card, gates.baseline, state):
-            memory.offered.remove(description)  # This card forbids it, which is not its fault.
+            learning.offered.remove(description)  # This card forbids it, which is not its fault.
             continue
-        await referee.progress.stage(f"Trying without a model: {description}")
-        if (found := await referee.examine(state)).is_accepted:
+        await judge.progress.stage(f"Trying without a model: {description}")
+        if (found := await judge.examine(state)).is_accepted:
             return replace(found, repairs=(description,))
     return None
 
 
-async def remembered_patchers(memory: Memory, errors: Sequence[Diagnostic]) -> list[Patcher]:
-    fixes = await memory.fixes([s for s in map(general_signature, errors) if s])
+async def remembered_patchers(
+    learning: LearningClient, errors: Sequence[Diagnostic]
+) -> list[Patcher]:
+    fixes = await learning.fixes([s for s in map(general_signature, errors) if s])
     return [
-        Remembered(fix.signatures, fix.rewrite, memory.describe(fix), memory.offered)
+        Remembered(fix.signatures, fix.rewrite, learning.describe(fix), learning.offered)
         for fix in fixes
         if fix.rewrite
     ]

@@ -7,7 +7,7 @@ from itertools import islice
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import failure_of
 from ratchet_builder.attempts.history import Candidate
-from ratchet_builder.peers.judge import Referee
+from ratchet_builder.peers.judge import JudgeClient
 from ratchet_builder.repairs.protocol import Mend, Patcher
 from ratchet_builder.repairs.registry import patchers_for
 from ratchet_builder.repairs.scene import Scene, places_of
@@ -42,25 +42,25 @@ class _Step:
 
 
 async def repair(
-    candidate: Candidate, referee: Referee, recall: Recall | None = None
+    candidate: Candidate, judge: JudgeClient, recall: Recall | None = None
 ) -> tuple[Candidate, tuple[str, ...]]:
     """The best state that needs no model, and the edits that led there.
 
     One fault can hide another from the same test, so an edit that only uncovers the next error
     is followed up. It stays if the edits after it bring an improvement.
     """
-    patchers = patchers_for(referee.gates.rig.settings, referee.progress.note)
+    patchers = patchers_for(judge.gates.executor.settings, judge.progress.note)
     best, tried = _Step(candidate), set[str]()
     leads = [best]
     while leads:
         step = leads.pop(0)
         recalled = await recall(step.candidate.inspection.errors) if recall else []
-        async for error, mend in _mends([*recalled, *patchers], referee, step.candidate):
+        async for error, mend in _mends([*recalled, *patchers], judge, step.candidate):
             if mend.state.checksum in tried or mend.state.checksum == candidate.state.checksum:
                 continue
             tried.add(mend.state.checksum)
-            await referee.progress.stage(f"Trying without a model: {mend.description}")
-            after = step.then(mend, await referee.examine(mend.state))
+            await judge.progress.stage(f"Trying without a model: {mend.description}")
+            after = step.then(mend, await judge.examine(mend.state))
             if after.beats(best.candidate):
                 best, leads = after, [after]
             elif _has_gone(error, step.candidate, after.candidate):
@@ -73,9 +73,9 @@ async def repair(
 
 
 async def _mends(
-    patchers: Sequence[Patcher], referee: Referee, candidate: Candidate
+    patchers: Sequence[Patcher], judge: JudgeClient, candidate: Candidate
 ) -> AsyncIterator[tuple[Diagnostic, Mend]]:
-    scene = Scene(referee.gates, candidate.state)
+    scene = Scene(judge.gates, candidate.state)
     for patcher in patchers:
         faults = {patcher.notice(error): error for error in candidate.inspection.errors}
         faults.pop(None, None)
@@ -83,7 +83,7 @@ async def _mends(
             try:
                 mend = await patcher.mend(scene, error)
             except (LookupError, ValueError, RecursionError) as problem:  # A model can still try.
-                await referee.progress.note(f"A patcher was passed over. {failure_of(problem)[1]}")
+                await judge.progress.note(f"A patcher was passed over. {failure_of(problem)[1]}")
                 continue
             if mend and _is_allowed(scene.gates, candidate.state, mend.state):
                 yield error, mend

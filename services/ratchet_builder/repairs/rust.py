@@ -11,7 +11,7 @@ from ratchet_builder.repairs.protocol import Mend
 from ratchet_builder.repairs.scene import Scene, places_of
 from ratchet_builder.repairs.spelling import is_slip, only
 from ratchet_ecosystems.base.checker import Call
-from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.rust.checks import CLIPPY
 from ratchet_gates.testing.split import inline_tests
 
@@ -39,12 +39,12 @@ class CompilerSuggestions:
 
     async def mend(self, scene: Scene, error: Diagnostic) -> Mend | None:
         paths = (place.path for place in scene.places(error))
-        site = next(filter(None, map(scene.gates.baseline.site_of, paths)), None)
-        if site is None:
+        environment = next(filter(None, map(scene.gates.baseline.environment_of, paths)), None)
+        if environment is None:
             return None
         taken: list[_Suggestion] = []
-        for message in await _messages(scene, site):
-            edit = _evident(scene, site, message)
+        for message in await _messages(scene, environment):
+            edit = _evident(scene, environment, message)
             if not any(_collide(one, other) for one in edit for other in taken):
                 taken += edit
         state = scene.state
@@ -58,16 +58,17 @@ class CompilerSuggestions:
         return Mend(state, f"{places}: did as the compiler suggests") if taken else None
 
 
-async def _messages(scene: Scene, site: Site) -> list[dict[str, Any]]:
-    rig = scene.gates.rig
-    call = Call(site, scene.state.base, rig.cache(site, CLIPPY.name))
+async def _messages(scene: Scene, environment: Environment) -> list[dict[str, Any]]:
+    executor = scene.gates.executor
+    call = Call(environment, scene.state.base, executor.cache(environment, CLIPPY.name))
     argv = list(CLIPPY.command(call))
     if not any(
-        r.checker is CLIPPY and r.site.folder == site.folder for r in scene.gates.baseline.readings
+        r.checker is CLIPPY and r.environment.folder == environment.folder
+        for r in scene.gates.baseline.readings
     ):
         argv[1] = "check"
-    async with rig.copy(scene.state, [site]) as tree:
-        outcome = await rig.run(tree, site, argv, writable=[call.cache])
+    async with executor.copy(scene.state, [environment]) as tree:
+        outcome = await executor.run(tree, environment, argv, writable=[call.cache])
     found = []
     for line in outcome.stdout.splitlines():
         with suppress(ValueError, KeyError, TypeError):
@@ -75,10 +76,14 @@ async def _messages(scene: Scene, site: Site) -> list[dict[str, Any]]:
     return found
 
 
-def _evident(scene: Scene, site: Site, message: dict[str, Any]) -> tuple[_Suggestion, ...]:
+def _evident(
+    scene: Scene, environment: Environment, message: dict[str, Any]
+) -> tuple[_Suggestion, ...]:
     """One error's repair: the only import on offer, else the only other one that qualifies."""
     is_error = message["level"] == "error" and bool(_MECHANICAL.search(message["message"]))
-    offers = [offer for child in message["children"] if (offer := tuple(_parts(site, child)))]
+    offers = [
+        offer for child in message["children"] if (offer := tuple(_parts(environment, child)))
+    ]
     offers = [offer for offer in offers if all(_is_code(scene, part) for part in offer)]
     imports = {part for offer in offers for part in offer if part.text.lstrip().startswith("use ")}
     if is_error and imports:
@@ -86,11 +91,11 @@ def _evident(scene: Scene, site: Site, message: dict[str, Any]) -> tuple[_Sugges
     return only(o for o in offers if all(_qualifies(scene, part, is_error) for part in o)) or ()
 
 
-def _parts(site: Site, child: dict[str, Any]) -> Iterator[_Suggestion]:
+def _parts(environment: Environment, child: dict[str, Any]) -> Iterator[_Suggestion]:
     for span in child["spans"]:
         if (text := span["suggested_replacement"]) is not None:
             is_certain = span["suggestion_applicability"] == "MachineApplicable"
-            place = site.outer(span["file_name"]), span["line_start"]
+            place = environment.outer(span["file_name"]), span["line_start"]
             yield _Suggestion(*place, span["byte_start"], span["byte_end"], text, is_certain)
 
 

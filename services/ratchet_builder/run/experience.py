@@ -8,12 +8,12 @@ from ratchet.contracts.runs import Report, RunRequest
 from ratchet.render.report import facts
 from ratchet.text import clip
 from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.peers.learning import Memory
+from ratchet_builder.peers.learning import LearningClient
 from ratchet_builder.repairs.remembered import signatures_of_task
 from ratchet_builder.repairs.rewrites import rewrite_for
 from ratchet_builder.repairs.signatures import exact_signature, fingerprint, general_signature, gist
 from ratchet_builder.run.outcome import Record
-from ratchet_workspace.task import Assignment
+from ratchet_workspace.task import Task
 
 _MOST_SYMPTOMS = 20
 _MOST_LISTED = 5
@@ -21,10 +21,10 @@ _LARGEST_PATCH = 100_000
 
 
 def experience_of(
-    record: Record, memory: Memory, origin: Origin, report: Report, patch: bytes
+    record: Record, learning: LearningClient, origin: Origin, report: Report, patch: bytes
 ) -> Experience:
-    task, history = memory.task, record.history
-    situation, arm, served_by = memory.advised or (None, None, "")
+    task, history = learning.task, record.history
+    situation, arm, served_by = learning.advised or (None, None, "")
     states = _states(history) if history else []
     kept = [repair for state in states for repair in state.repairs]
     counts = report.baseline_errors, *(attempt.errors for attempt in report.attempts)
@@ -48,13 +48,13 @@ def experience_of(
         branch=report.branch,
         symptoms=tuple(_symptoms(states if report.attempts else []))[:_MOST_SYMPTOMS],
         tried={
-            memory.recalled[description]: any(repair.endswith(description) for repair in kept)
-            for description in memory.offered
+            learning.recalled[description]: any(repair.endswith(description) for repair in kept)
+            for description in learning.offered
         },
     )
     if not (report.verdict == "accepted" and report.attempts and record.best):
         return experience
-    sample, pairs = record.notebook.teachings(record.best)
+    sample, pairs = record.replies.teachings(record.best)
     fixes = {fix.id: fix for fix in _fixes(record, experience, experience.patch.encode() == patch)}
     learned = {"sample": sample, "pairs": pairs, "fixes": tuple(fixes.values())}
     return experience.model_copy(update=learned)
@@ -66,13 +66,13 @@ def _evidence(report: Report) -> Iterator[tuple[str, str]]:
     yield from (fact for fact in facts(report) if fact[0] != "Errors")
 
 
-def _case(task: Assignment) -> RunRequest:
+def _case(task: Task) -> RunRequest:
     if remote := task.request.remote:
         return RunRequest(remote=remote, card=task.card, slug=task.slug)
     return RunRequest(repo=str(task.repo), base=task.commit, card=task.card, slug=task.slug)
 
 
-def _is_telling(record: Record, task: Assignment, report: Report, has_model: bool) -> bool:
+def _is_telling(record: Record, task: Task, report: Report, has_model: bool) -> bool:
     """Whether the outcome was the model's own doing, and can be believed."""
     was_cut_short = record.failure or record.interrupted
     was_never_asked = has_model and not report.usage.model_calls
@@ -108,9 +108,9 @@ def _symptoms(states: list[Candidate]) -> Iterator[Symptom]:
 
 
 def _fixes(record: Record, run: Experience, is_whole: bool) -> Iterator[Fix]:
-    assert record.referee and record.history and record.best
+    assert record.judge and record.history and record.best
     blank = Fix(id="", signatures=(), run_id=run.run_id, time=run.time)
-    if is_whole and (signatures := tuple(signatures_of_task(record.referee.gates))):
+    if is_whole and (signatures := tuple(signatures_of_task(record.judge.gates))):
         whole = {"patch": run.patch, "card": run.case.card, "slug": run.case.slug}
         key = fingerprint(run.origin.repository, run.patch)
         yield blank.model_copy(update={"id": key, "signatures": signatures, **whole})

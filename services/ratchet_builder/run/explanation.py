@@ -4,7 +4,7 @@ from typing import Any
 
 from ratchet.contracts.runs import Explanation, Mirror
 from ratchet_builder.attempts.history import Candidate
-from ratchet_builder.context.shown_lines import Anchors, written
+from ratchet_builder.context.shown_lines import ShownLines, written
 from ratchet_gates.inspection import Gates
 from ratchet_repo.conventions.brief import project_brief
 from ratchet_repo.conventions.score import convention_score
@@ -12,22 +12,22 @@ from ratchet_repo.conventions.similar_names import mirrors
 
 
 def conventions_of(
-    best: Candidate, gates: Gates, anchors: Anchors, explain: bool
+    best: Candidate, gates: Gates, shown_lines: ShownLines, explain: bool
 ) -> dict[str, Any]:
     """The report's fields."""
-    brief = project_brief(gates.graph, gates.rig.settings)
+    brief = project_brief(gates.graph, gates.executor.settings)
     fit = convention_score(brief, best.state, best.reformatted)
     scored = {"convention_score": fit.score, "hints": fit.remarks}
     if not explain:
         return scored
-    shown = anchors.ranges
+    shown = shown_lines.ranges
 
     def anchor(path: str, line: int) -> str | None:
         around = (span for span in shown.get(path, ()) if line - 1 in span)
         return next((f"{path}:{written(span)}" for span in around), None)
 
     explanation = Explanation(
-        anchors=tuple(anchors.places),
+        anchors=tuple(shown_lines.places),
         mirrors=tuple(
             Mirror(
                 name=found.name,

@@ -17,12 +17,12 @@ from ratchet.models.discovery import default_model
 from ratchet.service.progress import Progress
 from ratchet.settings.load import agent_home
 from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.budget.limits import Purse, Spent, open_purse, within
+from ratchet_builder.budget.limits import Budget, BudgetExceeded, open_budget, within
 from ratchet_builder.context.library_docs import Lookups
 from ratchet_builder.loop.absent_tests import explain_absent_tests
 from ratchet_builder.peers.clients import Peers
-from ratchet_builder.peers.judge import Referee
-from ratchet_builder.peers.learning import Memory
+from ratchet_builder.peers.judge import JudgeClient
+from ratchet_builder.peers.learning import LearningClient
 from ratchet_builder.run.outcome import Record
 from ratchet_builder.run.replay import model_for, recording_of
 from ratchet_builder.run.report import compile_report
@@ -35,7 +35,7 @@ from ratchet_workspace.branch import commit_to_branch
 from ratchet_workspace.checkout import Workspace, open_workspace
 from ratchet_workspace.merge import Unmergeable, merge
 from ratchet_workspace.scratch import scratch_folder
-from ratchet_workspace.task import Assignment, assign
+from ratchet_workspace.task import Task, open_task
 
 _LARGEST_PATCH = 16 * 2**20
 
@@ -45,7 +45,7 @@ async def build(request: RunRequest, progress: Progress, peers: Peers) -> RunRes
     started = time.monotonic()
     async with scratch_folder(progress.job_id) as folder:
         await progress.stage("Copying the repository")
-        task = await off_loop(assign, request, folder)
+        task = await off_loop(open_task, request, folder)
         run = _Run(request, task, progress, Artifacts(task.artifacts, task.slug, progress.job_id))
         try:
             async with AsyncExitStack() as stack:
@@ -63,7 +63,7 @@ async def build(request: RunRequest, progress: Progress, peers: Peers) -> RunRes
 @dataclass
 class _Run:
     request: RunRequest
-    task: Assignment
+    task: Task
     progress: Progress
     artifacts: Artifacts
     record: Record = field(default_factory=Record)
@@ -75,33 +75,33 @@ class _Run:
             await together(self._open_models(), self._verify(folder, peers))
             if record.merge is None:
                 return
-        record.memory = await Memory.of(task, peers.learning, progress)
+        record.learning = await LearningClient.of(task, peers.learning, progress)
         for name in task.settings.models or (await default_model(),):
             record.models.append(model_for(name, task, progress))
             stack.push_async_callback(record.models[-1].aclose)
         books = folder if self.request.replay else agent_home()  # A replay spends nothing.
-        purse = await stack.enter_async_context(
-            open_purse(progress.job_id, task.settings, lambda: record.bills, books)
+        budget = await stack.enter_async_context(
+            open_budget(progress.job_id, task.settings, lambda: record.bills, books)
         )
         try:
-            async with within(*await purse.time_left()):
-                await self._write(folder, peers, purse)
-        except Spent as spent:
+            async with within(*await budget.time_left()):
+                await self._write(folder, peers, budget)
+        except BudgetExceeded as spent:
             record.stop = str(spent)
 
-    async def _write(self, folder: Path, peers: Peers, purse: Purse) -> None:
+    async def _write(self, folder: Path, peers: Peers, budget: Budget) -> None:
         from ratchet_builder.run.choose_author import Author  # `agent verify` needs none of it.
 
         async def prepare() -> Author | None:
-            if (referee := self.record.referee) is None:
+            if (judge := self.record.judge) is None:
                 workspace = await self._open_workspace(folder)
-                history, referee = await self._measure(workspace, folder, peers)
+                history, judge = await self._measure(workspace, folder, peers)
                 if self.record.is_met:
                     return None
-                await self._continue_earlier_work(history, referee)
-            self.record.lookups = Lookups(peers.docs, referee.gates, self.progress)
-            if author := await Author.briefed(self.task, self.record, purse):
-                await prove_ahead(referee.gates, lambda: not opening.done())
+                await self._continue_earlier_work(history, judge)
+            self.record.lookups = Lookups(peers.docs, judge.gates, self.progress)
+            if author := await Author.briefed(self.task, self.record, budget):
+                await prove_ahead(judge.gates, lambda: not opening.done())
             return author
 
         opening = asyncio.ensure_future(self._open_models())
@@ -113,8 +113,8 @@ class _Run:
         for model in self.record.models:
             await model.open()
         if (name := self.task.settings.judge_model) != "none":
-            async with aclosing(Model(name, self.task.settings, self.progress)) as judge:
-                await judge.open()  # Better to fail now than after the last attempt.
+            async with aclosing(Model(name, self.task.settings, self.progress)) as reviewer:
+                await reviewer.open()  # Better to fail now than after the last attempt.
 
     async def _verify(self, folder: Path, peers: Peers) -> None:
         patch = _decoded(self.request.patch_base64 or "")
@@ -123,23 +123,23 @@ class _Run:
             await self._rebase(patch, *await self._measure(workspace, folder, peers))
             return
         state = await off_loop(workspace.patched, patch)
-        history, referee = await self._measure(workspace, folder, peers)
-        history.given = await referee.examine_as_is(state)
+        history, judge = await self._measure(workspace, folder, peers)
+        history.given = await judge.examine_as_is(state)
 
-    async def _rebase(self, patch: bytes, history: History, referee: Referee) -> None:
+    async def _rebase(self, patch: bytes, history: History, judge: JudgeClient) -> None:
         """Conflicts are left in the record, for a model."""
         self.record.start_patch = patch
         if self.record.is_met:
             return
         try:
-            merged = await off_loop(merge, referee.workspace, patch)
+            merged = await off_loop(merge, judge.workspace, patch)
         except Unmergeable as cause:
             history.ending = f"The patch cannot be carried to this base: {cause}"
             return
         if merged.clashes:
             self.record.merge = merged
         else:
-            history.given = await referee.examine_as_is(merged.settled({}))
+            history.given = await judge.examine_as_is(merged.settled({}))
 
     async def _open_workspace(self, folder: Path) -> Workspace:
         task = self.task
@@ -150,19 +150,19 @@ class _Run:
 
     async def _measure(
         self, workspace: Workspace, folder: Path, peers: Peers
-    ) -> tuple[History, Referee]:
+    ) -> tuple[History, JudgeClient]:
         task, record, base = self.task, self.record, workspace.base
         gates = await open_gates(task, workspace, folder, self.progress)
         takes_new_tests = self.request.patch_base64 is not None
         for note in () if takes_new_tests else explain_absent_tests(task, gates.baseline):
             await self.progress.note(note)
-        record.referee = Referee(gates, workspace, peers, self.progress)
+        record.judge = JudgeClient(gates, workspace, peers, self.progress)
         record.history = History(Candidate(base, gates.inspect_base()))
         can_be_met = self.request.unless_met and task.card.kind == "change" and task.card.tests
         record.is_met = bool(can_be_met) and not record.history.start.inspection.errors
-        return record.history, record.referee
+        return record.history, record.judge
 
-    async def _continue_earlier_work(self, history: History, referee: Referee) -> None:
+    async def _continue_earlier_work(self, history: History, judge: JudgeClient) -> None:
         """Start from this run's own patch if it was resumed, or from the run that it continues."""
         patch = self.artifacts.patch() or self.artifacts.patch(self.request.continues)
         if self.request.replay:
@@ -171,18 +171,18 @@ class _Run:
             return
         self.record.start_patch = patch
         try:
-            state = await off_loop(referee.workspace.patched, patch)
-            problems = breaches(self.task.card, referee.gates.baseline, state)
+            state = await off_loop(judge.workspace.patched, patch)
+            problems = breaches(self.task.card, judge.gates.baseline, state)
         except InputError as error:
             problems = [str(error)]
         if problems:
             await self.progress.note(f"Starting afresh, without the earlier patch. {problems[0]}")
         else:
-            history.start = await referee.examine(state)
+            history.start = await judge.examine(state)
 
     async def _keep(self) -> None:
-        if (referee := self.record.referee) and (best := self.record.best):
-            self.artifacts.keep_patch(await off_loop(referee.workspace.diff, best.state))
+        if (judge := self.record.judge) and (best := self.record.best):
+            self.artifacts.keep_patch(await off_loop(judge.workspace.diff, best.state))
 
     async def conclude(self, seconds: float) -> RunResult:
         task, best = self.task, self.record.best
@@ -208,14 +208,14 @@ class _Run:
 
     async def _debrief(self, report: Report, patch: bytes) -> Report:
         """The report, with a note if learning did not take the run."""
-        memory, known = self.record.memory, len(self.progress.notes)
-        if memory and memory.origin and not (self.task.is_rehearsal or report.is_met):
+        learning, known = self.record.learning, len(self.progress.notes)
+        if learning and learning.origin and not (self.task.is_rehearsal or report.is_met):
             from ratchet_builder.run.experience import (
                 experience_of,  # `agent verify` needs none of it.
             )
 
-            facts = self.record, memory, memory.origin, report, patch
-            await memory.record(await off_loop(experience_of, *facts))
+            facts = self.record, learning, learning.origin, report, patch
+            await learning.record(await off_loop(experience_of, *facts))
         return report.model_copy(update={"notes": (*report.notes, *self.progress.notes[known:])})
 
 
@@ -228,7 +228,7 @@ def _decoded(patch_base64: str) -> bytes:
         raise InputError("patchBase64 is not base64.") from None
 
 
-def _unfollowed(task: Assignment) -> list[str]:
+def _unfollowed(task: Task) -> list[str]:
     is_alone = task.card.depends_on and not (task.request.unless_met or task.request.patch_base64)
     note = "Only `agent threads` follows dependsOn. This run is without those cards."
     return [note] if is_alone else []

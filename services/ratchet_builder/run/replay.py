@@ -4,17 +4,17 @@ import base64
 import hashlib
 from collections.abc import AsyncGenerator
 
-from ratchet.contracts.recordings import SHAPING_SETTINGS, Manner, Recording, Tape
+from ratchet.contracts.recordings import SHAPING_SETTINGS, ModelRecording, Recording, RunMode
 from ratchet.errors import InputError
 from ratchet.models.backend import Piece, Profile, Prompt
 from ratchet.models.client import Model
 from ratchet.service.progress import Progress
-from ratchet_builder.budget.limits import Spent
+from ratchet_builder.budget.limits import BudgetExceeded
 from ratchet_builder.run.outcome import Record
-from ratchet_workspace.task import Assignment
+from ratchet_workspace.task import Task
 
 
-def recording_of(task: Assignment, record: Record) -> Recording:
+def recording_of(task: Task, record: Record) -> Recording:
     names = [model.name for model in record.models if model.name not in record.stand_ins]
     settings = task.settings.model_dump(mode="json", include=set(SHAPING_SETTINGS))
     return Recording(
@@ -22,23 +22,25 @@ def recording_of(task: Assignment, record: Record) -> Recording:
         flags=tuple(sorted(task.flags)),
         judge_model=task.settings.judge_model,
         is_verification=task.request.is_verification,
-        manner=Manner(**task.request.model_dump(include=set(Manner.model_fields))),
+        manner=RunMode(**task.request.model_dump(include=set(RunMode.model_fields))),
         start_base64=base64.b64encode(record.start_patch).decode(),
         tapes=tuple(_tape(model) for model in record.models if hasattr(model, "profile")),
-        memories=record.memory.heard if record.memory else {},
+        memories=record.learning.heard if record.learning else {},
     )
 
 
-def model_for(name: str, task: Assignment, progress: Progress) -> Model:
+def model_for(name: str, task: Task, progress: Progress) -> Model:
     """In a replay, one that says what it said then."""
     replay = task.request.replay
     return Model(name, task.settings, progress, _Player(name, replay) if replay else None)
 
 
-def _tape(model: Model) -> Tape:
+def _tape(model: Model) -> ModelRecording:
     reading, writing = model.cost(1000, 0), model.cost(0, 1000)
     prices = None if reading is None or writing is None else (reading, writing)
-    return Tape(model=model.name, profile=model.profile, prices=prices, replies=tuple(model.said))
+    return ModelRecording(
+        model=model.name, profile=model.profile, prices=prices, replies=tuple(model.said)
+    )
 
 
 class _Player:
@@ -55,7 +57,7 @@ class _Player:
     async def stream(self, prompt: Prompt) -> AsyncGenerator[Piece]:
         """The reply to the same prompt, or else the earliest: a prompt can hold a time or path."""
         if not self._unplayed:
-            raise Spent(f"the recording has no further reply from {self._name}")
+            raise BudgetExceeded(f"the recording has no further reply from {self._name}")
         asked = hashlib.sha256(prompt.text.encode()).hexdigest()
         said = min(
             self._unplayed, key=lambda s: (s.prompt_sha256 != asked, s.seed != prompt.seed, s.seed)

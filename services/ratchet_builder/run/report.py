@@ -13,7 +13,7 @@ from ratchet.redaction import redact, redacted
 from ratchet.text import clip, counted, printable
 from ratchet_builder.attempts.envelope import shortened
 from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.peers.judge import Referee
+from ratchet_builder.peers.judge import JudgeClient
 from ratchet_builder.run.explanation import conventions_of
 from ratchet_builder.run.outcome import Record
 from ratchet_ecosystems.base.results import is_about_one_test
@@ -22,11 +22,11 @@ from ratchet_judge.review.pack import review_of
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.syntax.languages import family_of
 from ratchet_workspace.artifacts.write import Artifacts
-from ratchet_workspace.task import Assignment
+from ratchet_workspace.task import Task
 
 
 def compile_report(
-    record: Record, task: Assignment, artifacts: Artifacts, notes: Sequence[str], seconds: float
+    record: Record, task: Task, artifacts: Artifacts, notes: Sequence[str], seconds: float
 ) -> Report:
     verdict, reasons = _verdict(record)
     patch, best = artifacts.patch(), record.best
@@ -72,13 +72,13 @@ def compile_report(
         else (),
         seconds=round(seconds, 1),
     )
-    if best and record.referee and record.history:
-        report = report.model_copy(update=_findings(best, record.referee, record.history))
-    if best and record.referee and (changed or task.request.explain):
-        fit = conventions_of(best, record.referee.gates, record.anchors, task.request.explain)
+    if best and record.judge and record.history:
+        report = report.model_copy(update=_findings(best, record.judge, record.history))
+    if best and record.judge and (changed or task.request.explain):
+        fit = conventions_of(best, record.judge.gates, record.shown_lines, task.request.explain)
         report = report.model_copy(update=fit)
-    if best and record.referee and changed:
-        report = report.model_copy(update={"review": review_of(best, record.referee.gates)})
+    if best and record.judge and changed:
+        report = report.model_copy(update={"review": review_of(best, record.judge.gates)})
     if best:
         report = report.model_copy(update=fitness_of(report, best))
     if rival := task.request.improves:
@@ -109,8 +109,8 @@ def _verdict(record: Record) -> tuple[Verdict, list[str]]:
         is_spared = verdict == "needs_review" and best is not None and best.judgement is not None
         message = record.failure.message
         return (verdict, [*reasons, message]) if is_spared else ("error", [message])
-    if best and history and record.referee and verdict == "rejected":
-        reasons += _questions(best, history, record.referee)
+    if best and history and record.judge and verdict == "rejected":
+        reasons += _questions(best, history, record.judge)
     if history:
         refusals = dict.fromkeys(
             a.protocol_error for a in history.attempts[-2:] if a.protocol_error
@@ -121,7 +121,7 @@ def _verdict(record: Record) -> tuple[Verdict, list[str]]:
     return verdict, ["The run was interrupted.", *reasons] if record.interrupted else reasons
 
 
-def _findings(best: Candidate, referee: Referee, history: History) -> dict[str, Any]:
+def _findings(best: Candidate, judge: JudgeClient, history: History) -> dict[str, Any]:
     inspection, evidence, errors = best.inspection, best.evidence, best.inspection.errors
     coverage = evidence.coverage.percent if evidence and evidence.coverage else None
     has_parsed = len(inspection.gates_run) > 1 or (bool(inspection.gates_run) and not errors)
@@ -131,7 +131,7 @@ def _findings(best: Candidate, referee: Referee, history: History) -> dict[str, 
         "schema_errors": tuple(e for e in errors if e.gate == "schema"),
         "boundary_errors": tuple(e for e in errors if e.gate == "boundaries"),
         "security_errors": tuple(e for e in errors if e.gate == "security"),
-        "evidence_seconds": round(referee.evidence_seconds, 1),
+        "evidence_seconds": round(judge.evidence_seconds, 1),
         "type_errors": tuple(e for e in errors if e.gate == "types"),
         "test": TestReport(
             passed=len(inspection.tests.having("passed")),
@@ -146,7 +146,7 @@ def _findings(best: Candidate, referee: Referee, history: History) -> dict[str, 
             errors=tuple(e for e in errors if e.gate in ("tests", "smoke")),
         ),
         "checked": (*inspection.gates_run, *(["coverage"] if coverage is not None else [])),
-        "not_checked": tuple(_not_checked(best, referee)),
+        "not_checked": tuple(_not_checked(best, judge)),
         "baseline_errors": (history.unrepaired or history.start).mark.errors,
     }
     if best.judgement:
@@ -159,17 +159,17 @@ def _is_the_compilers(error: Diagnostic) -> bool:
     return error.rule == "compile" or (error.rule == "unimported" and is_compiled)
 
 
-def _not_checked(best: Candidate, referee: Referee) -> Iterator[str]:
+def _not_checked(best: Candidate, judge: JudgeClient) -> Iterator[str]:
     inspection, evidence = best.inspection, best.evidence
-    yield from referee.gates.baseline.not_checked
+    yield from judge.gates.baseline.not_checked
     yield from inspection.not_checked
-    yield from (f"{test}: it is excused" for test in sorted(referee.gates.excused))
+    yield from (f"{test}: it is excused" for test in sorted(judge.gates.excused))
     if "smoke" in inspection.gates_run:
         yield "tests: a package has none, so a generated smoke test loaded the changed modules"
-    elif not referee.gates.baseline.tests.results:
+    elif not judge.gates.baseline.tests.results:
         yield "existing tests: none were found"
     for path in filter(family_of, best.state.changes):
-        if not any(site.owns(path) for site in referee.gates.baseline.sites):
+        if not any(environment.owns(path) for environment in judge.gates.baseline.environments):
             yield f"the tools for {path}: it is in no known package (see the packages setting)"
     for script in filterfalse(is_about_one_test, inspection.tests.results):
         yield f"single tests: {script} gives only an exit status, which proves nothing"
@@ -181,9 +181,9 @@ def _not_checked(best: Candidate, referee: Referee) -> Iterator[str]:
         yield f"coverage of {clip(', '.join(evidence.untraceable), 200)}: no tool is at hand"
 
 
-def _questions(best: Candidate, history: History, referee: Referee) -> Iterator[str]:
+def _questions(best: Candidate, history: History, judge: JudgeClient) -> Iterator[str]:
     """What only a person can settle about a rejected patch."""
-    state, before = best.state, referee.gates.baseline.tests
+    state, before = best.state, judge.gates.baseline.tests
     added = {
         n
         for p in state.changes

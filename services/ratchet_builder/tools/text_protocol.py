@@ -12,7 +12,7 @@ from ratchet.models.client import Reply
 from ratchet.service.progress import Progress
 from ratchet.text import clip, counted, fenced
 from ratchet_builder.context.focus import showable
-from ratchet_builder.context.shown_lines import Anchors
+from ratchet_builder.context.shown_lines import ShownLines
 from ratchet_ecosystems.base.results import concerns, file_of
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
@@ -31,7 +31,7 @@ _NO_MORE = "No steps are left. Give your final reply now."
 @dataclass(frozen=True)
 class Steps:
     state: Snapshot
-    anchors: Anchors
+    shown_lines: ShownLines
     progress: Progress
     most: int
     gates: Gates | None = None  # Without them, no tests can be run.
@@ -72,7 +72,7 @@ class Steps:
         last = min(int(parts[3] or len(lines)), first + _LINES_READ - 1, len(lines))
         if first > last:
             return f"Nothing is there. The file has {counted(len(lines), 'line')} of text."
-        self.anchors.add(self.state, path, range(first - 1, last))
+        self.shown_lines.add(self.state, path, range(first - 1, last))
         shown = (
             (f"{n}: " if self.numbered else "") + clip(lines[n - 1], 400)
             for n in range(first, last + 1)
@@ -82,7 +82,7 @@ class Steps:
     def _find(self, text: str) -> str:
         hits = list(islice(self._hits(text.lower()), _HITS + 1))
         for path, number, _ in hits[:_HITS]:
-            self.anchors.add(self.state, path, [number])
+            self.shown_lines.add(self.state, path, [number])
         lines = [f"{path}:{n + 1}: {clip(line.strip(), 160)}" for path, n, line in hits[:_HITS]]
         more = "\nThere are more. Search for something longer." if len(hits) > _HITS else ""
         return fenced("\n".join(lines)) + more if hits else "It occurs nowhere."

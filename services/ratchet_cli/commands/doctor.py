@@ -19,9 +19,9 @@ from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
 from ratchet_cli.terminal.exits import BY_FAULT
 from ratchet_cli.terminal.report import print_json
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig
-from ratchet_ecosystems.base.install import Supply
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor
+from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.registry import checkers_of, equip, runners_of
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import open_workspace
@@ -95,26 +95,31 @@ async def _repository(repo: Path, settings: Settings) -> str:
     root = repository_root(repo)
     async with scratch_folder("doctor") as folder:
         base = open_workspace(root, head_commit(root), folder, is_checkout=False).base
-        rig = Rig(await open_sandbox(settings), settings, root, folder, {})
-        sites = await equip(Supply(rig, base, _announce))
-    lines = "; ".join(f"{site.folder or root.name}: {_equipment(site)}" for site in sites)
-    if any(site.fault and site.has_tests for site in sites):
+        executor = Executor(await open_sandbox(settings), settings, root, folder, {})
+        environments = await equip(Installer(executor, base, _announce))
+    lines = "; ".join(
+        f"{environment.folder or root.name}: {_equipment(environment)}"
+        for environment in environments
+    )
+    if any(environment.fault and environment.has_tests for environment in environments):
         raise EnvironmentFault(lines)
     return lines
 
 
-def _equipment(site: Site) -> str:
-    versions = site.versions
+def _equipment(environment: Environment) -> str:
+    versions = environment.versions
     toolchain = [f"{n} {versions[n]}" for n in ("node", "go", "cargo") if n in versions][:1]
-    if site.python:
-        toolchain = [f"Python {site.python.version} at {site.python.program}"]
-    has_tests = site.has_tests or site.language == "rust"
-    tests = [runner.name for runner in runners_of(site) if has_tests] or ["no tests"]
+    if environment.python:
+        toolchain = [f"Python {environment.python.version} at {environment.python.program}"]
+    has_tests = environment.has_tests or environment.language == "rust"
+    tests = [runner.name for runner in runners_of(environment) if has_tests] or ["no tests"]
     checkers = [
-        tool.name if tool.is_installed(site) else f"{tool.name} (configured, but not installed)"
-        for tool in checkers_of(site)
+        tool.name
+        if tool.is_installed(environment)
+        else f"{tool.name} (configured, but not installed)"
+        for tool in checkers_of(environment)
     ]
-    return site.fault or ", ".join([*toolchain, *tests, *checkers])
+    return environment.fault or ", ".join([*toolchain, *tests, *checkers])
 
 
 async def _announce(text: str) -> None:

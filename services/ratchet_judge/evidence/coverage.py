@@ -27,8 +27,14 @@ def changed_statements(gates: Gates, state: Snapshot) -> Changed:
 
 
 def is_traceable(gates: Gates, path: str) -> bool:
-    sites = [site for site in gates.baseline.sites if site.owns(path)]
-    return any(runner.can_trace(site) for site in sites for runner in usable_runners(site))
+    environments = [
+        environment for environment in gates.baseline.environments if environment.owns(path)
+    ]
+    return any(
+        runner.can_trace(environment)
+        for environment in environments
+        for runner in usable_runners(environment)
+    )
 
 
 async def measure_coverage(
@@ -57,7 +63,7 @@ async def measure_coverage(
         traced |= await gates.run(state, set(map(file_of, tests)), sorted(tests), trace)
         coverage = _tally(changed, traced) if traced.entered else None
         if coverage and (
-            coverage.percent is None or coverage.percent >= gates.rig.settings.min_coverage
+            coverage.percent is None or coverage.percent >= gates.executor.settings.min_coverage
         ):
             break
     return coverage

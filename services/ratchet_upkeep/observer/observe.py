@@ -9,7 +9,7 @@ from ratchet.contracts.chores import BranchRequest, Fate, Observation, Sighting
 from ratchet.contracts.learning import Decision
 from ratchet.contracts.runs import RunResult
 from ratchet.redaction import redact
-from ratchet.service.child_runs import Workshop
+from ratchet.service.child_runs import ChildRuns
 from ratchet.text import clip, printable
 from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.inspection import Gates
@@ -22,48 +22,48 @@ from ratchet_workspace.artifacts.jobs import recent_runs
 from ratchet_workspace.checkout import Workspace, open_workspace
 from ratchet_workspace.mirrors import Place, open_place
 from ratchet_workspace.scratch import scratch_folder
-from ratchet_workspace.task import assign
+from ratchet_workspace.task import open_task
 
 _MOST_TESTS = 10
 
 
-async def observe(request: BranchRequest, workshop: Workshop) -> Observation:
-    place, runs = await off_loop(open_place, request), await recent_runs(workshop.store)
+async def observe(request: BranchRequest, child_runs: ChildRuns) -> Observation:
+    place, runs = await off_loop(open_place, request), await recent_runs(child_runs.store)
     found: list[Landing] = await off_loop(list, landings(place, runs))
     seen = [(landing, _sighting(landing, "reverted")) for landing in found if landing.is_reverted]
     if live := [landing for landing in found if not landing.is_reverted]:
-        seen += zip(live, await _look_at(live, place, workshop), strict=True)
+        seen += zip(live, await _look_at(live, place, child_runs), strict=True)
     for landing, sighting in seen:
         if sighting.state != "held":
             for run_id in {run.report.rebases or run.id for run in landing.runs}:
                 decision = Decision(run_id=run_id, choice=sighting.state)
-                await workshop.tell_learning("decisions", decision)
+                await child_runs.tell_learning("decisions", decision)
     return Observation(branch=place.branch, head=place.head, patches=tuple(s for _, s in seen))
 
 
-async def _look_at(live: Sequence[Landing], place: Place, workshop: Workshop) -> list[Sighting]:
+async def _look_at(live: Sequence[Landing], place: Place, child_runs: ChildRuns) -> list[Sighting]:
     """One measurement of the branch serves all of its patches."""
     files = {file_of(test) for landing in live for test in landing.run.report.test.proving}
     present = sorted(path for path in files if place.git.file_at(place.head, path) is not None)
-    card, progress = Card(goals=("Observe",), tests=tuple(present)), workshop.progress
+    card, progress = Card(goals=("Observe",), tests=tuple(present)), child_runs.progress
     async with scratch_folder(progress.job_id) as folder:
-        task = await off_loop(assign, place.request(place.head, card, "observe"), folder)
+        task = await off_loop(open_task, place.request(place.head, card, "observe"), folder)
         workspace = await off_loop(open_workspace, task.repo, task.commit, folder, task.is_checkout)
         gates = await open_gates(task, workspace, folder, progress)
-        lookout = _Lookout(place, workshop, workspace, gates)
+        lookout = _Lookout(place, child_runs, workspace, gates)
         return [await lookout.check(landing) for landing in live]
 
 
 @dataclass(frozen=True)
 class _Lookout:
     place: Place
-    workshop: Workshop
+    child_runs: ChildRuns
     workspace: Workspace
     gates: Gates
 
     async def check(self, landing: Landing) -> Sighting:
         report, gates, tests = landing.run.report, self.gates, self.gates.baseline.tests
-        await self.workshop.progress.stage(f"Checking {report.slug}")
+        await self.child_runs.progress.stage(f"Checking {report.slug}")
         gates.baseline.require_tools(report.changed_files)
         lapsed, broken = await self._still_red(report.test.proving), list[str]()
         reasons = [f"{test} proved the patch, and now {self._fate(test)}." for test in lapsed]
@@ -73,7 +73,7 @@ class _Lookout:
             undone = await off_loop(self.workspace.patched, landing.revert)
             broken = await self._mended_in(undone)
             reasons += [f"{t} {self._fate(t)}, and passes without the patch." for t in broken]
-            scan = await screen(self.workshop.peers.security, gates, undone.base, before=undone)
+            scan = await screen(self.child_runs.peers.security, gates, undone.base, before=undone)
             reasons += [f"Security: {error}" for error in errors_in(scan)]
             unchecked += doubts_in(scan)
         else:
@@ -88,7 +88,7 @@ class _Lookout:
     async def _still_red(self, proving: Sequence[str]) -> list[str]:
         base = self.workspace.base
         red = list(filter(self.gates.baseline.tests.failed, proving))[:_MOST_TESTS]
-        for _ in range(self.gates.rig.settings.reruns):
+        for _ in range(self.gates.executor.settings.reruns):
             if red:
                 again = await self.gates.run(base, set(map(file_of, red)), red)
                 red = [test for test in red if not again.passed(test)]
@@ -120,7 +120,7 @@ class _Lookout:
         )
         slug, excused = f"revert-{report.slug}"[:100], report.test.proving
         request = place.request(place.head, card, slug, landing.revert, excused=excused)
-        return await self.workshop.run(request)
+        return await self.child_runs.run(request)
 
 
 def _sighting(

@@ -12,7 +12,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.chores import Thread, Threads, ThreadsRequest
 from ratchet.errors import InputError
 from ratchet.git.command import GitError, commit_named, main_branch
-from ratchet.service.child_runs import Workshop
+from ratchet.service.child_runs import ChildRuns
 from ratchet_gates.schemas.data_model import data_model_of
 from ratchet_upkeep.threads.branches import Branches
 from ratchet_upkeep.threads.graph import CardGraph, Change
@@ -23,12 +23,12 @@ from ratchet_workspace.mirrors import Place, open_place
 _JOINED = "goals", "constraints", "acceptance", "tests", "allow_test_changes", "interfaces"
 
 
-async def weave(request: ThreadsRequest, workshop: Workshop) -> Threads:
+async def weave(request: ThreadsRequest, child_runs: ChildRuns) -> Threads:
     place = await off_loop(open_place, request)
     branches, graph = Branches(place), CardGraph(await off_loop(place.cards))
     with open_store(place, request.dry_run) as store:
         await off_loop(_take_orders, request, place, graph, store)
-        spinner = Spinner(place, branches, store, workshop, graph.cards)
+        spinner = Spinner(place, branches, store, child_runs, graph.cards)
         loom = _Loom(graph, spinner, {graph.named(name) for name in request.redo})
         threads = await loom.build(dict(store.known.wanted))
         combined = await loom.combine()

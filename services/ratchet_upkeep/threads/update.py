@@ -11,7 +11,7 @@ from ratchet.contracts.runs import Report
 from ratchet.errors import EnvironmentFault
 from ratchet.git.command import commit_named
 from ratchet.git.patches import holds, patch_between, tree_if_it_fits, tree_with
-from ratchet.service.child_runs import Workshop, digest
+from ratchet.service.child_runs import ChildRuns, digest
 from ratchet_upkeep.threads.branches import Branches
 from ratchet_upkeep.threads.store import ThreadStore
 from ratchet_workspace.artifacts.jobs import FinishedRun
@@ -27,7 +27,7 @@ class Spinner:
     place: Place
     branches: Branches
     store: ThreadStore
-    workshop: Workshop
+    child_runs: ChildRuns
     cards: Mapping[str, Card]
     joins_used: dict[str, str] = field(default_factory=dict)
 
@@ -102,7 +102,7 @@ class Spinner:
         request = self.place.request(
             base, card or self.cards[thread.slug], thread.slug, patch, **more
         )
-        report = (await self.workshop.run(request)).report
+        report = (await self.child_runs.run(request)).report
         if report.fault == "environment":
             raise EnvironmentFault(f"{thread.slug}: {' '.join(report.reasons)}")
         return FinishedRun(request, report)

@@ -14,7 +14,7 @@ SHAPING_SETTINGS = frozenset(
 """Those that a replay takes from the recording. None has a say over this machine."""
 
 
-class Manner(Contract):
+class RunMode(Contract):
     """The parts of a request that a replay must repeat."""
 
     rebases: str | None = None  # The run whose patch is given, to be carried to this base.
@@ -22,7 +22,7 @@ class Manner(Contract):
     excused: tuple[str, ...] = ()  # Tests that do not count: those of a patch that is reverted.
 
 
-class Said(Contract):
+class RecordedReply(Contract):
     prompt_sha256: str
     seed: int
     text: str
@@ -31,11 +31,11 @@ class Said(Contract):
     tokens: tuple[int, int]
 
 
-class Tape(Contract):
+class ModelRecording(Contract):
     model: str
     profile: Profile
     prices: tuple[float, float] | None  # In US dollars, for 1,000 tokens read and 1,000 written.
-    replies: tuple[Said, ...]
+    replies: tuple[RecordedReply, ...]
 
 
 class Recording(Contract):
@@ -44,7 +44,7 @@ class Recording(Contract):
     flags: tuple[str, ...] = ()  # The settings that the request gave, which a mantra leaves alone.
     judge_model: str = "none"
     is_verification: bool = False
-    manner: Manner = Manner()
+    manner: RunMode = RunMode()
     start_base64: str = ""  # The earlier patch that the run went on from.
-    tapes: tuple[Tape, ...] = ()
+    tapes: tuple[ModelRecording, ...] = ()
     memories: dict[str, list[JsonValue]] = Field(default_factory=dict)  # Learning's, by route.

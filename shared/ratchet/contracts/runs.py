@@ -9,7 +9,7 @@ from ratchet.contracts.card import Card, Mantra
 from ratchet.contracts.findings import Diagnostic
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.judging import Answer, Scores, Verdict
-from ratchet.contracts.recordings import Manner, Recording
+from ratchet.contracts.recordings import Recording, RunMode
 from ratchet.contracts.reviews import Review
 from ratchet.contracts.usage import Usage
 from ratchet.errors import Fault
@@ -43,7 +43,7 @@ class Rival(Contract):
     usd: float  # The most that the try may cost.
 
 
-class RunRequest(JobRequest, Manner):
+class RunRequest(JobRequest, RunMode):
     repo: str | None = None
     base: Commit | None = None  # Of `repo`, in place of its HEAD.
     remote: Remote | None = None

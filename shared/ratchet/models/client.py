@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
 from ratchet.contracts import Contract
-from ratchet.contracts.recordings import Said
+from ratchet.contracts.recordings import RecordedReply
 from ratchet.contracts.usage import Usage
 from ratchet.errors import EnvironmentFault
 from ratchet.models.backend import Backend, PassingFault, Piece, Profile, Prompt, estimate_tokens
@@ -52,7 +52,7 @@ class Model:
     ) -> None:
         self.name = name
         self.calls: list[Call] = []
-        self.said: list[Said] = []
+        self.said: list[RecordedReply] = []
         self._settings = settings
         self._thinks_long = False
         self._progress = progress
@@ -133,7 +133,7 @@ class Model:
             raise PassingFault(f'Model "{self.name}" sent an empty reply.')
         usage = call.usage if call else Usage()
         self.said.append(
-            Said(
+            RecordedReply(
                 prompt_sha256=call.prompt_sha256 if call else "",
                 seed=prompt.seed,
                 text=said.encode(errors="replace").decode(),

@@ -15,7 +15,7 @@ from ratchet_builder.peers.clients import Peers
 
 
 @dataclass(frozen=True)
-class Workshop:
+class ChildRuns:
     runs: JobClient[RunResult]
     store: JobStore
     peers: Peers

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ratchet.contracts.findings import Diagnostic, Gate
 from ratchet.text import tail
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig, read_left_behind, reports_in
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor, read_left_behind, reports_in
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Outcome, Tree
 
@@ -23,14 +23,14 @@ class ToolFailed(Exception):
 class Call:
     """What a command line may depend on."""
 
-    site: Site
+    environment: Environment
     base: Snapshot
     cache: Path
 
     def python(self, module: str, *args: str) -> list[str]:
-        assert self.site.python
+        assert self.environment.python
         # -I: nothing in the repository can stand in for the tool.
-        return [str(self.site.python.program), "-I", "-B", "-m", module, *args]
+        return [str(self.environment.python.program), "-I", "-B", "-m", module, *args]
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,19 @@ class Checker:
     reformat: Callable[[Call], Sequence[str]] | None = None  # Takes files after it.
     fix: Callable[[Call], Sequence[str]] | None = None  # Likewise. Only the fixes that are safe.
 
-    def is_installed(self, site: Site) -> bool:
-        return not self.package or self.package in site.versions
+    def is_installed(self, environment: Environment) -> bool:
+        return not self.package or self.package in environment.versions
 
-    async def check(self, rig: Rig, tree: Tree, site: Site, base: Snapshot) -> list[Diagnostic]:
+    async def check(
+        self, executor: Executor, tree: Tree, environment: Environment, base: Snapshot
+    ) -> list[Diagnostic]:
         call, home = (
-            Call(site, rig.configured(base), rig.cache(site, self.name)),
-            tree.copy / site.folder,
+            Call(environment, executor.configured(base), executor.cache(environment, self.name)),
+            tree.copy / environment.folder,
         )
         for stale in reports_in(home, self.report):
             stale.unlink()
-        outcome = await rig.run(tree, site, self.command(call), writable=[call.cache])
+        outcome = await executor.run(tree, environment, self.command(call), writable=[call.cache])
         if outcome.exceeded:
             raise ToolFailed(f"it was stopped at its cap on {outcome.exceeded}")
         files = map(read_left_behind, reports_in(home, self.report))
@@ -70,7 +72,9 @@ class Checker:
             words = " ".join(tail(outcome.stderr or outcome.stdout, 3).split())
             raise ToolFailed(words or "it wrote no report")
         return [
-            item.model_copy(update={"path": rig.in_repository(tree, site.folder, item.path) or ""})
+            item.model_copy(
+                update={"path": executor.in_repository(tree, environment.folder, item.path) or ""}
+            )
             for item in found
         ]
 

@@ -15,7 +15,7 @@ _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".ratchet")
 
 
 @dataclass(frozen=True)
-class Site(Project):
+class Environment(Project):
     versions: Mapping[str, str] = field(default_factory=dict)  # Of what is installed, by name.
     programs: tuple[Path, ...] = ()  # Host folders for PATH.
     readable: tuple[Path, ...] = ()

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings
-from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_repo.paths import folders_above
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Sandbox, Tree
@@ -24,7 +24,7 @@ _LARGEST_RESULT = 256 * 2**20
 
 
 @dataclass(frozen=True)
-class Rig:
+class Executor:
     sandbox: Sandbox
     settings: Settings
     origin: Path
@@ -37,9 +37,9 @@ class Rig:
         """What tools have built during this run. Only the base's share of it is ever kept."""
         return self.scratch / "caches"
 
-    def cache(self, site: Site, tool: str) -> Path:
+    def cache(self, environment: Environment, tool: str) -> Path:
         program = tool.partition(" ")[0]  # `go vet` and `go test` share theirs.
-        folder = self.caches / quote(site.label(program), safe="").replace("%", "_")
+        folder = self.caches / quote(environment.label(program), safe="").replace("%", "_")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
@@ -55,24 +55,26 @@ class Rig:
             await off_loop(remove_tree, path)
 
     @asynccontextmanager
-    async def copy(self, snapshot: Snapshot, sites: Iterable[Site] = ()) -> AsyncIterator[Tree]:
+    async def copy(
+        self, snapshot: Snapshot, environments: Iterable[Environment] = ()
+    ) -> AsyncIterator[Tree]:
         async with self.folder() as folder:
             await off_loop(self.configured(snapshot).write_to, folder / "tree")
-            for site in sites:
-                await off_loop(site.furnish, folder / "tree")
+            for environment in environments:
+                await off_loop(environment.furnish, folder / "tree")
             yield Tree(folder / "tree", self.origin)
 
     @asynccontextmanager
-    async def empty(self, site: Site) -> AsyncIterator[Tree]:
+    async def empty(self, environment: Environment) -> AsyncIterator[Tree]:
         """For a command that needs none of the repository."""
         async with self.folder() as folder:
-            (folder / "tree" / site.folder).mkdir(parents=True)
+            (folder / "tree" / environment.folder).mkdir(parents=True)
             yield Tree(folder / "tree", self.origin)
 
     async def run(
         self,
         tree: Tree,
-        site: Site,
+        environment: Environment,
         argv: Sequence[str],
         *,
         seconds: float | None = None,
@@ -80,19 +82,21 @@ class Rig:
         writable: Sequence[Path] = (),
     ) -> Outcome:
         homes = (
-            folders_above(site.outer("package.json")) if site.language in ("javascript", "") else ()
+            folders_above(environment.outer("package.json"))
+            if environment.language in ("javascript", "")
+            else ()
         )
         installed = (self.sandbox.root(tree) / home / "node_modules/.bin" for home in homes)
         command = Command(
             argv=tuple(argv),
             tree=tree,
             limits=Limits(seconds or self.settings.gate_timeout, self.settings.memory_mb),
-            folder=site.folder,
-            env={**_STEADY, **site.overrides.env, **site.env, **(env or {})},
-            readable=site.readable,
+            folder=environment.folder,
+            env={**_STEADY, **environment.overrides.env, **environment.env, **(env or {})},
+            readable=environment.readable,
             writable=tuple(writable),
-            lent=site.lent,
-            programs=(*installed, *site.programs),
+            lent=environment.lent,
+            programs=(*installed, *environment.programs),
         )
         outcome = await self.sandbox.run(command)
         if shutil.disk_usage(self.scratch).free < _LEAST_ROOM:  # Then its results mean nothing.

@@ -13,8 +13,8 @@ from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import agent_home
 from ratchet.text import tail
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig, remove_tree
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor, remove_tree
 from ratchet_repo.projects.file_roles import is_configuration
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Tree
@@ -32,16 +32,18 @@ Recipe = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Supply:
-    rig: Rig
+class Installer:
+    executor: Executor
     trusted: Snapshot  # The base, with the trusted commit's manifests and settings.
     announce: Callable[[str], Awaitable[None]]
-    toolchains: dict[str, Site | None] = field(default_factory=dict)  # Each is looked for once.
+    toolchains: dict[str, Environment | None] = field(
+        default_factory=dict
+    )  # Each is looked for once.
 
-    async def try_out(self, site: Site, argv: Sequence[str]) -> Outcome:
+    async def try_out(self, environment: Environment, argv: Sequence[str]) -> Outcome:
         """Run a toolchain's own program in the sandbox, with none of the repository."""
-        async with self.rig.empty(site) as tree:
-            return await self.rig.run(tree, site, argv, seconds=_TRIAL_SECONDS)
+        async with self.executor.empty(environment) as tree:
+            return await self.executor.run(tree, environment, argv, seconds=_TRIAL_SECONDS)
 
     def manifests(self, folder: str) -> dict[str, bytes]:
         """An installer is shown these, and never the source."""
@@ -53,30 +55,40 @@ class Supply:
         }
 
     async def prepared(
-        self, site: Site, files: Mapping[str, bytes], recipes: Sequence[Recipe], deciding: object
+        self,
+        environment: Environment,
+        files: Mapping[str, bytes],
+        recipes: Sequence[Recipe],
+        deciding: object,
     ) -> Path:
         """A folder with these files, in which the first recipe that works has been run.
 
         It is made once for each value of `deciding`. In a command, $RATCHET_DEPS names it.
         """
-        key = repr((self.rig.sandbox.system, sorted(site.versions.items()), recipes, deciding))
+        key = repr(
+            (self.executor.sandbox.system, sorted(environment.versions.items()), recipes, deciding)
+        )
         name = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
         folder = (agent_home() / "cache/prepared" / name).resolve()
         done = folder.with_suffix(".done")
         async with _locked(folder.with_suffix(".lock")):
             if not (done.exists() and folder.exists()):
-                await self.announce(f"Installing {site.label('the dependencies')}, once")
-                await self._install(site, folder, files, recipes)
+                await self.announce(f"Installing {environment.label('the dependencies')}, once")
+                await self._install(environment, folder, files, recipes)
             done.touch()
         return folder
 
     async def _install(
-        self, site: Site, folder: Path, files: Mapping[str, bytes], recipes: Sequence[Recipe]
+        self,
+        environment: Environment,
+        folder: Path,
+        files: Mapping[str, bytes],
+        recipes: Sequence[Recipe],
     ) -> None:
         for recipe in recipes:
             await off_loop(_lay_out, folder, files)
             for argv in recipe:
-                outcome = await self.rig.sandbox.run(self._command(site, folder, argv))
+                outcome = await self.executor.sandbox.run(self._command(environment, folder, argv))
                 if outcome.status:
                     break
             else:
@@ -84,21 +96,26 @@ class Supply:
         await off_loop(remove_tree, folder)
         cause = f"it reached its cap on {outcome.exceeded}" if outcome.exceeded else ""
         words = cause or " ".join(tail(outcome.stderr or outcome.stdout, 4).split())
-        raise EnvironmentFault(f"Cannot install {site.label('the dependencies')}: {words}")
+        raise EnvironmentFault(f"Cannot install {environment.label('the dependencies')}: {words}")
 
-    def _command(self, site: Site, folder: Path, argv: Sequence[str]) -> Command:
+    def _command(self, environment: Environment, folder: Path, argv: Sequence[str]) -> Command:
         env = {
             name: os.environ[name] for name in (*_ADDRESSES, *_CERTIFICATES) if name in os.environ
         }
         bundles = {Path(env[name]) for name in _CERTIFICATES if name in env}
-        env |= {**site.env, **site.overrides.env, "RATCHET_DEPS": str(folder), "NO_COLOR": "1"}
+        env |= {
+            **environment.env,
+            **environment.overrides.env,
+            "RATCHET_DEPS": str(folder),
+            "NO_COLOR": "1",
+        }
         return Command(
             argv=tuple(with_deps(word, folder) for word in argv),
             tree=Tree(folder, folder),
-            limits=Limits(_SECONDS, self.rig.settings.memory_mb, file_bytes=2**33),
+            limits=Limits(_SECONDS, self.executor.settings.memory_mb, file_bytes=2**33),
             env={name: with_deps(value, folder) for name, value in env.items()},
-            readable=(*site.readable, *filter(Path.is_file, bundles)),
-            programs=site.programs,
+            readable=(*environment.readable, *filter(Path.is_file, bundles)),
+            programs=environment.programs,
             network=True,
         )
 

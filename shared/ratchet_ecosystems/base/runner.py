@@ -10,8 +10,8 @@ from typing import Any
 
 from ratchet.contracts.findings import Frame
 from ratchet.text import clip, printable, tail
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig, read_left_behind
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor, read_left_behind
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Outcome, Tree
@@ -35,12 +35,12 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TestInvocation:
     """A runner may run more than was selected. What it need not have run is dropped afterwards."""
 
     runner: str
-    rig: Rig
-    site: Site
+    executor: Executor
+    environment: Environment
     state: Snapshot
     selection: Selection
     files: Sequence[str]  # Within the project. Empty: all.
@@ -50,15 +50,15 @@ class Trial:
 
     @property
     def root(self) -> Path:
-        return self.rig.sandbox.root(self.tree)
+        return self.executor.sandbox.root(self.tree)
 
     @property
     def cache(self) -> Path:
-        return self.rig.cache(self.site, self.runner)
+        return self.executor.cache(self.environment, self.runner)
 
     @property
     def only(self) -> list[str]:
-        return [test for test in self.selection.only or () if self.site.holds(test)]
+        return [test for test in self.selection.only or () if self.environment.holds(test)]
 
     async def run(
         self, argv: Sequence[str], env: Mapping[str, str] | None = None, compiles: bool = False
@@ -66,16 +66,16 @@ class Trial:
         """A compiler gets the whole gate timeout: its time says nothing about a hang."""
         seconds = None if compiles else self.selection.suite_seconds
         writable = [self.box, self.cache]
-        return await self.rig.run(
-            self.tree, self.site, argv, seconds=seconds, env=env, writable=writable
+        return await self.executor.run(
+            self.tree, self.environment, argv, seconds=seconds, env=env, writable=writable
         )
 
     def path_of(self, reported: str, folder: str | None = None) -> str | None:
-        home = self.site.folder if folder is None else folder
-        return self.rig.in_repository(self.tree, home, reported)
+        home = self.environment.folder if folder is None else folder
+        return self.executor.in_repository(self.tree, home, reported)
 
     def plain(self, text: str) -> str:
-        own = f"{self.root / self.site.folder}/"
+        own = f"{self.root / self.environment.folder}/"
         return printable(text).replace(f"file://{own}", "").replace(own, "")
 
     def frames(
@@ -99,7 +99,7 @@ class Trial:
 
     def early_end(self, outcome: Outcome, test: str | None = None) -> Result:
         """For a runner that did not get as far as giving all of its results."""
-        test = self.site.folder if test is None else test
+        test = self.environment.folder if test is None else test
         if outcome.exceeded == "time":
             return Result(test, "hung", f"{HANGS} {outcome.seconds:.0f} s")
         if outcome.exceeded:
@@ -122,18 +122,18 @@ class Trial:
     @property
     def whole(self) -> str:
         """The id of a result that is about no one test."""
-        return f"{self.site.folder or '.'}::{self.runner}"
+        return f"{self.environment.folder or '.'}::{self.runner}"
 
 
 @dataclass(frozen=True)
 class Runner:
     name: str  # As the probe calls it.
     package: str  # What must be installed. Empty: it is tried regardless.
-    run: Callable[[Trial], Awaitable[SuiteRun]]
-    can_trace: Callable[[Site], bool] = lambda _: False
+    run: Callable[[TestInvocation], Awaitable[SuiteRun]]
+    can_trace: Callable[[Environment], bool] = lambda _: False
 
-    def is_installed(self, site: Site) -> bool:
-        return not self.package or self.package in site.versions
+    def is_installed(self, environment: Environment) -> bool:
+        return not self.package or self.package in environment.versions
 
 
 def records(file: Path) -> Iterator[dict[str, Any]]:

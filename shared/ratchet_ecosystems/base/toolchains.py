@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.install import Supply
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.install import Installer
 from ratchet_repo.projects.probe import Project
 from ratchet_sandbox.protocol import HOST
 
@@ -38,20 +38,20 @@ _TOOLCHAINS = {
 }
 
 
-async def toolchain(supply: Supply, project: Project, name: str) -> Site:
-    if name not in supply.toolchains:
-        supply.toolchains[name] = await _find(supply, name)
-    found = supply.toolchains[name]
+async def toolchain(installer: Installer, project: Project, name: str) -> Environment:
+    if name not in installer.toolchains:
+        installer.toolchains[name] = await _find(installer, name)
+    found = installer.toolchains[name]
     if found is None:
-        is_image = supply.rig.sandbox.system != HOST
+        is_image = installer.executor.sandbox.system != HOST
         where = "the sandbox's image" if is_image else "PATH"
         raise EnvironmentFault(f"{name} is not on {where}. Install {_TOOLCHAINS[name].title}.")
     return replace(found, **vars(project))
 
 
-def can_use_the_hosts(supply: Supply) -> bool:
+def can_use_the_hosts(installer: Installer) -> bool:
     """Whether programs built for this machine can run in the sandbox."""
-    return supply.rig.sandbox.system == HOST or sys.platform == "linux"
+    return installer.executor.sandbox.system == HOST or sys.platform == "linux"
 
 
 def parts_of(home: Path) -> tuple[Path, ...]:
@@ -61,15 +61,17 @@ def parts_of(home: Path) -> tuple[Path, ...]:
     return tuple(filter(Path.is_dir, (home / part for part in ("bin", "lib", "lib64", "include"))))
 
 
-async def _find(supply: Supply, name: str) -> Site | None:
-    candidates = [] if supply.rig.sandbox.system == HOST else [Site("", "")]
-    if can_use_the_hosts(supply) and (home := await off_loop(_home, name)):
-        candidates.append(Site("", "", programs=(home / "bin",), readable=parts_of(home)))
-    for site in candidates:
-        outcome = await supply.try_out(site, ["sh", "-c", _TOOLCHAINS[name].says_versions])
+async def _find(installer: Installer, name: str) -> Environment | None:
+    candidates = [] if installer.executor.sandbox.system == HOST else [Environment("", "")]
+    if can_use_the_hosts(installer) and (home := await off_loop(_home, name)):
+        candidates.append(Environment("", "", programs=(home / "bin",), readable=parts_of(home)))
+    for environment in candidates:
+        outcome = await installer.try_out(
+            environment, ["sh", "-c", _TOOLCHAINS[name].says_versions]
+        )
         versions = dict(re.findall(r"(?m)^(\w+) (\S+)", outcome.stdout))
         if name in versions:
-            return replace(site, versions=versions)
+            return replace(environment, versions=versions)
     return None
 
 

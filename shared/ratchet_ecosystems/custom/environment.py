@@ -6,43 +6,52 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.install import Supply, with_deps
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.install import Installer, with_deps
 from ratchet_ecosystems.base.toolchains import parts_of
 from ratchet_repo.projects.probe import Project
 from ratchet_sandbox.protocol import HOST, SYSTEM_PATH
 
 
-async def equip_own_commands(supply: Supply, project: Project, others: Sequence[Site]) -> Site:
+async def equip_own_commands(
+    installer: Installer, project: Project, others: Sequence[Environment]
+) -> Environment:
     package = project.overrides
-    around = [site for site in others if site.holds(project.folder) and not site.fault]
+    around = [
+        environment
+        for environment in others
+        if environment.holds(project.folder) and not environment.fault
+    ]
     names = [
         argv[0] for argv in (package.prepare, *(c.run for c in package.commands.values())) if argv
     ]
-    homes = _homes(names) if supply.rig.sandbox.system == HOST else []
-    site = Site.of(
+    homes = _homes(names) if installer.executor.sandbox.system == HOST else []
+    environment = Environment.of(
         project,
-        programs=(*(p for site in around for p in site.programs), *(h / "bin" for h in homes)),
+        programs=(
+            *(p for environment in around for p in environment.programs),
+            *(h / "bin" for h in homes),
+        ),
         readable=(
-            *(path for site in around for path in site.readable),
+            *(path for environment in around for path in environment.readable),
             *(part for home in homes for part in parts_of(home)),
         ),
-        env={name: value for site in around for name, value in site.env.items()},
-        node_modules={k: v for site in around for k, v in site.node_modules.items()},
+        env={name: value for environment in around for name, value in environment.env.items()},
+        node_modules={k: v for environment in around for k, v in environment.node_modules.items()},
     )
     if not package.prepare:
-        return site
-    files = supply.manifests(project.folder)
-    folder = await supply.prepared(site, files, [[package.prepare]], (files, package.env))
+        return environment
+    files = installer.manifests(project.folder)
+    folder = await installer.prepared(environment, files, [[package.prepare]], (files, package.env))
     commands = {
         name: command.model_copy(update={"run": tuple(with_deps(w, folder) for w in command.run)})
         for name, command in package.commands.items()
     }
     env = {name: with_deps(value, folder) for name, value in package.env.items()}
     return replace(
-        site,
-        readable=(*site.readable, folder),
-        env={**site.env, "RATCHET_DEPS": str(folder)},
+        environment,
+        readable=(*environment.readable, folder),
+        env={**environment.env, "RATCHET_DEPS": str(folder)},
         overrides=package.model_copy(update={"commands": commands, "env": env}),
     )
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
-from ratchet_ecosystems.base.runner import HANGS, Runner, Trial
+from ratchet_ecosystems.base.runner import HANGS, Runner, TestInvocation
 from ratchet_repo.graph.resolve import go_module
 from ratchet_repo.paths import folder_of, joined
 
@@ -27,31 +27,43 @@ class _Package:
     compiler: str = ""
 
 
-async def _run(trial: Trial) -> SuiteRun:
-    selection, module = trial.selection, go_module(trial.state, trial.site.folder)
+async def _run(invocation: TestInvocation) -> SuiteRun:
+    selection, module = (
+        invocation.selection,
+        go_module(invocation.state, invocation.environment.folder),
+    )
     argv = ["go", "test", "-json", "-count=1", f"-timeout={selection.suite_seconds:.0f}s"]
-    if names := {test.split("::")[1] for test in trial.only if "::" in test}:
+    if names := {test.split("::")[1] for test in invocation.only if "::" in test}:
         argv.append(f"-run=^({'|'.join(sorted(names))})$")
     if selection.trace is not None:
-        traced = [p for p, lines in selection.trace.items() if trial.site.owns(p) and lines != []]
-        covered = sorted({f"./{folder_of(trial.site.inner(path))}" for path in traced})
-        argv += [f"-coverprofile={trial.box}/cover", f"-coverpkg={','.join(covered) or './...'}"]
-    packages = {f"./{folder_of(f)}" if f.endswith(".go") else f"./{f}/..." for f in trial.files}
+        traced = [
+            p
+            for p, lines in selection.trace.items()
+            if invocation.environment.owns(p) and lines != []
+        ]
+        covered = sorted({f"./{folder_of(invocation.environment.inner(path))}" for path in traced})
+        argv += [
+            f"-coverprofile={invocation.box}/cover",
+            f"-coverpkg={','.join(covered) or './...'}",
+        ]
+    packages = {
+        f"./{folder_of(f)}" if f.endswith(".go") else f"./{f}/..." for f in invocation.files
+    }
     argv += sorted(packages) or ["./..."]
-    outcome = await trial.run(argv, {"GOCACHE": str(trial.cache)}, compiles=True)
+    outcome = await invocation.run(argv, {"GOCACHE": str(invocation.cache)}, compiles=True)
 
     def place(name: str) -> str:
-        return joined(trial.site.folder, name.removeprefix(module).lstrip("/"))
+        return joined(invocation.environment.folder, name.removeprefix(module).lstrip("/"))
 
     results = [
         result
         for name, package in _packages(outcome.stdout).items()
-        for result in _results(trial, place(name), package, outcome.stderr)
+        for result in _results(invocation, place(name), package, outcome.stderr)
     ]
     if outcome.status and not results and "matched no packages" not in outcome.stderr:
-        return SuiteRun.of([trial.early_end(outcome)], outcome.seconds)
-    profile = read_left_behind(trial.box / "cover").decode(errors="replace")
-    return trial.suite(results, outcome).with_hits(
+        return SuiteRun.of([invocation.early_end(outcome)], outcome.seconds)
+    profile = read_left_behind(invocation.box / "cover").decode(errors="replace")
+    return invocation.suite(results, outcome).with_hits(
         (place(file), line, count != "0")
         for file, first, last, count in _BLOCK.findall(profile)
         for line in range(int(first), int(last) + 1)
@@ -76,26 +88,28 @@ def _packages(stream: str) -> dict[str, _Package]:
     return packages
 
 
-def _results(trial: Trial, folder: str, package: _Package, stderr: str) -> Iterator[Result]:
-    files = [p for p in trial.state.paths if p.endswith("_test.go") and folder_of(p) == folder]
-    homes = {name: path for path in files for name in _TEST.findall(trial.state.text(path))}
+def _results(
+    invocation: TestInvocation, folder: str, package: _Package, stderr: str
+) -> Iterator[Result]:
+    files = [p for p in invocation.state.paths if p.endswith("_test.go") and folder_of(p) == folder]
+    homes = {name: path for path in files for name in _TEST.findall(invocation.state.text(path))}
     own, whole = package.output.pop("", ""), f"{folder or '.'}::package"
     if _DID_NOT_BUILD.search(own):
         text = re.sub(r"(?m)^#.*\n", "", package.compiler or stderr)
-        yield replace(trial.result(whole, "unimported", text), blocks=tuple(files) or (whole,))
+        yield replace(invocation.result(whole, "unimported", text), blocks=tuple(files) or (whole,))
         return
     is_blamed = False
     for name, output in package.output.items():
         test = f"{homes.get(name.partition('/')[0], folder or '.')}::{name.replace('/', '::')}"
         status, seconds = package.ends.get(name, ("crashed", 0))
         if "panic: test timed out" in output:
-            status, output = "hung", f"{HANGS} {trial.selection.suite_seconds:.0f} s"
+            status, output = "hung", f"{HANGS} {invocation.selection.suite_seconds:.0f} s"
         elif status == "crashed":
             output = f"go test ended early, in this test\n{output}"
         is_blamed |= status not in ("passed", "skipped")
-        yield trial.result(test, status, output, seconds, folder)
+        yield invocation.result(test, status, output, seconds, folder)
     if package.ends.get("", ("", 0))[0] == "failed" and not is_blamed:
-        failure = trial.result(whole, "unimported", own, folder=folder)
+        failure = invocation.result(whole, "unimported", own, folder=folder)
         yield replace(failure, blocks=tuple(files) or (whole,))
 
 

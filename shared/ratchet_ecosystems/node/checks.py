@@ -19,7 +19,7 @@ _TAKES_A_VALUE = ("--max-warnings", "--format", "-f", "--cache-location", "--fix
 
 def _eslint(call: Call) -> list[str]:
     """With the files and extensions of the `lint` script, but never fixing."""
-    steps = steps_of(call.base, call.site.folder, "lint")
+    steps = steps_of(call.base, call.environment.folder, "lint")
     words = next((step for step in steps if step[:1] == ["eslint"]), ["eslint", "."])
     kept = [
         word
@@ -51,7 +51,7 @@ def _biome_errors(output: str) -> Iterator[Diagnostic]:
 
 
 def _tsc(call: Call) -> list[str]:
-    has_parts = document(call.base, call.site.outer("tsconfig.json")).get("references")
+    has_parts = document(call.base, call.environment.outer("tsconfig.json")).get("references")
     return ["tsc", *(["--build", "--force"] if has_parts else ["--noEmit"]), "--pretty", "false"]
 
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ratchet.errors import EnvironmentFault
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.install import Recipe, Supply
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.install import Installer, Recipe
 from ratchet_ecosystems.base.toolchains import can_use_the_hosts, toolchain
 from ratchet_repo.paths import folder_of, folders_above, joined, name_of
 from ratchet_repo.projects.manifests import document
@@ -24,13 +24,13 @@ _BUILD = ("sh", "-c", "npm rebuild --loglevel=error || true")
 _DECIDING = re.compile(r"package\.json|.*lock.*|.*shrinkwrap.*|pnpm-.*|\.npmrc|.*\.patch")
 
 
-async def equip_node(supply: Supply, project: Project) -> Site:
+async def equip_node(installer: Installer, project: Project) -> Environment:
     try:
-        site, trusted = await toolchain(supply, project, "node"), supply.trusted
+        environment, trusted = await toolchain(installer, project, "node"), installer.trusted
     except EnvironmentFault:
         if project.tools:
             raise
-        return Site.of(project)  # Such as a few scripts for a web page.
+        return Environment.of(project)  # Such as a few scripts for a web page.
     top = _workspace_root(trusted, project)
     members = [
         folder_of(path)
@@ -40,16 +40,18 @@ async def equip_node(supply: Supply, project: Project) -> Site:
     above = folders_above(project.outer("package.json"))
     homes = dict.fromkeys([*above, *members])
     committed = {home for home in homes if os.path.lexists(trusted.root / home / "node_modules")}
-    theirs = [home for home in homes if home not in committed and can_use_the_hosts(supply)]
-    modules = _existing({home: supply.rig.origin / home for home in theirs})
+    theirs = [home for home in homes if home not in committed and can_use_the_hosts(installer)]
+    modules = _existing({home: installer.executor.origin / home for home in theirs})
     needed = {name for home in members for name in _declared(trusted, home)}
     if needed and project.tools and not {*modules, *committed} & {top, project.folder}:
-        files = {p: d for p, d in supply.manifests(top).items() if _DECIDING.fullmatch(name_of(p))}
-        folder = await supply.prepared(site, files, _recipes(files), files)
+        files = {
+            p: d for p, d in installer.manifests(top).items() if _DECIDING.fullmatch(name_of(p))
+        }
+        folder = await installer.prepared(environment, files, _recipes(files), files)
         modules |= _existing({home: folder / Project(top, "").inner(home) for home in members})
     folders = (modules.get(home, trusted.root / home / "node_modules") for home in reversed(above))
     versions = {name: version for folder in folders for name, version in _installed(folder)}
-    return replace(site, versions={**versions, **site.versions}, node_modules=modules)
+    return replace(environment, versions={**versions, **environment.versions}, node_modules=modules)
 
 
 def _declared(trusted: Snapshot, folder: str) -> set[str]:

@@ -16,8 +16,10 @@ def _flake8_errors(output: str) -> Iterator[Diagnostic]:
 
 
 def _pyright(call: Call) -> list[str]:
-    assert call.site.python
-    return call.python("pyright", "--outputjson", "--pythonpath", str(call.site.python.program))
+    assert call.environment.python
+    return call.python(
+        "pyright", "--outputjson", "--pythonpath", str(call.environment.python.program)
+    )
 
 
 def _pyright_errors(output: str) -> Iterator[Diagnostic]:
@@ -34,7 +36,7 @@ def _pyright_errors(output: str) -> Iterator[Diagnostic]:
 
 def _flake8(call: Call) -> list[str]:
     # flake8 does not read .gitignore, and would go through the environment.
-    installed = call.site.python.installation if call.site.python else ()
+    installed = call.environment.python.installation if call.environment.python else ()
     skipped = ",".join(map(str, installed))
     return call.python("flake8", "--format=default", f"--extend-exclude={skipped}")
 
@@ -95,10 +97,15 @@ _ERROR = re.compile(r"^(.+?):(\d+)(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?$", 
 
 
 def _command(call: Call) -> list[str]:
-    site, argv = call.site, call.python("mypy", *_PLAIN, "--cache-dir", str(call.cache))
-    if any(_NAMES_ITS_TARGETS.search(call.base.text(site.outer(name))) for name in _CONFIG_FILES):
+    environment, argv = (
+        call.environment,
+        call.python("mypy", *_PLAIN, "--cache-dir", str(call.cache)),
+    )
+    if any(
+        _NAMES_ITS_TARGETS.search(call.base.text(environment.outer(name))) for name in _CONFIG_FILES
+    ):
         return argv
-    return [*argv, "src" if site.outer("src") in site.import_roots else "."]
+    return [*argv, "src" if environment.outer("src") in environment.import_roots else "."]
 
 
 def _errors(output: str) -> Iterator[Diagnostic]:

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.install import Supply
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.toolchains import can_use_the_hosts, toolchain
 from ratchet_ecosystems.python.interpreter import DESCRIBE, Interpreter
 from ratchet_repo.paths import name_of
@@ -27,27 +27,34 @@ _FOR_TESTS = re.compile("test", re.I)
 _FOR_WORK = re.compile("test|dev|lint|typ|check|style|format", re.I)
 
 
-async def equip_python(supply: Supply, project: Project) -> Site:
-    async for python in _at_hand(supply, project):
-        site = _site(supply, project, python)
-        if supply.rig.sandbox.system == HOST or await _works_in_the_image(supply, site):
+async def equip_python(installer: Installer, project: Project) -> Environment:
+    async for python in _at_hand(installer, project):
+        environment = _site(installer, project, python)
+        if installer.executor.sandbox.system == HOST or await _works_in_the_image(
+            installer, environment
+        ):
             break
     else:
-        site = await _prepare(supply, project)
-    if "pyright" in project.tools and "pyright" in site.versions:  # Its package wraps a script.
+        environment = await _prepare(installer, project)
+    if (
+        "pyright" in project.tools and "pyright" in environment.versions
+    ):  # Its package wraps a script.
         with suppress(EnvironmentFault):
-            node = await toolchain(supply, project, "node")
-            programs, readable = site.programs + node.programs, site.readable + node.readable
+            node = await toolchain(installer, project, "node")
+            programs, readable = (
+                environment.programs + node.programs,
+                environment.readable + node.readable,
+            )
             env = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
-            site = replace(site, programs=programs, readable=readable, env=env)
-    return site
+            environment = replace(environment, programs=programs, readable=readable, env=env)
+    return environment
 
 
-async def _at_hand(supply: Supply, project: Project) -> AsyncIterator[Interpreter]:
-    chosen = supply.rig.settings.python
-    if not can_use_the_hosts(supply):
+async def _at_hand(installer: Installer, project: Project) -> AsyncIterator[Interpreter]:
+    chosen = installer.executor.settings.python
+    if not can_use_the_hosts(installer):
         return
-    if own := Path(chosen).expanduser().absolute() if chosen else _venv(supply, project.folder):
+    if own := Path(chosen).expanduser().absolute() if chosen else _venv(installer, project.folder):
         yield await off_loop(Interpreter.describe, own)
         return
     for prefix in filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX"))):
@@ -56,7 +63,7 @@ async def _at_hand(supply: Supply, project: Project) -> AsyncIterator[Interprete
             active = await off_loop(Interpreter.describe, program)
             if "pytest" in active.packages:
                 yield active
-    wanted = _wanted(supply.trusted, project, _FOR_WORK)
+    wanted = _wanted(installer.trusted, project, _FOR_WORK)
     if all(canonical(requirement) in _OUR_TOOLS for requirement in wanted):
         ours = await off_loop(Interpreter.describe, Path(sys.executable))
         if all(_satisfies(ours, requirement) for requirement in wanted):
@@ -71,29 +78,31 @@ def _satisfies(python: Interpreter, requirement: str) -> bool:
     return False
 
 
-def _venv(supply: Supply, folder: str) -> Path | None:
+def _venv(installer: Installer, folder: str) -> Path | None:
     for home in (folder, ""):
         for name in (".venv", "venv", "env"):
             program = PurePosixPath(home, name, "bin/python")
             # A committed interpreter is the repository's code, and must not run out here.
-            is_committed = any(supply.trusted.has(str(p)) for p in (program, *program.parents))
-            if os.path.lexists(supply.rig.origin / program) and not is_committed:
-                return supply.rig.origin / program
+            is_committed = any(installer.trusted.has(str(p)) for p in (program, *program.parents))
+            if os.path.lexists(installer.executor.origin / program) and not is_committed:
+                return installer.executor.origin / program
     return None
 
 
-async def _describe_inside(supply: Supply, site: Site, program: str) -> Interpreter:
-    outcome = await supply.try_out(site, [program, "-I", "-B", "-c", DESCRIBE])
+async def _describe_inside(
+    installer: Installer, environment: Environment, program: str
+) -> Interpreter:
+    outcome = await installer.try_out(environment, [program, "-I", "-B", "-c", DESCRIBE])
     if outcome.status:
         raise EnvironmentFault(f"Python does not run in the sandbox: {tail(outcome.stderr, 3)}")
     return Interpreter.from_description(Path(program), outcome.stdout)
 
 
-async def _works_in_the_image(supply: Supply, site: Site) -> bool:
-    assert site.python
+async def _works_in_the_image(installer: Installer, environment: Environment) -> bool:
+    assert environment.python
     with suppress(EnvironmentFault):
-        inside = await _describe_inside(supply, site, str(site.python.program))
-        return inside.packages == site.python.packages
+        inside = await _describe_inside(installer, environment, str(environment.python.program))
+        return inside.packages == environment.python.packages
     return False
 
 
@@ -118,9 +127,9 @@ def _metadata(trusted: Snapshot, manifest: str) -> dict[str, object]:
     return table(found, "tool", "poetry") | table(found, "project")
 
 
-async def _prepare(supply: Supply, project: Project) -> Site:
-    trusted, base, program = supply.trusted, Site.of(project), "python3"
-    if supply.rig.sandbox.system == HOST:
+async def _prepare(installer: Installer, project: Project) -> Environment:
+    trusted, base, program = installer.trusted, Environment.of(project), "python3"
+    if installer.executor.sandbox.system == HOST:
         ours = await off_loop(Interpreter.describe, Path(sys.executable).resolve())
         base = replace(base, readable=ours.installation, versions={"python": ours.version})
         program = str(ours.program)
@@ -137,11 +146,13 @@ async def _prepare(supply: Supply, project: Project) -> Site:
     ]
     contents = {name: "\n".join(lines).encode() for name, lines in files.items()}
     contents |= _own_distribution(trusted, project)
-    folder = await supply.prepared(base, contents, recipes, contents)
+    folder = await installer.prepared(base, contents, recipes, contents)
     base = replace(base, readable=(*base.readable, folder))
-    python = await _describe_inside(supply, base, str(folder / "env/bin/python"))
-    site = _site(supply, project, replace(python, installation=base.readable, search_path=()))
-    return replace(site, import_roots=(*site.import_roots, str(folder / "own")))
+    python = await _describe_inside(installer, base, str(folder / "env/bin/python"))
+    environment = _site(
+        installer, project, replace(python, installation=base.readable, search_path=())
+    )
+    return replace(environment, import_roots=(*environment.import_roots, str(folder / "own")))
 
 
 def _own_distribution(trusted: Snapshot, project: Project) -> dict[str, bytes]:
@@ -152,8 +163,8 @@ def _own_distribution(trusted: Snapshot, project: Project) -> dict[str, bytes]:
     return {f"own/{name.replace('-', '_')}-0.dist-info/METADATA": text.encode()} if name else {}
 
 
-def _site(supply: Supply, project: Project, python: Interpreter) -> Site:
-    checkout, snapshot = supply.rig.origin, supply.trusted
+def _site(installer: Installer, project: Project, python: Interpreter) -> Environment:
+    checkout, snapshot = installer.executor.origin, installer.trusted
     added = [
         path
         for path in python.search_path
@@ -170,7 +181,7 @@ def _site(supply: Supply, project: Project, python: Interpreter) -> Site:
         if not (path.is_relative_to(checkout) or checkout.is_relative_to(path))
         and not Path.home().is_relative_to(path)
     ]
-    return Site.of(
+    return Environment.of(
         project,
         versions={**python.packages, "python": python.version},
         programs=(python.program.parent,),

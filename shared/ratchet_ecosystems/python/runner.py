@@ -11,7 +11,7 @@ from typing import Any
 
 from ratchet.text import clip, tail
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
-from ratchet_ecosystems.base.runner import HANGS, Runner, Trial, records
+from ratchet_ecosystems.base.runner import HANGS, Runner, TestInvocation, records
 from ratchet_sandbox.protocol import Limits, Outcome
 
 _INJECTED = Path(__file__).with_name("injected")
@@ -22,58 +22,65 @@ _ORDERLY_EXITS = (0, 1, 5)
 _SEVERITY: tuple[Status, ...] = ("skipped", "passed", "failed", "unimported", "hung")
 
 
-async def _run(trial: Trial) -> SuiteRun:
-    site, box = trial.site, trial.box
-    assert site.python
-    _write_request(trial)
-    search = [str(box), *(str(trial.root / folder) for folder in site.import_roots)]
-    argv = [str(site.python.program), "-m", "pytest", "-p", "ratchet_pytest", *_OPTIONS.split()]
-    argv += [*_options(trial), *(f"./{file}" for file in trial.files)]
-    outcome = await trial.run(argv, {"PYTHONPATH": os.pathsep.join(search)})
+async def _run(invocation: TestInvocation) -> SuiteRun:
+    environment, box = invocation.environment, invocation.box
+    assert environment.python
+    _write_request(invocation)
+    search = [str(box), *(str(invocation.root / folder) for folder in environment.import_roots)]
+    argv = [
+        str(environment.python.program),
+        "-m",
+        "pytest",
+        "-p",
+        "ratchet_pytest",
+        *_OPTIONS.split(),
+    ]
+    argv += [*_options(invocation), *(f"./{file}" for file in invocation.files)]
+    outcome = await invocation.run(argv, {"PYTHONPATH": os.pathsep.join(search)})
     traces = [trace for file in box.glob("trace-*.json") for trace in records(file)]
     executed = {(path, line) for trace in traces for path, line in trace["lines"]}
     entered = {path for trace in traces for path in trace["entered"]}
-    results = _read_results(trial, outcome)
+    results = _read_results(invocation, outcome)
     return SuiteRun(results, outcome.seconds, frozenset(executed), frozenset(entered))
 
 
-def _write_request(trial: Trial) -> None:
-    selection = trial.selection
+def _write_request(invocation: TestInvocation) -> None:
+    selection = invocation.selection
     request = {
-        "root": str(trial.root),
-        "only": selection.only and [trial.site.inner(test) for test in trial.only],
+        "root": str(invocation.root),
+        "only": selection.only and [invocation.environment.inner(test) for test in invocation.only],
         "trace": selection.trace,
         "test_seconds": selection.test_seconds,
         "output_bytes": Limits.output_bytes,
         "stop_at_hang": selection.stop_at_hang,
         "hang_message": f"{HANGS} {selection.test_seconds:.0f} s",
     }
-    (trial.box / "request.json").write_text(json.dumps(request))
-    shutil.copy(_INJECTED / "ratchet_pytest.py", trial.box)
+    (invocation.box / "request.json").write_text(json.dumps(request))
+    shutil.copy(_INJECTED / "ratchet_pytest.py", invocation.box)
     if selection.trace is not None:
-        shutil.copy(_INJECTED / "sitecustomize.py", trial.box)
+        shutil.copy(_INJECTED / "sitecustomize.py", invocation.box)
 
 
-def _options(trial: Trial) -> Iterator[str]:
-    if "pytest-cov" in trial.site.versions:
+def _options(invocation: TestInvocation) -> Iterator[str]:
+    if "pytest-cov" in invocation.environment.versions:
         yield "--no-cov"  # Its tracer would displace ours, and its threshold is no test.
-    if not trial.selection.explained:
+    if not invocation.selection.explained:
         yield "--assert=plain"  # Rewriting a large test file takes seconds, and far more if traced.
-    if "pytest-xdist" in trial.site.versions and trial.selection.trace is not None:
+    if "pytest-xdist" in invocation.environment.versions and invocation.selection.trace is not None:
         yield "-n0"
-    yield from (f"--ignore={trial.site.inner(folder)}" for folder in trial.nested)
+    yield from (f"--ignore={invocation.environment.inner(folder)}" for folder in invocation.nested)
 
 
-def _explain(trial: Trial, test: str, status: Status, text: str) -> Result:
-    text = trial.plain(text)
-    frames = trial.frames((a or c, int(b or d)) for a, b, c, d in _FRAME.findall(text))
-    return Result(trial.site.outer(test), status, _message(text), frames)
+def _explain(invocation: TestInvocation, test: str, status: Status, text: str) -> Result:
+    text = invocation.plain(text)
+    frames = invocation.frames((a or c, int(b or d)) for a, b, c, d in _FRAME.findall(text))
+    return Result(invocation.environment.outer(test), status, _message(text), frames)
 
 
-def _read_results(trial: Trial, outcome: Outcome) -> dict[str, Result]:
+def _read_results(invocation: TestInvocation, outcome: Outcome) -> dict[str, Result]:
     results: dict[str, Result] = {}
     running, exit_status = "", None
-    for record in records(trial.box / "results.jsonl"):
+    for record in records(invocation.box / "results.jsonl"):
         test, phase = record["id"], record["phase"]
         if phase == "finish":
             exit_status = record["status"]
@@ -82,17 +89,17 @@ def _read_results(trial: Trial, outcome: Outcome) -> dict[str, Result]:
         elif phase == "trace" and test in results:
             results[test] = replace(results[test], lines=frozenset(map(tuple, record["lines"])))
         elif status := _status(record):
-            found = _explain(trial, test, status, record["text"])
+            found = _explain(invocation, test, status, record["text"])
             found = replace(found, seconds=record.get("seconds", 0))
             both = (results.get(test, found), found)
             results[test] = max(both, key=lambda result: _SEVERITY.index(result.status))
         running = {"start": test, "teardown": ""}.get(phase, running)
     if exit_status not in _ORDERLY_EXITS and not any(r.status == "hung" for r in results.values()):
         if "while loading conftest" in outcome.stderr:
-            results[running] = _explain(trial, running, "unimported", outcome.stderr)
+            results[running] = _explain(invocation, running, "unimported", outcome.stderr)
         else:
             ended = replace(outcome, status=exit_status or outcome.status)
-            results[running] = trial.early_end(ended, trial.site.outer(running))
+            results[running] = invocation.early_end(ended, invocation.environment.outer(running))
     return {result.id: result for result in results.values()}
 
 

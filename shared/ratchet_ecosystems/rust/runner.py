@@ -8,7 +8,7 @@ from dataclasses import replace
 from ratchet.contracts.findings import Frame
 from ratchet.text import clip
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
-from ratchet_ecosystems.base.runner import Runner, Trial
+from ratchet_ecosystems.base.runner import Runner, TestInvocation
 from ratchet_ecosystems.rust.checks import compiler_messages
 from ratchet_repo.paths import folder_of, joined
 from ratchet_sandbox.protocol import Outcome
@@ -23,40 +23,48 @@ _DOCTEST = re.compile(r"(.+\.rs) - (.*?) ?\(line \d+\).*")
 _IN_ORDER = ("sh", "-c", 'exec "$@" 2>&1', "sh")  # cargo names each section on standard error.
 
 
-async def _run(trial: Trial) -> SuiteRun:
-    cargo = ["cargo", "test", "--workspace", f"--target-dir={trial.cache}", "--color=never"]
-    built = await trial.run([*cargo, "--no-run", "--message-format=json"], compiles=True)
+async def _run(invocation: TestInvocation) -> SuiteRun:
+    cargo = ["cargo", "test", "--workspace", f"--target-dir={invocation.cache}", "--color=never"]
+    built = await invocation.run([*cargo, "--no-run", "--message-format=json"], compiles=True)
     if built.status:
-        return SuiteRun.of([_build_failure(trial, built)], 0)
+        return SuiteRun.of([_build_failure(invocation, built)], 0)
     roots = {
-        artifact["executable"].rpartition("/")[2]: trial.path_of(artifact["target"]["src_path"])
+        artifact["executable"].rpartition("/")[2]: invocation.path_of(
+            artifact["target"]["src_path"]
+        )
         for artifact in (json.loads(x) for x in built.stdout.splitlines() if x.startswith("{"))
         if artifact.get("executable")
     }
     # Each doctest is compiled as it runs, so leave them out where none is asked for.
-    skips_doctests = trial.only and not any("::doc" in test for test in trial.only)
+    skips_doctests = invocation.only and not any("::doc" in test for test in invocation.only)
     argv = [*_IN_ORDER, *cargo, "--no-fail-fast", *(["--tests"] if skips_doctests else [])]
-    outcome = await trial.run(argv, {"RUST_TEST_NOCAPTURE": "0"})
+    outcome = await invocation.run(argv, {"RUST_TEST_NOCAPTURE": "0"})
     _, *sections = _SECTION.split(outcome.stdout)
     results: list[Result] = []
     for program, text in zip(sections[::2], sections[1::2], strict=True):
-        root = roots.get((program or "").rpartition("/")[2]) or trial.site.outer("Cargo.toml")
-        results += _section(trial, root, text, outcome)
-    return trial.suite(results, outcome)
+        root = roots.get((program or "").rpartition("/")[2]) or invocation.environment.outer(
+            "Cargo.toml"
+        )
+        results += _section(invocation, root, text, outcome)
+    return invocation.suite(results, outcome)
 
 
-def _build_failure(trial: Trial, built: Outcome) -> Result:
+def _build_failure(invocation: TestInvocation, built: Outcome) -> Result:
     found = list(compiler_messages(built.stdout))
     errors = [item for item in found if item.rule == "compile"] or found
     if built.exceeded or not errors:
-        return trial.early_end(built)
-    frames = [Frame(path=trial.site.outer(e.path), line=e.line or 1) for e in reversed(errors)]
+        return invocation.early_end(built)
+    frames = [
+        Frame(path=invocation.environment.outer(e.path), line=e.line or 1) for e in reversed(errors)
+    ]
     message = clip("\n".join(map(str, errors[:8])), 800)
-    blocked = tuple(path for path in trial.state.paths if trial.site.owns(path))
-    return Result(trial.whole, "unimported", message, tuple(frames), blocks=blocked)
+    blocked = tuple(path for path in invocation.state.paths if invocation.environment.owns(path))
+    return Result(invocation.whole, "unimported", message, tuple(frames), blocks=blocked)
 
 
-def _section(trial: Trial, root: str, text: str, outcome: Outcome) -> Iterator[Result]:
+def _section(
+    invocation: TestInvocation, root: str, text: str, outcome: Outcome
+) -> Iterator[Result]:
     """The results of one test program."""
     outputs = dict(_OUTPUT.findall(text))
     found = _RESULT.findall(re.sub(r"(?ms)^failures:$.*?(?=^test result: )", "", text))
@@ -64,21 +72,21 @@ def _section(trial: Trial, root: str, text: str, outcome: Outcome) -> Iterator[R
     found.sort(key=lambda item: re.sub(r"\(line (\d+)", lambda n: n[1].zfill(9), item[0]))
     for name, word in found:
         output = re.sub(r"(?m)^thread .* panicked at", "panicked at", outputs.get(name, ""))
-        yield trial.result(_id(trial, root, name), _STATUSES[word], output)
+        yield invocation.result(_id(invocation, root, name), _STATUSES[word], output)
     announced = sum(map(int, re.findall(r"(?m)^running (\d+) tests?$", text)))
     summed = sum(int(count) for counts in _SUMMARY.findall(text) for count in counts)
     if not (announced == summed == len(found) or outcome.exceeded):
-        yield trial.early_end(replace(outcome, stdout=text), root)
+        yield invocation.early_end(replace(outcome, stdout=text), root)
 
 
-def _id(trial: Trial, root: str, name: str) -> str:
+def _id(invocation: TestInvocation, root: str, name: str) -> str:
     """The file that holds the test, then its path within that file."""
     if doctest := _DOCTEST.fullmatch(name):
-        return f"{trial.path_of(doctest[1])}::doc {doctest[2]}".rstrip()
+        return f"{invocation.path_of(doctest[1])}::doc {doctest[2]}".rstrip()
     parts = name.split("::")
     for depth in reversed(range(1, len(parts))):
         stem = joined(folder_of(root), *parts[:depth])
-        for file in filter(trial.state.has, (f"{stem}.rs", f"{stem}/mod.rs")):
+        for file in filter(invocation.state.has, (f"{stem}.rs", f"{stem}/mod.rs")):
             return "::".join([file, *parts[depth:]])
     return f"{root}::{name}"
 

@@ -10,13 +10,13 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import EnvironmentFault
 from ratchet_ecosystems.base.checker import Checker, ToolFailed
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import SuiteRun, concerns, file_of
 from ratchet_ecosystems.base.runner import Selection
 from ratchet_ecosystems.registry import checkers_of, missing_runner
 from ratchet_gates.baseline.store import BaselineStore, Measurement
-from ratchet_gates.testing.run import run_site, run_tests
+from ratchet_gates.testing.run import run_environment, run_tests
 from ratchet_repo.projects.file_roles import (
     is_configuration,
     is_prose,
@@ -36,14 +36,14 @@ class Reading:
     """One checker's diagnostics for one project."""
 
     checker: Checker
-    site: Site
+    environment: Environment
     diagnostics: Sequence[Diagnostic]
 
 
 @dataclass(frozen=True)
 class Baseline:
     base: Snapshot
-    sites: Sequence[Site]
+    environments: Sequence[Environment]
     readings: Sequence[Reading]
     tests: SuiteRun
     outside_suite: frozenset[str]  # The card's test files that the runner does not collect.
@@ -64,17 +64,27 @@ class Baseline:
     def is_test(self, path: str) -> bool:
         return is_test(self.base, path) or path in self._test_files
 
-    def site_of(self, path: str) -> Site | None:
+    def environment_of(self, path: str) -> Environment | None:
         """The innermost project of the file's language."""
-        owners = (site for site in self.sites if site.language and site.owns(path))
-        return max(owners, key=lambda site: len(site.folder), default=None)
+        owners = (
+            environment
+            for environment in self.environments
+            if environment.language and environment.owns(path)
+        )
+        return max(owners, key=lambda environment: len(environment.folder), default=None)
 
     def require_tools(self, paths: Iterable[str]) -> None:
         """A project that cannot run matters once one of its files does."""
         for path in filter(family_of, paths):
-            own = (site for site in self.sites if not site.language and site.holds(path))
-            for site in filter(None, (self.site_of(path), *own)):
-                fault = site.fault or (missing_runner(site) if self.holds_tests(path) else "")
+            own = (
+                environment
+                for environment in self.environments
+                if not environment.language and environment.holds(path)
+            )
+            for environment in filter(None, (self.environment_of(path), *own)):
+                fault = environment.fault or (
+                    missing_runner(environment) if self.holds_tests(path) else ""
+                )
                 if fault:
                     raise EnvironmentFault(fault)
 
@@ -86,34 +96,45 @@ def _has_own_file(test: str) -> bool:
     return is_prose(path) or family_of(path) in ("javascript", "java")
 
 
-async def measure_baseline(rig: Rig, sites: Sequence[Site], base: Snapshot, card: Card) -> Baseline:
-    store = await off_loop(BaselineStore.open, rig, sites, base)
+async def measure_baseline(
+    executor: Executor, environments: Sequence[Environment], base: Snapshot, card: Card
+) -> Baseline:
+    store = await off_loop(BaselineStore.open, executor, environments, base)
     measured = await off_loop(store.restore)
     if measured is None:
-        measured = await _measure(rig, sites, base)
+        measured = await _measure(executor, environments, base)
         await off_loop(store.keep, measured)
-    sites = [
-        replace(site, fault=site.fault or fault or _missing_dependency(site, measured, card, base))
-        for site, fault in zip(sites, measured.faults, strict=True)
+    environments = [
+        replace(
+            environment,
+            fault=environment.fault
+            or fault
+            or _missing_dependency(environment, measured, card, base),
+        )
+        for environment, fault in zip(environments, measured.faults, strict=True)
     ]
     readings = [
-        Reading(checker, site, found)
-        for site, by_tool in zip(sites, measured.diagnostics, strict=True)
-        for checker in checkers_of(site)
+        Reading(checker, environment, found)
+        for environment, by_tool in zip(environments, measured.diagnostics, strict=True)
+        for checker in checkers_of(environment)
         if (found := by_tool.get(checker.name)) is not None
     ]
     gaps = [
         *measured.not_checked,
-        *(f"{s.label(s.language or 'commands')}: {s.fault}" for s in sites if s.fault),
+        *(f"{s.label(s.language or 'commands')}: {s.fault}" for s in environments if s.fault),
     ]
-    baseline = Baseline(base, sites, readings, measured.tests, frozenset(), gaps)
+    baseline = Baseline(base, environments, readings, measured.tests, frozenset(), gaps)
     if not baseline.tests.having("passed"):
-        for site in (site for site in sites if site.fault and site.has_tests):
-            raise EnvironmentFault(site.fault)
-    return await _with_the_cards_tests(rig, baseline, card)
+        for environment in (
+            environment
+            for environment in environments
+            if environment.fault and environment.has_tests
+        ):
+            raise EnvironmentFault(environment.fault)
+    return await _with_the_cards_tests(executor, baseline, card)
 
 
-async def _with_the_cards_tests(rig: Rig, baseline: Baseline, card: Card) -> Baseline:
+async def _with_the_cards_tests(executor: Executor, baseline: Baseline, card: Card) -> Baseline:
     named = {file_of(selector).rstrip("/") for selector in card.tests}
     baseline.require_tools(named)
     outside = frozenset(
@@ -124,23 +145,27 @@ async def _with_the_cards_tests(rig: Rig, baseline: Baseline, card: Card) -> Bas
     )
     if not outside:
         return baseline
-    more = await run_tests(rig, baseline.sites, baseline.base, _selection(rig, outside))
+    more = await run_tests(
+        executor, baseline.environments, baseline.base, _selection(executor, outside)
+    )
     return replace(baseline, tests=baseline.tests | more, outside_suite=outside)
 
 
-def _selection(rig: Rig, files: frozenset[str] | None = None) -> Selection:
-    settings = rig.settings
+def _selection(executor: Executor, files: frozenset[str] | None = None) -> Selection:
+    settings = executor.settings
     return Selection(settings.test_timeout, settings.gate_timeout, files, stop_at_hang=False)
 
 
-async def _measure(rig: Rig, sites: Sequence[Site], base: Snapshot) -> Measurement:
+async def _measure(
+    executor: Executor, environments: Sequence[Environment], base: Snapshot
+) -> Measurement:
     measured = Measurement()
-    for site in sites:
+    for environment in environments:
         found, run = await together(
-            _read(rig, site, base, measured.not_checked),
-            run_site(rig, site, sites, base, _selection(rig)),
+            _read(executor, environment, base, measured.not_checked),
+            run_environment(executor, environment, environments, base, _selection(executor)),
         )
-        fault = _incomplete(run, rig)
+        fault = _incomplete(run, executor)
         measured.diagnostics.append(found)
         measured.faults.append(fault)
         measured.tests |= SuiteRun() if fault else run
@@ -148,17 +173,17 @@ async def _measure(rig: Rig, sites: Sequence[Site], base: Snapshot) -> Measureme
 
 
 async def _read(
-    rig: Rig, site: Site, base: Snapshot, not_checked: list[str]
+    executor: Executor, environment: Environment, base: Snapshot, not_checked: list[str]
 ) -> dict[str, list[Diagnostic]]:
     found: dict[str, list[Diagnostic]] = {}
-    if site.fault or not checkers_of(site):
+    if environment.fault or not checkers_of(environment):
         return found
-    async with rig.copy(base, [site]) as tree:
-        for checker in checkers_of(site):
-            label = site.label(checker.name)
+    async with executor.copy(base, [environment]) as tree:
+        for checker in checkers_of(environment):
+            label = environment.label(checker.name)
             try:
-                if checker.is_installed(site):
-                    found[checker.name] = await checker.check(rig, tree, site, base)
+                if checker.is_installed(environment):
+                    found[checker.name] = await checker.check(executor, tree, environment, base)
                 else:
                     not_checked.append(f"{label}: configured, but not installed")
             except ToolFailed as failure:
@@ -166,11 +191,11 @@ async def _read(
     return found
 
 
-def _incomplete(tests: SuiteRun, rig: Rig) -> str:
+def _incomplete(tests: SuiteRun, executor: Executor) -> str:
     """Without every test's result on the base, a later regression could go unseen."""
-    if tests.seconds >= rig.settings.gate_timeout:
+    if tests.seconds >= executor.settings.gate_timeout:
         return (
-            f"The base's tests did not finish in {rig.settings.gate_timeout:g} s. "
+            f"The base's tests did not finish in {executor.settings.gate_timeout:g} s. "
             "If they are only slow, raise the gate_timeout setting."
         )
     for crash in tests.having("crashed"):
@@ -179,13 +204,15 @@ def _incomplete(tests: SuiteRun, rig: Rig) -> str:
     return ""
 
 
-def _missing_dependency(site: Site, measured: Measurement, card: Card, base: Snapshot) -> str:
+def _missing_dependency(
+    environment: Environment, measured: Measurement, card: Card, base: Snapshot
+) -> str:
     """A declared package that is not installed is this machine's fault, not a model's task."""
-    ours = measured.tests.keeping(lambda result: site.owns(result.path))
+    ours = measured.tests.keeping(lambda result: environment.owns(result.path))
     blocked = [r for r in ours.red if concerns(card.tests, r) or not ours.having("passed")]
     missing = {module for result in blocked for module in _NOT_FOUND.findall(result.message)}
     for module in _declared(missing, base) if missing else ():
-        where = f" for {site.python.program}" if site.python else ""
+        where = f" for {environment.python.program}" if environment.python else ""
         return (
             f'The tests need "{module}", which is not installed{where}. '
             "Install the project's dependencies."

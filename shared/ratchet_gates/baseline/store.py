@@ -14,8 +14,8 @@ from pydantic import TypeAdapter
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import agent_home
-from ratchet_ecosystems.base.environment import Site
-from ratchet_ecosystems.base.executor import Rig, remove_tree
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor, remove_tree
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_repo.snapshot import Snapshot
 
@@ -36,28 +36,28 @@ class Measurement:
 class BaselineStore:
     """A run works on copies of the tools' caches, so no patch can write to the next run's."""
 
-    rig: Rig
+    executor: Executor
     folder: Path | None  # None for a pull request, whose base is itself someone's patch.
     key: str
 
     @classmethod
-    def open(cls, rig: Rig, sites: Sequence[Site], base: Snapshot) -> Self:
-        if rig.origin.is_relative_to(rig.scratch):
-            return cls(rig, None, "")
+    def open(cls, executor: Executor, environments: Sequence[Environment], base: Snapshot) -> Self:
+        if executor.origin.is_relative_to(executor.scratch):
+            return cls(executor, None, "")
         key = hashlib.sha256()
-        for part in _deciding(rig, sites, base):
+        for part in _deciding(executor, environments, base):
             key.update(ascii(part).encode())
-        name = hashlib.sha256(os.fsencode(rig.origin)).hexdigest()[:24]
-        return cls(rig, agent_home() / "cache/baselines" / name, key.hexdigest())
+        name = hashlib.sha256(os.fsencode(executor.origin)).hexdigest()[:24]
+        return cls(executor, agent_home() / "cache/baselines" / name, key.hexdigest())
 
     def restore(self) -> Measurement | None:
         """The tools' caches come back in any case, as they help with a near commit too."""
         if self.folder is None:
             return None
         try:
-            shutil.copytree(self.folder / "caches", self.rig.caches, symlinks=True)
+            shutil.copytree(self.folder / "caches", self.executor.caches, symlinks=True)
         except OSError:
-            remove_tree(self.rig.caches)
+            remove_tree(self.executor.caches)
             return None
         with suppress(OSError, ValueError):
             file = self.folder / f"{self.key}.json"
@@ -68,25 +68,27 @@ class BaselineStore:
     def keep(self, measured: Measurement) -> None:
         if self.folder is None or any(measured.faults) or measured.tests.having("hung"):
             return
-        draft = self.rig.scratch / "baseline"
+        draft = self.executor.scratch / "baseline"
         with suppress(OSError, ValueError):  # It only saves time.
-            self.rig.caches.mkdir(exist_ok=True)
-            shutil.copytree(self.rig.caches, draft / "caches", symlinks=True)
+            self.executor.caches.mkdir(exist_ok=True)
+            shutil.copytree(self.executor.caches, draft / "caches", symlinks=True)
             (draft / f"{self.key}.json").write_bytes(TypeAdapter(Measurement).dump_json(measured))
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             if self.folder.exists():
-                self.folder.rename(self.rig.scratch / "outdated")
+                self.folder.rename(self.executor.scratch / "outdated")
             draft.rename(self.folder)
 
 
-def _deciding(rig: Rig, sites: Sequence[Site], base: Snapshot) -> Iterator[object]:
+def _deciding(
+    executor: Executor, environments: Sequence[Environment], base: Snapshot
+) -> Iterator[object]:
     """Everything that could change what the tools say."""
-    settings = rig.settings
-    yield rig.sandbox.name, rig.sandbox.system
+    settings = executor.settings
+    yield executor.sandbox.name, executor.sandbox.system
     yield settings.test_timeout, settings.gate_timeout, settings.memory_mb
     yield max(file.stat().st_mtime for file in Path(__file__).parent.rglob("*.py"))
-    for site in sites:
-        yield replace(site, python=None, versions=dict(sorted(site.versions.items())))
+    for environment in environments:
+        yield replace(environment, python=None, versions=dict(sorted(environment.versions.items())))
     for parent, folders, names in os.walk(base.root):
         folders.sort()
         for file in (Path(parent, name) for name in sorted(names)):

@@ -92,19 +92,21 @@ def _gap(
     targets: list[str] | None,
 ) -> str | None:
     """Why an import resolves to nothing. Go's, Rust's and Java's compilers say so themselves."""
-    state, family, site = resolver.snapshot, family_of(path), baseline.site_of(path)
+    state, family, environment = resolver.snapshot, family_of(path), baseline.environment_of(path)
     if targets is None:
         return "resolves to no file"
     if family == "python" and (home := resolver.python_module(path, item.module)):
         return _absent_name(resolver, path, item, home)
-    if targets or site is None or family not in ("python", "javascript"):
+    if targets or environment is None or family not in ("python", "javascript"):
         return None
-    name = item.module.partition(".")[0] if site.python else node_package(item.module)
-    if site.python:
-        is_there = name in site.python.modules or name in sys.stdlib_module_names
+    name = item.module.partition(".")[0] if environment.python else node_package(item.module)
+    if environment.python:
+        is_there = name in environment.python.modules or name in sys.stdlib_module_names
     else:
         is_there = (
-            name in site.versions or name in _NODE_BUILTINS or not _NODE_PACKAGE.fullmatch(name)
+            name in environment.versions
+            or name in _NODE_BUILTINS
+            or not _NODE_PACKAGE.fullmatch(name)
         )
     if is_there or _is_declared(state, name) or _is_in_use(graph, name):
         return None

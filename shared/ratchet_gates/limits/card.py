@@ -22,7 +22,7 @@ def _breach(card: Card, baseline: Baseline, state: Snapshot, path: str) -> str |
         return f"Protected file: {path}"
     if matches(card.allow_test_changes, path):
         return None
-    if changes_a_gate(baseline.sites, state, path):
+    if changes_a_gate(baseline.environments, state, path):
         return f"Test and tool configuration may not change (see allowTestChanges): {path}"
     if is_test and base.has(path):
         may_grow = baseline.holds_tests(path) or path.endswith(".snap")

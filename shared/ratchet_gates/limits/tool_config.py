@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.file_roles import is_tool_config
 from ratchet_repo.projects.manifests import document, table
@@ -23,11 +23,14 @@ _HOOKS = re.compile(
 )
 
 
-def changes_a_gate(sites: Sequence[Site], state: Snapshot, path: str) -> bool:
-    around = [site for site in sites if site.holds(path)]
-    if any(_HOOKS.search(inner) for inner in (path, *(site.inner(path) for site in around))):
+def changes_a_gate(environments: Sequence[Environment], state: Snapshot, path: str) -> bool:
+    around = [environment for environment in environments if environment.holds(path)]
+    if any(
+        _HOOKS.search(inner)
+        for inner in (path, *(environment.inner(path) for environment in around))
+    ):
         return True
-    if any(_drives_own_commands(site, path) for site in around):
+    if any(_drives_own_commands(environment, path) for environment in around):
         return True
     if is_tool_config(path):
         return True
@@ -37,11 +40,11 @@ def changes_a_gate(sites: Sequence[Site], state: Snapshot, path: str) -> bool:
     return not is_new_package and _sections(state, path) != _sections(state.base, path)
 
 
-def _drives_own_commands(site: Site, path: str) -> bool:
-    commands = site.overrides.commands.values()
+def _drives_own_commands(environment: Environment, path: str) -> bool:
+    commands = environment.overrides.commands.values()
     scripts = {word.removeprefix("./") for command in commands for word in command.run[:2]}
     is_build_file = re.fullmatch(r"pom\.xml|.*\.gradle(\.kts)?|Makefile|justfile", name_of(path))
-    return bool(commands) and (site.inner(path) in scripts or bool(is_build_file))
+    return bool(commands) and (environment.inner(path) in scripts or bool(is_build_file))
 
 
 def _sections(snapshot: Snapshot, path: str) -> dict[str, Any]:

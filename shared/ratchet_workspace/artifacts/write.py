@@ -75,19 +75,19 @@ def _versioned(document: dict[str, Any]) -> bytes:
 
 def _manifest(report: Report, record: Record) -> dict[str, Any]:
     tools: dict[str, dict[str, str]] = {}
-    for site in record.referee.gates.baseline.sites if record.referee else ():
+    for environment in record.judge.gates.baseline.environments if record.judge else ():
         names = [
             "python",
             "node",
-            *(t.package for t in checkers_of(site)),
-            *(t.package for t in runners_of(site)),
+            *(t.package for t in checkers_of(environment)),
+            *(t.package for t in runners_of(environment)),
         ]
-        used = {name: site.versions[name] for name in names if name in site.versions}
-        tools.setdefault(site.folder or ".", {}).update(used)
+        used = {name: environment.versions[name] for name in names if name in environment.versions}
+        tools.setdefault(environment.folder or ".", {}).update(used)
     return {
         "ratchet": version("ratchet-agent"),
         "baseCommit": report.base_commit,
-        "sandbox": record.referee and record.referee.gates.rig.sandbox.name,
+        "sandbox": record.judge and record.judge.gates.executor.sandbox.name,
         "models": [model.name for model in record.models],
         "calls": [call.model_dump() for model in record.models for call in model.calls],
         "tools": tools,

@@ -14,7 +14,7 @@ from ratchet_builder.authors.lines.gaps import Gap, exits_of, gaps_in
 from ratchet_builder.authors.lines.writer import Ask, LineWriter
 from ratchet_builder.context.focus import RIVAL_SHARE
 from ratchet_builder.context.rank import Suspect
-from ratchet_builder.context.shown_lines import Anchors
+from ratchet_builder.context.shown_lines import ShownLines
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
@@ -64,12 +64,12 @@ class LineRepair:
         is_long = estimate_tokens(join_lines(code)) > _SHORT_FUNCTION_TOKENS * attempt
         return is_long or bool(self._near_misses) or self.copies >= _MOST_COPIES
 
-    async def survivors(self, ask: Ask, anchors: Anchors) -> AsyncIterator[Snapshot]:
+    async def survivors(self, ask: Ask, shown_lines: ShownLines) -> AsyncIterator[Snapshot]:
         """Each state that passes the nearest tests, and last the one that fails the fewest."""
         nearest, fewest = None, len(self._failing)
         for _ in range(_VISITS):
             gap = max(self.gaps, key=self._promise)
-            anchors.add(self.state, gap.path, range(gap.unit.lines.start, gap.lines.start))
+            shown_lines.add(self.state, gap.path, range(gap.unit.lines.start, gap.lines.start))
             looks_ahead = bool(self._visits[gap] % 2)
             writer = LineWriter(ask, self.card, self.state, self.errors[0], gap, looks_ahead)
             async for state, run in self._visit(writer):

@@ -124,9 +124,12 @@ async def _modules_named(scene: Scene, path: str, word: str) -> set[Statement]:
         for module, file in (await modules_for(scene, path)).items()
         if module.rpartition(".")[2] == word and attributes <= words_in([scene.state.text(file)])
     }
-    site = scene.gates.baseline.site_of(path)
+    environment = scene.gates.baseline.environment_of(path)
     is_there = word in sys.stdlib_module_names or (
-        site and site.python and word in site.python.modules and is_declared(scene, word)
+        environment
+        and environment.python
+        and word in environment.python.modules
+        and is_declared(scene, word)
     )
     return ours or await _fitting(scene, path, word, [Statement("", word)] if is_there else [])
 

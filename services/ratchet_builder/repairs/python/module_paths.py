@@ -78,7 +78,7 @@ def _is_to_come(scene: Scene, path: str, module: str) -> bool:
 
 async def _modules_meant(scene: Scene, path: str, unit: Unit, wrong: str) -> set[str]:
     """A slip of one letter, the same module in another package, or the home of all its names."""
-    ours, site = await modules_for(scene, path), scene.gates.baseline.site_of(path)
+    ours, environment = await modules_for(scene, path), scene.gates.baseline.environment_of(path)
     names = [s.name for s in statements_of(unit) if unit.module and s.name != "*"]
     offered = {
         module
@@ -86,7 +86,10 @@ async def _modules_meant(scene: Scene, path: str, unit: Unit, wrong: str) -> set
         if all(f"{module}.{n}" in ours or n in words_in([scene.state.text(file)]) for n in names)
     }
     whole, (top, dot, rest) = absolute(scene, path, wrong), wrong.partition(".")
-    installed = {*sys.stdlib_module_names, *(site.python.modules if site and site.python else ())}
+    installed = {
+        *sys.stdlib_module_names,
+        *(environment.python.modules if environment and environment.python else ()),
+    }
     outside = {name + dot + rest for name in near(top, installed) if not name.startswith("_")}
     if top in installed and not scene.resolver.python_module(path, top):
         parent = wrong.rpartition(".")[0]

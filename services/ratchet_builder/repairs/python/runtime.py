@@ -30,17 +30,21 @@ async def ask(
     load: Sequence[str] = (),
 ) -> list[Any]:
     """In the environment of `path`, with the files in `load` imported. Empty if it cannot say."""
-    rig, state, site = scene.gates.rig, scene.state, scene.gates.baseline.site_of(path)
-    if site is None or site.python is None:
+    executor, state, environment = (
+        scene.gates.executor,
+        scene.state,
+        scene.gates.baseline.environment_of(path),
+    )
+    if environment is None or environment.python is None:
         return []
     modules = [module_name(state, file) for file in load]
     request = json.dumps({"load": modules, "question": question, "arguments": arguments})
     script = Path(__file__).with_name("introspection.py").read_text()
-    async with rig.copy(state) as tree:
-        roots = (*site.import_roots, *(import_root(state, file) for file in load))
-        env = {"PYTHONPATH": os.pathsep.join(str(rig.sandbox.root(tree) / r) for r in roots)}
-        argv = [str(site.python.program), "-c", script, request]
-        outcome = await rig.run(tree, site, argv, seconds=_SECONDS, env=env)
+    async with executor.copy(state) as tree:
+        roots = (*environment.import_roots, *(import_root(state, file) for file in load))
+        env = {"PYTHONPATH": os.pathsep.join(str(executor.sandbox.root(tree) / r) for r in roots)}
+        argv = [str(environment.python.program), "-c", script, request]
+        outcome = await executor.run(tree, environment, argv, seconds=_SECONDS, env=env)
     try:
         answer = json.loads(outcome.stdout)
     except ValueError:
