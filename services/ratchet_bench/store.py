@@ -8,11 +8,10 @@ from pydantic import ValidationError
 
 from ratchet.contracts.benches import Bench, Row
 from ratchet.errors import InputError, did_you_mean
-from ratchet.service.child_runs import digest
 from ratchet.service.job_store import JOB_ID
 from ratchet.settings.load import agent_home
-from ratchet.storage import only_writer, replace_file
-from ratchet_ecosystems.base.executor import remove_tree
+from ratchet.storage import only_writer, remove_tree, replace_file
+from ratchet.text import digest
 
 
 def names() -> list[str]:

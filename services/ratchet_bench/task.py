@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ratchet.contracts.card import Card
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git
-from ratchet.service.child_runs import digest
 from ratchet.settings.load import agent_home
+from ratchet.text import digest
 
 Files = Mapping[str, bytes]
 

@@ -8,10 +8,9 @@ from pydantic import JsonValue
 from ratchet.cards import load_card
 from ratchet.contracts.chores import Optimization, OptimizeRequest, Retry
 from ratchet.contracts.learning import Standing
-from ratchet.contracts.runs import Report, Rival, RunRequest
+from ratchet.contracts.runs import Report, Rival, RunRequest, is_measurable
 from ratchet.service.child_runs import ChildRuns
 from ratchet.settings.load import load_settings
-from ratchet_gates.fitness import is_measurable
 from ratchet_workspace.artifacts.jobs import FinishedRun, recent_runs
 
 _CAREFULLY: dict[str, JsonValue] = {"mantra": "thoroughly_precise", "recall": False}

@@ -2,9 +2,10 @@
 
 import fcntl
 import os
+import shutil
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
 import aiosqlite
@@ -83,3 +84,13 @@ def _migrate(path: Path, migrations: Sequence[Migration]) -> None:
                 database.execute(statement)
         database.execute(f"PRAGMA user_version = {len(migrations)}")
         database.execute("COMMIT")
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a folder, even where tests took away the permission to."""
+    for folder, names, _ in os.walk(path):
+        for child in (Path(folder, name) for name in names):
+            if not child.is_symlink():
+                with suppress(OSError):
+                    child.chmod(0o700)
+    shutil.rmtree(path, ignore_errors=True)

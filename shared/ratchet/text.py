@@ -1,6 +1,7 @@
 """Text as people save it, and text cut to size."""
 
 import codecs
+import hashlib
 import re
 from pathlib import Path
 
@@ -78,3 +79,7 @@ def literal(text: str) -> str:
         return text
     ticks = "`" * (1 + max(map(len, re.findall(r"`+", text)), default=0))
     return f"{ticks} {text} {ticks}"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

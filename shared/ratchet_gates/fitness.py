@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ratchet.contracts.pushes import may_be_pushed
-from ratchet.contracts.runs import Report, Rival
+from ratchet.contracts.runs import Report, Rival, is_measurable
 from ratchet.text import clip
 from ratchet_builder.attempts.history import Candidate
 from ratchet_repo.projects.file_roles import is_prose, is_test
 
 _HALVING_LINES = 25  # A change of this size earns half of what brevity can.
 _LONG_LINES = 8
-_MARGIN = 0.03
 _MOST_HINTS = 6
 
 
@@ -35,10 +34,6 @@ def fitness_of(report: Report, best: Candidate) -> dict[str, Any]:
 def against(report: Report, rival: Rival) -> dict[str, str]:
     is_better = report.verdict == "accepted" and is_measurable(report.fitness - rival.fitness)
     return {"replaces" if is_better else "outdone_by": rival.run_id}
-
-
-def is_measurable(lead: float) -> bool:
-    return round(lead, 3) >= _MARGIN
 
 
 def _few(hints: Sequence[str]) -> tuple[str, ...]:

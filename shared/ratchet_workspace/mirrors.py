@@ -15,9 +15,8 @@ from ratchet.contracts.runs import Remote, RunRequest
 from ratchet.errors import InputError
 from ratchet.git.command import Git, commit_named, head_commit, repository_root
 from ratchet.git.remotes import fetch
-from ratchet.service.child_runs import digest
 from ratchet.settings.load import agent_home
-from ratchet.text import decode_saved
+from ratchet.text import decode_saved, digest
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ratchet.concurrency import off_loop
 from ratchet.settings.load import agent_home
-from ratchet_ecosystems.base.executor import remove_tree
+from ratchet.storage import remove_tree
 
 
 @asynccontextmanager

@@ -8,7 +8,8 @@ from ratchet.contracts.judging import JudgeRequest
 from ratchet.service.client import connect
 from ratchet.settings.load import Settings
 from ratchet_gates.inspection import Inspection
-from ratchet_judge.security import doubts_in, screen, with_security
+from ratchet_gates.security_scan import doubts_in, screen
+from ratchet_judge.security import with_security
 from ratchet_judge.verdict import judge_by_rule
 from ratchet_security.scope import in_memory
 from tests.support.planting import PASSWORD

@@ -6,7 +6,7 @@ from itertools import accumulate
 from ratchet_builder.context.rank import Clues, Spectrum
 from ratchet_ecosystems.base.results import Result, concerns
 from ratchet_gates.inspection import Gates
-from ratchet_judge.evidence.proof import source_of_tests
+from ratchet_gates.testing.source import source_of_tests
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 

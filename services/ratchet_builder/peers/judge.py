@@ -13,8 +13,9 @@ from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.edits.polish import polish
 from ratchet_builder.peers.clients import Peers
 from ratchet_gates.inspection import Gates
+from ratchet_gates.security_scan import doubts_in, screen
 from ratchet_judge.evidence.proof import gather_evidence
-from ratchet_judge.security import doubts_in, screen, with_security
+from ratchet_judge.security import with_security
 from ratchet_repo.snapshot import Snapshot
 from ratchet_workspace.checkout import Workspace
 

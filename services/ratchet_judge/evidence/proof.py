@@ -1,11 +1,12 @@
 """For a patch whose gates are green: what proves the change, and what casts doubt on it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from ratchet.contracts.findings import Evidence, Scope
 from ratchet_ecosystems.base.results import SuiteRun, file_of, is_about_one_test, selects
 from ratchet_gates.inspection import Gates, Inspection
+from ratchet_gates.testing.source import one_each, source_of_tests
 from ratchet_gates.testing.split import is_only_tests, tests_half
 from ratchet_judge.evidence.coverage import changed_statements, is_traceable, measure_coverage
 from ratchet_judge.integrity.patterns import suspicions
@@ -22,7 +23,7 @@ async def gather_evidence(gates: Gates, state: Snapshot, inspection: Inspection)
     proving, unsteady = await _proof(gates, state, inspection) if scope == "code" else ([], [])
     changed = changed_statements(gates, state)
     traceable = {path: found for path, found in changed.items() if is_traceable(gates, path)}
-    test_code = {(file_of(test), source_of_tests(state, [test])) for test in _one_each(proving)}
+    test_code = {(file_of(test), source_of_tests(state, [test])) for test in one_each(proving)}
     return Evidence(
         scope=scope,
         proving_tests=tuple(proving),
@@ -43,20 +44,6 @@ async def prove_ahead(gates: Gates, has_time: Callable[[], bool]) -> None:
     for number in range(gates.flakes.rounds):
         if has_time():
             await gates.flakes.rerun_on_base(gates.baseline.base, failing[:_MOST_RERUN], number)
-
-
-def source_of_tests(snapshot: Snapshot, tests: Iterable[str]) -> str:
-    """The tests' functions, dedented; the whole file where one is inherited or generated."""
-    parts = set()
-    for test in _one_each(tests):
-        lines, unit = snapshot.lines(file_of(test)), function_of_test(snapshot, test)
-        own = [line.removeprefix(unit.indent) for line in unit.of(lines)] if unit else lines
-        parts.add("\n".join(own))
-    return "\n".join(sorted(parts))
-
-
-def _one_each(tests: Iterable[str]) -> set[str]:
-    return {re.sub(r"(\.py::[^\[]*)\[.*", r"\1", test) for test in tests}
 
 
 def _named_tests(gates: Gates, tests: SuiteRun) -> Iterator[str]:

@@ -14,8 +14,8 @@ from ratchet.text import clip, printable
 from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.inspection import Gates
 from ratchet_gates.open_gates import open_gates
+from ratchet_gates.security_scan import doubts_in, errors_in, screen
 from ratchet_gates.testing.split import code_half
-from ratchet_judge.security import doubts_in, errors_in, screen
 from ratchet_repo.snapshot import Snapshot
 from ratchet_upkeep.observer.merged_patches import Landing, landings
 from ratchet_workspace.artifacts.jobs import recent_runs

@@ -11,8 +11,8 @@ from pydantic import Field, ValidationError
 from ratchet.contracts import Contract
 from ratchet.contracts.chores import Thread
 from ratchet.errors import InputError
-from ratchet.service.child_runs import digest
 from ratchet.storage import only_writer, replace_file
+from ratchet.text import digest
 from ratchet_workspace.mirrors import Place
 
 

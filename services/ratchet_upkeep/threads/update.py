@@ -11,7 +11,8 @@ from ratchet.contracts.runs import Report
 from ratchet.errors import EnvironmentFault
 from ratchet.git.command import commit_named
 from ratchet.git.patches import holds, patch_between, tree_if_it_fits, tree_with
-from ratchet.service.child_runs import ChildRuns, digest
+from ratchet.service.child_runs import ChildRuns
+from ratchet.text import digest
 from ratchet_upkeep.threads.branches import Branches
 from ratchet_upkeep.threads.store import ThreadStore
 from ratchet_workspace.artifacts.jobs import FinishedRun

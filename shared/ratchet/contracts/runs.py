@@ -17,6 +17,8 @@ from ratchet.errors import Fault
 Slug = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
 Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 
+_FITNESS_MARGIN = 0.03
+
 
 class Remote(Contract):
     """A pull request: the builder fetches it, and takes policy from its target branch."""
@@ -41,6 +43,11 @@ class Rival(Contract):
     fitness: float
     hints: tuple[str, ...] = ()
     usd: float  # The most that the try may cost.
+
+
+def is_measurable(lead: float) -> bool:
+    """Whether one patch's lead in fitness over another's is more than noise."""
+    return round(lead, 3) >= _FITNESS_MARGIN
 
 
 class RunRequest(JobRequest, RunMode):

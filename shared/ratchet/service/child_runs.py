@@ -1,6 +1,5 @@
 """What a chore has to work with: the builder's own runs, and the other services."""
 
-import hashlib
 from dataclasses import dataclass
 
 from ratchet.contracts import Contract
@@ -11,6 +10,7 @@ from ratchet.service.client import JobClient, call
 from ratchet.service.job_store import JobStore
 from ratchet.service.launching import launch
 from ratchet.service.progress import Progress
+from ratchet.text import digest
 from ratchet_builder.peers.clients import Peers
 
 
@@ -35,7 +35,3 @@ class ChildRuns:
                 await call(learning, "POST", f"/v1/{route}", json=news.model_dump(mode="json"))
         except RatchetError as error:
             await self.progress.note(f"Learning was not told. {error}")
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings
+from ratchet.storage import remove_tree
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_repo.paths import folders_above
 from ratchet_repo.snapshot import Snapshot
@@ -123,13 +124,3 @@ def read_left_behind(path: Path) -> bytes:
         if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_RESULT:
             return path.read_bytes()
     return b""
-
-
-def remove_tree(path: Path) -> None:
-    """Remove a folder, even where tests took away the permission to."""
-    for folder, names, _ in os.walk(path):
-        for child in (Path(folder, name) for name in names):
-            if not child.is_symlink():
-                with suppress(OSError):
-                    child.chmod(0o700)
-    shutil.rmtree(path, ignore_errors=True)

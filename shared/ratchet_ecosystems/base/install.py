@@ -12,9 +12,10 @@ from pathlib import Path
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import agent_home
+from ratchet.storage import remove_tree
 from ratchet.text import tail
 from ratchet_ecosystems.base.environment import Environment
-from ratchet_ecosystems.base.executor import Executor, remove_tree
+from ratchet_ecosystems.base.executor import Executor
 from ratchet_repo.projects.file_roles import is_configuration
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Tree

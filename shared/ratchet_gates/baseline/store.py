@@ -12,10 +12,13 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
+import ratchet_ecosystems
+import ratchet_gates
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import agent_home
+from ratchet.storage import remove_tree
 from ratchet_ecosystems.base.environment import Environment
-from ratchet_ecosystems.base.executor import Executor, remove_tree
+from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_repo.snapshot import Snapshot
 
@@ -47,17 +50,11 @@ class BaselineStore:
         key = hashlib.sha256()
         for part in _deciding(executor, environments, base):
             key.update(ascii(part).encode())
-        name = hashlib.sha256(os.fsencode(executor.origin)).hexdigest()[:24]
-        return cls(executor, agent_home() / "cache/baselines" / name, key.hexdigest())
+        return cls(executor, _folder_for(executor), key.hexdigest())
 
     def restore(self) -> Measurement | None:
         """The tools' caches come back in any case, as they help with a near commit too."""
-        if self.folder is None:
-            return None
-        try:
-            shutil.copytree(self.folder / "caches", self.executor.caches, symlinks=True)
-        except OSError:
-            remove_tree(self.executor.caches)
+        if self.folder is None or not restore_caches(self.executor):
             return None
         with suppress(OSError, ValueError):
             file = self.folder / f"{self.key}.json"
@@ -79,6 +76,21 @@ class BaselineStore:
             draft.rename(self.folder)
 
 
+def restore_caches(executor: Executor) -> bool:
+    """Give a run its own copy of what the tools built for this checkout's last baseline."""
+    try:
+        shutil.copytree(_folder_for(executor) / "caches", executor.caches, symlinks=True)
+    except OSError:
+        remove_tree(executor.caches)
+        return False
+    return True
+
+
+def _folder_for(executor: Executor) -> Path:
+    name = hashlib.sha256(os.fsencode(executor.origin)).hexdigest()[:24]
+    return agent_home() / "cache/baselines" / name
+
+
 def _deciding(
     executor: Executor, environments: Sequence[Environment], base: Snapshot
 ) -> Iterator[object]:
@@ -86,7 +98,8 @@ def _deciding(
     settings = executor.settings
     yield executor.sandbox.name, executor.sandbox.system
     yield settings.test_timeout, settings.gate_timeout, settings.memory_mb
-    yield max(file.stat().st_mtime for file in Path(__file__).parent.rglob("*.py"))
+    for package in (ratchet_ecosystems, ratchet_gates):
+        yield max(file.stat().st_mtime for file in Path(package.__path__[0]).rglob("*.py"))
     for environment in environments:
         yield replace(environment, python=None, versions=dict(sorted(environment.versions.items())))
     for parent, folders, names in os.walk(base.root):

@@ -10,7 +10,7 @@ from pathlib import Path
 from ratchet.errors import InputError
 from ratchet.service.job_store import JOB_ID
 from ratchet.settings.load import agent_home
-from ratchet_ecosystems.base.executor import remove_tree
+from ratchet.storage import remove_tree
 from ratchet_workspace.artifacts.read import PastRun, runs_in
 
 _DAY = 86_400
