@@ -1,7 +1,8 @@
 import pytest
 
 from ratchet.errors import InputError
-from ratchet.settings.load import load_settings
+from ratchet.settings.load import Settings, load_settings
+from ratchet.settings.types import Count, RepositoryMaySet, is_open_to_repositories
 
 
 def test_flags_beat_variables_which_beat_the_repository_which_beats_the_user(home, monkeypatch):
@@ -43,3 +44,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(encoding):
 def test_a_bad_or_overreaching_repository_file_is_refused_by_cause(text, message):
     with pytest.raises(InputError, match=message):
         load_settings({}, text.encode())
+
+
+def test_a_setting_that_does_not_say_otherwise_is_the_users_alone():
+    class Later(Settings):
+        unmarked: str = ""
+        marked: RepositoryMaySet[Count | None] = None
+
+    fields = Later.model_fields
+    assert not is_open_to_repositories(fields["unmarked"])
+    assert is_open_to_repositories(fields["marked"])

@@ -9,8 +9,6 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from ratchet.settings.types import Names, not_a_flag
 
-DOCS_USER_ONLY = {"docs_sites", "docs_manuals", "docs_fresh_days", "docs_webhook"}
-
 # By the name that code imports. Each address is tried in turn, so the installed version's is first.
 _MANUALS = {
     "python": "docs.python.org/{major}.{minor}/ docs.python.org/3/",

@@ -4,17 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from ratchet.settings.types import Count, Url
-
-LEARNING_USER_ONLY = {
-    "learning_url",
-    "share_experience",
-    "learn_model",
-    "learn_weights",
-    "learn_min_examples",
-    "learn_epochs",
-    "learn_rate",
-}
+from ratchet.settings.types import Count, RepositoryMaySet, Url
 
 
 def _in_ollama(model: str) -> str:
@@ -26,9 +16,9 @@ def _in_ollama(model: str) -> str:
 class LearningSettings(BaseModel):
     """Each one is described in docs/learning.md."""
 
-    learning: bool = True
-    recall: bool = True
-    organisation: str | None = None
+    learning: RepositoryMaySet[bool] = True
+    recall: RepositoryMaySet[bool] = True
+    organisation: RepositoryMaySet[str | None] = None
     share_experience: bool = False
     learning_url: Url | None = None
     learn_model: Annotated[str, AfterValidator(_in_ollama)] | None = None

@@ -10,21 +10,23 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from ratchet.contracts.card import Mantra, as_word
 from ratchet.errors import InputError
-from ratchet.settings.docs import DOCS_USER_ONLY, DocsSettings
-from ratchet.settings.learning import LEARNING_USER_ONLY, LearningSettings
+from ratchet.settings.docs import DocsSettings
+from ratchet.settings.learning import LearningSettings
 from ratchet.settings.overrides import OwnPatcher, Package
-from ratchet.settings.security import SECURITY_USER_ONLY, SecuritySettings
+from ratchet.settings.security import SecuritySettings
 from ratchet.settings.types import (
     Count,
     Dollars,
     ImportRule,
     Names,
+    RepositoryMaySet,
     RepositoryName,
     SandboxName,
     Seconds,
     SlackMember,
     Url,
     as_names,
+    is_open_to_repositories,
     lower,
     not_a_flag,
 )
@@ -39,36 +41,42 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    schema_version: Annotated[int, Field(ge=1, le=1)] = 1
-    models: Names = ()
-    judge_model: str = "none"
-    budget: Count = 6
-    candidates: Annotated[Count, Field(le=32)] = 1
-    mantra: Annotated[Mantra | Literal["auto"] | None, BeforeValidator(as_word)] = None
-    steps: Annotated[int, Field(ge=0), BeforeValidator(not_a_flag)] = 8
-    contracts_first: bool = False
-    run_tokens: Count | None = None
-    run_usd: Dollars | None = None
-    run_seconds: Seconds | None = None
-    min_coverage: Annotated[float, Field(ge=0, le=100), BeforeValidator(not_a_flag)] = 80
-    max_fix_lines: Count = 300
-    context_tokens: Annotated[int, Field(ge=1024)] | None = None
-    first_token_timeout: Seconds = 600
-    idle_timeout: Seconds = 120
-    reply_timeout: Seconds = 1800
-    test_timeout: Seconds = 120
-    gate_timeout: Seconds = 1200
-    memory_mb: Count = 4096
-    sandbox: Annotated[SandboxName, BeforeValidator(lower)] = "auto"
+    schema_version: RepositoryMaySet[Annotated[int, Field(ge=1, le=1)]] = 1
+    models: RepositoryMaySet[Names] = ()
+    judge_model: RepositoryMaySet[str] = "none"
+    budget: RepositoryMaySet[Count] = 6
+    candidates: RepositoryMaySet[Annotated[Count, Field(le=32)]] = 1
+    mantra: RepositoryMaySet[
+        Annotated[Mantra | Literal["auto"] | None, BeforeValidator(as_word)]
+    ] = None
+    steps: RepositoryMaySet[Annotated[int, Field(ge=0), BeforeValidator(not_a_flag)]] = 8
+    contracts_first: RepositoryMaySet[bool] = False
+    run_tokens: RepositoryMaySet[Count | None] = None
+    run_usd: RepositoryMaySet[Dollars | None] = None
+    run_seconds: RepositoryMaySet[Seconds | None] = None
+    min_coverage: RepositoryMaySet[
+        Annotated[float, Field(ge=0, le=100), BeforeValidator(not_a_flag)]
+    ] = 80
+    max_fix_lines: RepositoryMaySet[Count] = 300
+    context_tokens: RepositoryMaySet[Annotated[int, Field(ge=1024)] | None] = None
+    first_token_timeout: RepositoryMaySet[Seconds] = 600
+    idle_timeout: RepositoryMaySet[Seconds] = 120
+    reply_timeout: RepositoryMaySet[Seconds] = 1800
+    test_timeout: RepositoryMaySet[Seconds] = 120
+    gate_timeout: RepositoryMaySet[Seconds] = 1200
+    memory_mb: RepositoryMaySet[Count] = 4096
+    sandbox: RepositoryMaySet[Annotated[SandboxName, BeforeValidator(lower)]] = "auto"
 
-    reruns: Count = 3
-    packages: dict[str, Package] = Field(default_factory=dict)
-    layers: Names = ()
-    forbidden_imports: Annotated[tuple[ImportRule, ...], BeforeValidator(as_names)] = ()
-    exemplary: Names = ()
-    glossary: dict[str, Names] = Field(default_factory=dict)
-    patchers: dict[str, OwnPatcher] = Field(default_factory=dict)
-    flag_required: Names = ()
+    reruns: RepositoryMaySet[Count] = 3
+    packages: RepositoryMaySet[dict[str, Package]] = Field(default_factory=dict)
+    layers: RepositoryMaySet[Names] = ()
+    forbidden_imports: RepositoryMaySet[
+        Annotated[tuple[ImportRule, ...], BeforeValidator(as_names)]
+    ] = ()
+    exemplary: RepositoryMaySet[Names] = ()
+    glossary: RepositoryMaySet[dict[str, Names]] = Field(default_factory=dict)
+    patchers: RepositoryMaySet[dict[str, OwnPatcher]] = Field(default_factory=dict)
+    flag_required: RepositoryMaySet[Names] = ()
     python: str | None = None
     sandbox_image: str | None = None
     host: str = "127.0.0.1"
@@ -100,35 +108,6 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
 
 
 _RUN_BUDGETS = ("run_tokens", "run_usd", "run_seconds")
-_USER_ONLY = {
-    *SECURITY_USER_ONLY,
-    *DOCS_USER_ONLY,
-    *LEARNING_USER_ONLY,
-    "python",
-    "sandbox_image",
-    "host",
-    "port",
-    "max_runs",
-    "n8n_url",
-    "public_url",
-    "dispatch_url",
-    "builders",
-    "forge_api_url",
-    "repositories",
-    "open_issues",
-    "daily_runs",
-    "daily_tokens",
-    "daily_usd",
-    "daily_seconds",
-    "optimize_below",
-    "optimize_runs",
-    "optimize_usd",
-    "keep_days",
-    "link_days",
-    "slack_channel",
-    "slack_approvers",
-    "slack_api_url",
-}
 
 
 def agent_home() -> Path:
@@ -180,7 +159,8 @@ def _within_budgets(repositorys: Settings, users: Settings) -> Settings:
 def _from_repository(config: bytes) -> Settings:
     """A cloned repository is someone else's text, so it gets no say over this machine."""
     layer = _from_toml(decode_saved(config, REPO_CONFIG), REPO_CONFIG)
-    if refused := sorted(layer.model_fields_set & _USER_ONLY):
+    allowed = {n for n, field in Settings.model_fields.items() if is_open_to_repositories(field)}
+    if refused := sorted(layer.model_fields_set - allowed):
         raise InputError(
             f'{REPO_CONFIG}: a repository cannot set "{refused[0]}". '
             f"Move it to {agent_home() / 'config.toml'}."

@@ -1,10 +1,11 @@
 """The kinds of value that settings take, as people write them."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic.fields import FieldInfo
 
 
 def as_names(value: Any) -> Any:
@@ -48,3 +49,13 @@ Count = Annotated[int, Field(gt=0), BeforeValidator(not_a_flag)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(not_a_flag)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_a_flag)]
 SandboxName = Literal["auto", "docker", "bwrap", "none"]
+
+
+_OPEN = object()
+Value = TypeVar("Value")
+RepositoryMaySet = Annotated[Value, _OPEN]
+"""A cloned repository is someone else's text, so a setting without this is the user's alone."""
+
+
+def is_open_to_repositories(field: FieldInfo) -> bool:
+    return _OPEN in field.metadata
