@@ -30,6 +30,7 @@ from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import equip
 from ratchet_gates.baseline.measure import measure_baseline
 from ratchet_gates.inspection import Gates
+from ratchet_judge.integrity.patterns import suspicions
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import open_workspace
@@ -67,7 +68,7 @@ class _SparingGates(Gates):
 
 @dataclass
 class GatesOnly:
-    """The referee and its progress, less the evidence and the judge, which no repair depends on."""
+    """The judge's client and its progress, less the evidence, which no repair depends on."""
 
     gates: Gates
     runs: int = 0
@@ -80,7 +81,8 @@ class GatesOnly:
     async def examine(self, proposed: Snapshot) -> Candidate:
         self.runs += 1
         state = await polish(self.gates, proposed)
-        return Candidate(state, await self.gates.inspect(state))
+        found = tuple(suspicions(self.gates.baseline, state, ()))
+        return Candidate(state, await self.gates.inspect(state), suspicions=found)
 
     async def stage(self, text: str) -> None:
         self.said.append(text)

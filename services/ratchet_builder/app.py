@@ -1,7 +1,7 @@
 """The builder's routes."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, HTTPException
 from fastapi.responses import FileResponse
@@ -13,46 +13,32 @@ from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
-from ratchet.service.progress import Progress
+from ratchet_builder.ask import answer
+from ratchet_builder.budget.presets import mantra_in
 from ratchet_builder.peers.clients import Peers
 from ratchet_builder.push import push
 from ratchet_builder.run.pipeline import build
 from ratchet_workspace.artifacts.jobs import finished_run
 
-
-async def _answer(question: Question, progress: Progress) -> Answer:
-    from ratchet_builder.ask import answer  # `agent verify` needs none of it.
-
-    return await answer(question, progress)
+__all__ = ["Peers", "create_app", "mantra_in"]
 
 
-def create_app(hosting: Hosting, peers: Peers, with_chores: bool = True) -> FastAPI:
-    """A single run is spared the chores' code and databases."""
+def create_app(hosting: Hosting, peers: Peers) -> FastAPI:
     runs = Jobs("builder", RunRequest, lambda run, progress: build(run, progress, peers), hosting)
     pushes = Jobs(
         "pushes", PushRequest, lambda order, progress: push(order, progress, runs.store), hosting
     )
-    questions = Jobs("questions", Question, _answer, hosting)
+    questions = Jobs("questions", Question, answer, hosting)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with (
-            runs.running(),
-            pushes.running(),
-            questions.running(),
-            chores() if chores else nullcontext(),
-        ):
+        async with runs.running(), pushes.running(), questions.running():
             yield
 
     app = create_service("builder", hosting.token, lifespan)
     add_job_routes(app, "/v1/runs", runs, RunRequest, Job[RunResult])
     add_job_routes(app, "/v1/pushes", pushes, PushRequest, Job[PushResult])
     add_job_routes(app, "/v1/questions", questions, Question, Job[Answer])
-    chores = None
-    if with_chores:
-        from ratchet_upkeep.app import add_chores
-
-        chores = add_chores(app, hosting, runs, peers)
 
     @app.get("/v1/runs/{run_id}/artifacts/{name}", response_class=FileResponse)
     async def artifact(run_id: str, name: str) -> FileResponse:

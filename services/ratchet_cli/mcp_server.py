@@ -32,6 +32,10 @@ from ratchet_cli.commands.brief import brief_of
 from ratchet_cli.commands.init import starter
 from ratchet_cli.commands.teach import store_rule
 from ratchet_cli.host.services import hosted_builder, one_command
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Repo,
+)
 
 Answer = dict[str, Any]
 _LONGEST_DIFF = 30_000
@@ -153,7 +157,8 @@ class Tools:
             raise
 
 
-def serve(repo: Path) -> int:
+@command
+def serve(repo: Repo = Path()) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # A thread reads the input, and cannot be woken.
     asyncio.run(_serve(repository_root(repo)))
     return 0

@@ -24,7 +24,7 @@ from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 from ratchet.storage import open_database
 from ratchet_dispatch.batches import run_batch
-from ratchet_dispatch.messages.alerts import Alert, Mishap, alert_for, announcement
+from ratchet_dispatch.messages.alerts import Alert, Mishap, alert_for, announcement, silence_alert
 from ratchet_dispatch.messages.links import Link, Links
 from ratchet_dispatch.messages.slack import escaped, slack_call
 from ratchet_dispatch.outbound.calls import Call, Reply, pause_before_retry
@@ -34,6 +34,8 @@ from ratchet_dispatch.triggers import upkeep as chores
 from ratchet_dispatch.triggers.slack_clicks import Click, objection, why_not_from_slack
 from ratchet_dispatch.triggers.webhooks import Reading, is_signed, read_delivery
 from ratchet_dispatch.workflow.leases import Desk, Step
+
+__all__ = ["SigningSecrets", "create_app", "silence_alert"]
 
 router = APIRouter(prefix="/v1")
 _MOST_BATCHES = 32

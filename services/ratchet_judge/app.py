@@ -1,33 +1,67 @@
 """The judge's routes."""
 
-from contextlib import aclosing
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
 
+import httpx
 from fastapi import FastAPI
 
 from ratchet.contracts.jobs import Job
 from ratchet.contracts.judging import Judgement, JudgeRequest
-from ratchet.models.client import Model
+from ratchet.contracts.verifications import (
+    BaselineRequest,
+    BaselineResult,
+    Verification,
+    VerificationRequest,
+)
 from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
-from ratchet.settings.load import load_settings
-from ratchet_judge.review.model import review
-from ratchet_judge.verdict import judge_by_rule
+from ratchet_judge.candidates import measure_base, verify_candidate
+from ratchet_judge.judgements import judge_findings
+from ratchet_judge.sessions import Sessions
+from ratchet_judge.single_patch import verify_alone
 
 
-async def judge(request: JudgeRequest, progress: Progress) -> Judgement:
-    by_rule = judge_by_rule(request)
-    if by_rule.verdict != "accepted" or request.model is None:
-        return by_rule
-    await progress.stage(f"Asking the judge, {request.model}")
-    async with aclosing(Model(request.model, load_settings(), progress)) as model:
-        await model.open()
-        return await review(request, by_rule, model)
+def create_app(hosting: Hosting, security: httpx.AsyncClient) -> FastAPI:
+    sessions = Sessions()
 
+    async def verify(request: VerificationRequest, progress: Progress) -> Verification:
+        if request.session is None:
+            return await verify_alone(request, security, progress)
+        async with sessions.use(request.session, request, progress) as base:
+            return await verify_candidate(base, request, security, progress)
 
-def create_app(hosting: Hosting) -> FastAPI:
-    jobs = Jobs("judge", JudgeRequest, judge, hosting)
-    app = create_service("judge", hosting.token, lambda _: jobs.running())
-    add_job_routes(app, "/v1/judgements", jobs, JudgeRequest, Job[Judgement])
+    verifications = Jobs("verifications", VerificationRequest, verify, hosting)
+    baselines = Jobs("baselines", BaselineRequest, partial(measure_base, sessions), hosting)
+    judgements = Jobs("judge", JudgeRequest, judge_findings, hosting)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with (
+            aclosing(sessions),
+            verifications.running(),
+            baselines.running(),
+            judgements.running(),
+        ):
+            yield
+
+    app = create_service("judge", hosting.token, lifespan)
+    add_job_routes(app, "/v1/verifications", verifications, VerificationRequest, Job[Verification])
+    add_job_routes(app, "/v1/baselines", baselines, BaselineRequest, Job[BaselineResult])
+    add_job_routes(app, "/v1/judgements", judgements, JudgeRequest, Job[Judgement])
+
+    @app.delete("/v1/sessions/{name}", status_code=204)
+    async def close_session(name: str) -> None:
+        """Stop a session's jobs, and delete them and its copy of the base."""
+        job_ids = sessions.jobs_of(name)
+        for job_id in job_ids:
+            verifications.cancel(job_id)
+            baselines.cancel(job_id)
+        await sessions.close(name)
+        await verifications.store.forget(job_ids)
+        await baselines.store.forget(job_ids)
+
     return app

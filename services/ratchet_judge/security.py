@@ -1,10 +1,12 @@
 """What the security gate's report means for a patch."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ratchet.contracts.security import CheckReport
 from ratchet_gates.inspection import Inspection
 from ratchet_gates.security_scan import as_diagnostic, doubts_in, errors_in
+from ratchet_judge.evidence.protocol import Doubt, Result
 
 
 def with_security(inspection: Inspection, report: CheckReport) -> Inspection:
@@ -20,3 +22,7 @@ def with_security(inspection: Inspection, report: CheckReport) -> Inspection:
         gates_run=(*inspection.gates_run, "security") if has_decided else inspection.gates_run,
         not_checked=(*inspection.not_checked, *report.not_checked),
     )
+
+
+def as_doubts(unsettled: Iterable[str]) -> list[Result]:
+    return [Doubt(f"The security gate is incomplete: {what.rstrip('.')}.") for what in unsettled]

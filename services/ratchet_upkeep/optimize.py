@@ -10,15 +10,17 @@ from ratchet.contracts.chores import Optimization, OptimizeRequest, Retry
 from ratchet.contracts.learning import Standing
 from ratchet.contracts.runs import Report, Rival, RunRequest, is_measurable
 from ratchet.service.child_runs import ChildRuns
+from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
+from ratchet_upkeep.peers import Peers
 from ratchet_workspace.artifacts.jobs import FinishedRun, recent_runs
 
 _CAREFULLY: dict[str, JsonValue] = {"mantra": "thoroughly_precise", "recall": False}
 
 
-async def optimize(request: OptimizeRequest, child_runs: ChildRuns) -> Optimization:
+async def optimize(peers: Peers, request: OptimizeRequest, child_runs: ChildRuns) -> Optimization:
     settings, retries = load_settings(request.settings), list[Retry]()
-    runs = _untried(await recent_runs(child_runs.store), request)
+    runs = _untried(await recent_runs(), request)
     low = [run for run in runs if run.report.fitness < settings.optimize_below]
     dollars = settings.optimize_usd
     for run in sorted(low, key=lambda run: run.report.fitness)[: settings.optimize_runs]:
@@ -27,7 +29,7 @@ async def optimize(request: OptimizeRequest, child_runs: ChildRuns) -> Optimizat
             Retry(run_id=run.id, slug=old.slug or "", fitness=old.fitness, result=result)
         )
         if result.report.verdict != "error":
-            await _tell_who_won(old, result.report, child_runs)
+            await _tell_who_won(old, result.report, peers, child_runs.progress)
         dollars = round(dollars - (result.report.usage.cost_usd or 0), 4)
         if dollars <= 0 or result.report.fault == "environment":
             break
@@ -70,9 +72,9 @@ def _retry(run: FinishedRun, request: OptimizeRequest, dollars: float) -> RunReq
     )
 
 
-async def _tell_who_won(old: Report, new: Report, child_runs: ChildRuns) -> None:
+async def _tell_who_won(old: Report, new: Report, peers: Peers, progress: Progress) -> None:
     if new.replaces or is_measurable(old.fitness - new.fitness):
         for report in (old, new):
             has_won = (report is new) == bool(new.replaces)
             standing = Standing(run_id=report.run_id or "", has_won=has_won, model=report.author)
-            await child_runs.tell_learning("standings", standing)
+            await peers.tell_learning("standings", standing, progress)

@@ -1,12 +1,11 @@
-"""Turns a request into what a run works from: two commits, a card and settings."""
+"""Turns a request into what a job works from: two commits, a card and settings."""
 
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from ratchet.cards import SUFFIXES, TASKS_DIR, parse_card, slug_for
 from ratchet.contracts.card import Card
-from ratchet.contracts.recordings import SHAPING_SETTINGS
-from ratchet.contracts.runs import Remote, RunRequest
+from ratchet.contracts.runs import Remote, TaskRequest
 from ratchet.errors import InputError, did_you_mean
 from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.git.remotes import fetch_pull
@@ -19,7 +18,8 @@ ARTIFACTS_DIR = ".agent/artifacts"
 
 @dataclass(frozen=True)
 class Task:
-    request: RunRequest
+    """A card, the commit that it starts from, and the settings that bind it."""
+
     repo: Path  # The user's checkout, or our own fetch of a pull request.
     is_checkout: bool
     commit: str
@@ -30,24 +30,9 @@ class Task:
     trusted_config: dict[str, bytes | None] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
-    @property
-    def flags(self) -> frozenset[str]:
-        """The settings that the request itself gives."""
-        return frozenset(
-            self.request.replay.flags if self.request.replay else self.request.settings
-        )
 
-    @property
-    def is_rehearsal(self) -> bool:
-        """It makes no branch, and teaches nothing."""
-        return bool(self.request.trial or self.request.replay)
-
-    @property
-    def is_fork(self) -> bool:
-        return bool(self.request.remote and self.request.remote.fork)
-
-
-def open_task(request: RunRequest, folder: Path) -> Task:
+def open_task(request: TaskRequest, folder: Path, trusts_checkout: bool = True) -> Task:
+    """Whoever wrote a patch may have had the checkout, and so the policy, in their hands."""
     if request.remote:
         return _from_pull_request(request, request.remote, folder / "fetched")
     assert request.repo and request.card
@@ -56,26 +41,22 @@ def open_task(request: RunRequest, folder: Path) -> Task:
     if request.base and not Git(repo).succeeds("cat-file", "-e", f"{commit}^{{commit}}"):
         raise InputError(f"{repo} has no commit {commit[:10]}.")
     committed = Git(repo).file_at(commit, REPO_CONFIG)
-    # Whoever wrote the patch may have had the working tree, and so the policy, in their hands.
-    if request.patch_base64 and committed and committed.split() != (config or b"").split():
+    if not trusts_checkout and committed and committed.split() != (config or b"").split():
         config = committed
         notes.append(f"{REPO_CONFIG} has uncommitted changes, so HEAD's version was used.")
     return Task(
-        request=request,
         repo=repo,
         is_checkout=True,
         commit=commit,
         card=request.card,
         slug=request.slug or slug_for(request.card.title),
-        settings=_settings(request, config),
-        artifacts=agent_home() / "artifacts"
-        if request.trial or request.replay
-        else repo / ARTIFACTS_DIR,
+        settings=load_settings(request.settings, config),
+        artifacts=repo / ARTIFACTS_DIR,
         notes=tuple(notes),
     )
 
 
-def _from_pull_request(request: RunRequest, remote: Remote, repo: Path) -> Task:
+def _from_pull_request(request: TaskRequest, remote: Remote, repo: Path) -> Task:
     git, notes = fetch_pull(remote, repo), []
     card, slug = request.card, request.slug
     if card is None:
@@ -88,29 +69,16 @@ def _from_pull_request(request: RunRequest, remote: Remote, repo: Path) -> Task:
     differing = git.records("diff-tree", "-r", "--name-only", "trusted", remote.commit)
     config = filter(is_configuration, differing)
     return Task(
-        request=request,
         repo=repo,
         is_checkout=False,
         commit=remote.commit,
         card=card,
         slug=slug or slug_for(card.title),
-        settings=_settings(request, git.file_at("trusted", REPO_CONFIG)),
+        settings=load_settings(request.settings, git.file_at("trusted", REPO_CONFIG)),
         artifacts=agent_home() / "artifacts",
         trusted_config={path: git.file_at("trusted", path) for path in config},
         notes=tuple(notes),
     )
-
-
-def _settings(request: RunRequest, config: bytes | None) -> Settings:
-    if request.replay is None:
-        settings = load_settings(request.settings, config)
-        limits = [settings.run_usd, request.improves.usd if request.improves else None]
-        lowest = min((limit for limit in limits if limit is not None), default=None)
-        return settings.model_copy(update={"run_usd": lowest})
-    then = {k: v for k, v in request.replay.settings.items() if k in SHAPING_SETTINGS}
-    unset = {name: None for name, value in then.items() if value is None}
-    now = load_settings({**request.settings, **then, "judge_model": "none"}, config)
-    return now.model_copy(update=unset)
 
 
 def _named_card(git: Git, commit: str, slug: str) -> str:

@@ -34,7 +34,7 @@ async def test_a_body_that_is_too_long_or_deep_is_refused(home):
             yield b" " * 2**20
 
     bodies = b" " * (64 * 2**20 + 1), endless(), b"[" * 100_000, b"[" * 600 + b"]" * 600, b"NaN"
-    async with connect(create_app(Hosting(home, "t", "", 1, False)), "t") as judge:
+    async with connect(create_app(Hosting(home, "t", "", 1, False), None), "t") as judge:
         judge.headers["Content-Type"] = "application/json"
         answers = [await judge.post("/v1/judgements", content=body) for body in bodies]
     assert [answer.status_code for answer in answers] == [413, 413, 400, 422, 422]

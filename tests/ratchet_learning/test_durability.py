@@ -10,7 +10,7 @@ from tests.support.experiences import rows
 pytestmark = pytest.mark.real
 WRITER = """import asyncio, itertools, sys
 from ratchet.settings import load_settings
-from ratchet_cli.hosting import hosted_learning, one_command
+from ratchet_cli.host.services import hosted_learning, one_command
 from tests.support.experiences import experience
 
 async def write(http, name):

@@ -9,8 +9,8 @@ from ratchet.service.client import connect
 from ratchet.settings.load import Settings
 from ratchet_gates.inspection import Inspection
 from ratchet_gates.security_scan import doubts_in, screen
+from ratchet_judge.judgements import judge_by_rule
 from ratchet_judge.security import with_security
-from ratchet_judge.verdict import judge_by_rule
 from ratchet_security.scope import in_memory
 from tests.support.planting import PASSWORD
 from tests.support.repository import FIX, FIXED, add_returning
@@ -54,7 +54,9 @@ def test_a_bump_needs_review_until_the_databases_answer(calc, request):
 @pytest.mark.anyio
 async def test_a_service_that_does_not_answer_has_not_passed_the_patch(dead_url, tmp_path):
     card = Card(goals="Add")
-    gates = SimpleNamespace(card=card, rig=SimpleNamespace(origin=tmp_path, settings=Settings()))
+    gates = SimpleNamespace(
+        card=card, executor=SimpleNamespace(origin=tmp_path, settings=Settings())
+    )
     async with connect(dead_url, "token") as service:
         report = await screen(service, gates, in_memory({"README.md": "A shop"}))
     inspection = with_security(Inspection((), ("syntax",)), report)

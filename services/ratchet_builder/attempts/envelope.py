@@ -16,9 +16,12 @@ _HISTORY_LENGTH = 4
 
 
 class Envelope(Contract):
+    """The feedback for one attempt: what is wrong with its start, and how things have gone."""
+
     attempt: Annotated[int, Field(ge=1)]
     breaker: Action
     errors: tuple[Diagnostic, ...]
+    latest_errors: tuple[Diagnostic, ...] = ()  # The last attempt's, even if it is rolled back.
     resolved: tuple[str, ...] = ()
     introduced: tuple[str, ...] = ()
     error_delta: int | None = None
@@ -40,6 +43,7 @@ def seal(history: History, parent: Candidate, move: Move, tokens_spent: int) -> 
         attempt=len(history.attempts) + 1,
         breaker=move.action,
         errors=parent.inspection.errors,
+        latest_errors=history.latest.inspection.errors,
         resolved=tuple(sorted(before - after)),
         introduced=tuple(sorted(after - before)),
         error_delta=last.error_delta if last else None,

@@ -1,12 +1,15 @@
 """The states that a run has reached, and the attempts that led there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ratchet.contracts.findings import Evidence
 from ratchet.contracts.judging import Judgement
+from ratchet.contracts.runs import Report
 from ratchet_builder.attempts.breaker import Mark, Move, best_index
 from ratchet_gates.inspection import Inspection
 from ratchet_repo.snapshot import Snapshot
+from ratchet_workspace.artifacts.report import NO_PATCH
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Candidate:
     inspection: Inspection
     evidence: Evidence | None = None
     judgement: Judgement | None = None
+    report: Report = NO_PATCH  # The judge's part of it.
+    suspicions: tuple[str, ...] = ()  # Those that reading the patch raises, even under red gates.
     reformatted: int = 0  # The lines of the model's that the formatter had to change.
     repairs: tuple[str, ...] = ()  # What patchers did on the way here.
 
@@ -47,6 +52,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Attempt:
+    """One round, as its best candidate came out."""
+
     move: Move
     model: str
     parent: Candidate
@@ -64,22 +71,20 @@ class Attempt:
         return self.outcome.mark.errors - self.parent.mark.errors
 
 
-@dataclass
+@dataclass(frozen=True)
 class History:
-    start: Candidate  # The base, or the best state of the run that this one continues.
-    attempts: list[Attempt] = field(default_factory=list)
-    unrepaired: Candidate | None = None  # The start as it was, if patchers have bettered it.
-    starts_unfinished: bool = False  # The start is the base, with tests or contracts written first.
-    given: Candidate | None = (
-        None  # In place of any attempt: someone else's patch, or a trimmed one.
-    )
-    dropped: list[str] = field(default_factory=list)  # The model's tests that were trimmed off.
-    ending: str = ""  # Why the run stopped short.
-    leader: Attempt | None = None  # Of the round under way. It counts even if that is cut short.
+    """Where the attempts start from, and each one so far. Only the loop adds to it."""
 
-    def close_round(self) -> None:
-        self.attempts += filter(None, [self.leader])
-        self.leader = None
+    start: Candidate  # The base, or the best state of the run that this one continues.
+    starts_unfinished: bool = False  # The start is the base, with tests or contracts written first.
+    _attempts: list[Attempt] = field(default_factory=list, init=False)
+
+    def add(self, attempt: Attempt) -> None:
+        self._attempts.append(attempt)
+
+    @property
+    def attempts(self) -> Sequence[Attempt]:
+        return self._attempts
 
     @property
     def marks(self) -> list[Mark]:
@@ -97,8 +102,6 @@ class History:
     @property
     def best(self) -> Candidate:
         """What the run has to show. A patch that it inherited is never given up for a worse one."""
-        if self.given:
-            return self.given
         judged = [attempt.outcome for attempt in self.attempts if attempt.outcome.judgement]
         if green := [found for found in judged if not found.inspection.errors]:
             return green[-1]  # It answers the judge's doubts about the earlier ones.

@@ -1,18 +1,17 @@
-"""The coder of a rebase. Its replies can change nothing but the lines in conflict."""
+"""The author of a rebase. Its replies can change nothing but the lines in conflict."""
 
 import re
-from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
+from typing import Self
 
 from ratchet.models.backend import Prompt, estimate_tokens
+from ratchet.models.client import Model
 from ratchet.templates import render
 from ratchet_builder.attempts.envelope import Envelope
-from ratchet_builder.attempts.history import History
 from ratchet_builder.attempts.strategy import Approach
-from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.authors.protocol import AuthorContext, Proposal
 from ratchet_builder.edits.forms import BadReply, GaveUp
 from ratchet_builder.edits.parse import cut_off
-from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import indent_of
 from ratchet_workspace.merge import Clash, Merge
 
@@ -21,35 +20,36 @@ _LEFT_OPEN = re.compile(r"^(<{7}|>{7})", re.M)
 _MOST_ERRORS = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class Resolver(OneShotAuthor):
+@dataclass(frozen=True)
+class ConflictAuthor:
+    """Asks for each conflict's merged lines in turn."""
+
+    context: AuthorContext
     merge: Merge
-    history: History
     _last: dict[Clash, str] = field(default_factory=dict)
 
-    async def propose(self, envelope: Envelope, plan: Approach) -> Snapshot:
+    @classmethod
+    def suited_to(cls, context: AuthorContext) -> Self | None:
+        return cls(context, context.merge) if context.merge else None
+
+    async def propose(self, model: Model, plan: Approach, feedback: Envelope) -> Proposal:
         texts, clashes = {}, self.merge.clashes
         for number, clash in enumerate(clashes, start=1):
             if plan.is_watched:
                 which = f"conflict {number} of {len(clashes)}, in {clash.path}"
-                asking = f"Asking {self.models[plan.model].name} to resolve {which}"
-                await self.progress.stage(asking, envelope.attempt)
-            texts[clash] = await self._resolve(clash, envelope, plan)
+                asking = f"Asking {model.name} to resolve {which}"
+                await self.context.progress.stage(asking, feedback.attempt)
+            texts[clash] = await self._resolve(clash, model, plan, feedback)
         self._last.update(texts)
-        return self.merge.settled(texts)
+        return Proposal(self.merge.settled(texts))
 
-    async def single_lines(self, envelope: Envelope, plan: Approach) -> AsyncGenerator[Snapshot]:
-        for state in list[Snapshot]():  # They would reach beyond the conflicts.
-            yield state
-
-    async def _resolve(self, clash: Clash, envelope: Envelope, plan: Approach) -> str:
-        last, model = self._last.get(clash), self.models[plan.model]
+    async def _resolve(self, clash: Clash, model: Model, plan: Approach, feedback: Envelope) -> str:
         variables = {
-            "card": self.focus.card,
+            "card": self.context.focus.card,
             "clash": clash,
-            "last": last,
-            "errors": self.history.latest.inspection.errors[:_MOST_ERRORS],
-            "envelope": envelope,
+            "last": self._last.get(clash),
+            "errors": feedback.latest_errors[:_MOST_ERRORS],
+            "envelope": feedback,
         }
         system, user = (
             render("ratchet_builder.context", f"conflict_{part}.jinja", **variables)
@@ -58,7 +58,7 @@ class Resolver(OneShotAuthor):
         shown = clash.above + clash.base + clash.patch + clash.below
         most = min(300 + 2 * estimate_tokens(shown), model.profile.output_tokens)
         prompt = Prompt(system, user, most, plan.temperature, is_watched=plan.is_watched)
-        reply = await self._ask(model, prompt)
+        reply = await self.context.ask(model, prompt)
         if reply.cut_off:
             raise cut_off()
         if not (blocks := _BLOCK.findall(reply.text)):

@@ -1,53 +1,50 @@
 """The model writes the card's contracts, and they are validated, before it writes any code."""
 
-from dataclasses import replace
-
 from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic
 from ratchet.errors import InputError
 from ratchet.text import clip
-from ratchet_builder.attempts.history import History
-from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.edits.forms import BadReply
-from ratchet_builder.peers.judge import JudgeClient
+from ratchet_builder.loop.participants import Participants
+from ratchet_builder.task import RunTask
 from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import check_contracts
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_repo.snapshot import Snapshot
-from ratchet_workspace.task import Task
 
 _TRIES = 3
 
 
-def wants_contracts_first(task: Task) -> bool:
+class NoContracts(Exception):
+    """The model wrote no valid ones. The message says what was wrong with the last."""
+
+
+def wants_contracts_first(task: RunTask) -> bool:
     has_contracts = bool(task.card.interfaces or task.card.data_model)
     if task.settings.contracts_first and "contracts_first" in task.flags and not has_contracts:
         raise InputError("--contracts-first needs a card with interfaces or a dataModel.")
     return task.settings.contracts_first and has_contracts
 
 
-async def write_contracts_first(
-    history: History, coder: OneShotAuthor, judge: JudgeClient
-) -> OneShotAuthor | None:
-    """Make valid contracts the starting point. Gives a coder that may not change them."""
-    state = history.start.state
+async def write_contracts_first(start: Candidate, participants: Participants) -> Candidate:
+    """A start with valid contracts, which is the same one if it has them already."""
+    state, judge = start.state, participants.judge
     problem = await off_loop(_fault_in, judge.gates, state)
     for number in range(_TRIES):
         if problem is None:
             break
         try:
-            reply = await coder.write_first("contract", history.start, problem if number else None)
-            state = _contracts_of(reply, history.start.state)
+            reply = await participants.write_first("contract", start, problem if number else None)
+            state = _contracts_of(reply.state, start.state)
             problem = await off_loop(_fault_in, judge.gates, state)
         except BadReply as refusal:
             problem = str(refusal)
     if problem:
-        history.ending = f"The model wrote no valid contracts, so no code was written: {problem}"
-        return None
-    if state != history.start.state:
-        history.start, history.starts_unfinished = await judge.examine(state), True
-    await coder.progress.stage("The contracts are valid, and are now fixed")
-    return replace(coder, contracts=history.start.state)
+        raise NoContracts(problem)
+    written = start if state == start.state else await judge.examine(state)
+    await judge.progress.stage("The contracts are valid, and are now fixed")
+    return written
 
 
 def _contracts_of(reply: Snapshot, start: Snapshot) -> Snapshot:

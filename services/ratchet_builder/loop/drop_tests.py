@@ -1,5 +1,7 @@
 """A model's own tests are often wrong. One that no attempt passes is dropped, and reported."""
 
+from dataclasses import dataclass
+
 from ratchet_builder.attempts.history import Candidate, History
 from ratchet_builder.peers.judge import JudgeClient
 from ratchet_ecosystems.base.results import Result, concerns
@@ -10,7 +12,15 @@ from ratchet_repo.source import join_lines
 from ratchet_repo.syntax.structure import function_of_test
 
 
-async def drop_unpassed_tests(history: History, judge: JudgeClient) -> None:
+@dataclass(frozen=True)
+class Trimmed:
+    """A green candidate, and the tests that were taken out to make it so."""
+
+    candidate: Candidate
+    dropped: tuple[str, ...]
+
+
+async def drop_unpassed_tests(history: History, judge: JudgeClient) -> Trimmed | None:
     """Only where they are all that is left. What remains goes through every gate again."""
     best, gates = history.best, judge.gates
     tried = [attempt.outcome.inspection.tests for attempt in history.attempts]
@@ -22,16 +32,17 @@ async def drop_unpassed_tests(history: History, judge: JudgeClient) -> None:
     ]
     names = {result.id for result in hopeless}
     is_all = names and all(error.test in names for error in best.inspection.errors)
-    if is_all and not is_only_tests(best.state, gates.baseline.is_test):
-        await judge.progress.stage("Dropping the tests that no attempt passed")
-        remainder = await judge.examine(_without(best, hopeless))
-        if not remainder.inspection.errors:
-            kept = remainder.inspection.tests.results
-            history.given = remainder
-            history.dropped = [r for r in best.inspection.patchs_tests.results if r not in kept]
-            for result in hopeless:
-                why = " ".join(result.message.split())
-                await judge.progress.note(f"Dropped {result.id}, which no attempt passed: {why}")
+    if not is_all or is_only_tests(best.state, gates.baseline.is_test):
+        return None
+    await judge.progress.stage("Dropping the tests that no attempt passed")
+    remainder = await judge.examine(_without(best, hopeless))
+    if remainder.inspection.errors:
+        return None
+    for result in hopeless:
+        why = " ".join(result.message.split())
+        await judge.progress.note(f"Dropped {result.id}, which no attempt passed: {why}")
+    written, kept = best.inspection.patchs_tests.results, remainder.inspection.tests.results
+    return Trimmed(remainder, tuple(test for test in written if test not in kept))
 
 
 def _without(candidate: Candidate, tests: list[Result]) -> Snapshot:

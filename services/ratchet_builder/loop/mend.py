@@ -1,4 +1,4 @@
-"""The loop: play a round, and let the breaker say what comes next."""
+"""The loop: ask the author, have the judge verify, and let the breaker say what comes next."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -8,49 +8,45 @@ from ratchet_builder.attempts.breaker import next_move
 from ratchet_builder.attempts.envelope import seal
 from ratchet_builder.attempts.history import History
 from ratchet_builder.attempts.strategy import approach
-from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.authors.protocol import Proposal
 from ratchet_builder.budget.limits import BudgetExceeded
+from ratchet_builder.loop.participants import Participants
 from ratchet_builder.loop.round import Round
-from ratchet_builder.peers.judge import JudgeClient
-from ratchet_repo.snapshot import Snapshot
 
 _ANNOUNCED = {"roll_back": "Rolling back", "change_course": "Changing course"}
 
 
 async def mend(
     history: History,
-    coder: OneShotAuthor,
-    judge: JudgeClient,
+    participants: Participants,
     keep: Callable[[], Awaitable[None]],
-    first: Snapshot | None = None,
-) -> None:
-    """Add attempts to the history until one is final or the breaker stops the run.
+    first: Proposal | None = None,
+) -> str:
+    """Add attempts until one is final, or give the breaker's reason to stop.
 
-    `first` is a patch that the model has already sent.
+    `first` is a patch that the author has already sent.
     """
-    progress = judge.progress
     while not history.is_over:
-        move = next_move(history.marks, coder.effort.attempts)
+        context, progress = participants.context, participants.context.progress
+        move = next_move(history.marks, context.effort.attempts)
         if move.action == "stop":
-            history.ending = f"Stopped: {move.reason}."
-            return
+            return f"Stopped: {move.reason}."
         if move.action in _ANNOUNCED:
             await progress.stage(f"{_ANNOUNCED[move.action]}: {move.reason}")
-        plan = approach(history, move, [m.profile.small for m in coder.models], coder.effort)
-        envelope = seal(history, plan.parent, move, coder.budget.tokens_spent)
+        plan = approach(history, move, [m.profile.small for m in context.models], context.effort)
+        envelope = seal(history, plan.parent, move, context.budget.tokens_spent)
         try:
-            attempt = await Round(coder, judge, history, envelope, move, plan).play(first)
-        except BudgetExceeded as spent:
-            free = [model for model in coder.models if model.price == 0]
-            if not (free and coder.models[plan.model].price):
+            attempt = await Round(participants, envelope, move, plan).play(history, first)
+        except BudgetExceeded as exceeded:
+            free = [model for model in context.models if model.price == 0]
+            if not (free and context.models[plan.model].price):
                 raise
-            await progress.note(f"Going on with the free models: {spent}.")
-            coder = replace(coder, models=free)
+            await progress.note(f"Going on with the free models: {exceeded}.")
+            participants = replace(participants, context=replace(context, models=free))
             continue
-        finally:
-            history.close_round()
         await keep()
         first, errors, text = None, attempt.mark.errors, attempt.protocol_error or ""
         await progress.emit(
             Event(kind="errors", attempt=envelope.attempt, errors=errors, text=text)
         )
+    return ""

@@ -7,18 +7,18 @@ from functools import partial
 
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
+from ratchet.models.client import Model
 from ratchet_builder.attempts.breaker import Move
 from ratchet_builder.attempts.envelope import Envelope
 from ratchet_builder.attempts.history import Attempt, Candidate, History
 from ratchet_builder.attempts.strategy import Approach, entrants
-from ratchet_builder.authors.one_shot import NoProgress, OneShotAuthor
+from ratchet_builder.authors.protocol import NoProgress, Proposal, Searcher
 from ratchet_builder.budget.limits import BudgetExceeded
 from ratchet_builder.edits.forms import BadReply, GaveUp
-from ratchet_builder.peers.judge import JudgeClient
+from ratchet_builder.loop.participants import Participants
 from ratchet_builder.repairs.remembered import remembered_patchers
 from ratchet_builder.repairs.repair import repair
 from ratchet_repo.conventions.score import convention_score
-from ratchet_repo.snapshot import Snapshot
 
 _SETBACKS = (BadReply, GaveUp, BudgetExceeded, EnvironmentFault)
 
@@ -38,43 +38,49 @@ class _Entry:
         return found.mark.rank, not found.is_accepted, found.is_suspect, -self.fit, size, self.order
 
 
-@dataclass
+@dataclass(frozen=True)
 class Round:
-    coder: OneShotAuthor
-    judge: JudgeClient
-    history: History
+    """It becomes one attempt in the history: its best candidate, even if it is cut short."""
+
+    participants: Participants
     envelope: Envelope
     move: Move
     plan: Approach
     _entries: dict[str, _Entry] = field(default_factory=dict)  # By checksum, to drop duplicates.
     _setbacks: dict[int, Exception] = field(default_factory=dict)
 
-    async def play(self, sent: Snapshot | None = None) -> Attempt:
-        """`sent` is a patch that the model has already given. It is the only candidate."""
-        if sent:
-            await self._enter(self.plan, sent, 0)
-        else:
-            await self._hear_all()
-            await self._try_single_lines()
-        if self.history.leader is None:
-            setback, parent = self._setbacks[min(self._setbacks)], self.plan.parent
-            if not isinstance(setback, BadReply):
+    async def play(self, history: History, sent: Proposal | None = None) -> Attempt:
+        """`sent` is a patch that the author has already given. It is the only candidate."""
+        parent = self.plan.parent
+        try:
+            if sent:
+                await self._enter(self.plan, sent, 0)
+            else:
+                await self._hear_all()
+                await self._search()
+        finally:
+            if self._entries:
+                best = min(self._entries.values(), key=lambda entry: entry.standing)
+                count = len(self._entries)
+                history.add(Attempt(self.move, best.model, parent, best.outcome, candidates=count))
+        if not self._entries:
+            if not isinstance(setback := self._setbacks[min(self._setbacks)], BadReply):
                 raise setback
-            model = self._model(self.plan)
-            self.history.leader = Attempt(self.move, model, parent, parent, str(setback), 0)
-        return self.history.leader
+            model = self._model(self.plan).name
+            history.add(Attempt(self.move, model, parent, parent, str(setback), 0))
+        return history.attempts[-1]
 
     async def _hear_all(self) -> None:
-        """The models write side by side. The gates take the replies in turn, as they come."""
-        coder = self.coder
-        plans = entrants(self.plan, [model.price for model in coder.models], coder.effort)
+        """The models write side by side. The judge takes the replies in turn, as they come."""
+        context = self.participants.context
+        plans = entrants(self.plan, [model.price for model in context.models], context.effort)
         tasks = [asyncio.create_task(self._ask(plan, order)) for order, plan in enumerate(plans)]
         try:
             for reply in asyncio.as_completed(tasks):
-                order, state = await reply
-                if state:
-                    await self._enter(plans[order], state, order)
-                if coder.effort.hurry and any(
+                order, proposal = await reply
+                if proposal:
+                    await self._enter(plans[order], proposal, order)
+                if context.effort.hurry and any(
                     e.outcome.is_accepted for e in self._entries.values()
                 ):
                     break
@@ -84,22 +90,30 @@ class Round:
             await asyncio.gather(*tasks, return_exceptions=True)
         for setback in self._setbacks.values() if self._entries else ():
             if not isinstance(setback, BadReply):
-                await coder.progress.note(f"A candidate dropped out: {setback}")
+                await context.progress.note(f"A candidate dropped out: {setback}")
 
-    async def _ask(self, plan: Approach, order: int) -> tuple[int, Snapshot | None]:
+    async def _ask(self, plan: Approach, order: int) -> tuple[int, Proposal | None]:
         try:
-            return order, await self.coder.propose(self.envelope, plan)
+            return order, await self.participants.propose(plan, self.envelope)
         except _SETBACKS as setback:
             self._setbacks[order] = setback
             return order, None
 
-    async def _try_single_lines(self) -> None:
+    async def _search(self) -> None:
         """Not after a malformed reply, which the next attempt can correct for less."""
-        if self._is_won or not all(isinstance(s, NoProgress) for s in self._setbacks.values()):
+        author, plan, envelope = self.participants.author, self.plan, self.envelope
+        is_malformed = not all(isinstance(s, NoProgress) for s in self._setbacks.values())
+        if self._is_won or is_malformed or not isinstance(author, Searcher):
             return
-        async with aclosing(self.coder.single_lines(self.envelope, self.plan)) as states:
-            async for state in states:
-                await self._enter(self.plan, state, self.coder.effort.candidates)
+        async with aclosing(author.search(self._model(plan), plan, envelope)) as proposals:
+            async for proposal in proposals:
+                try:
+                    self.participants.limits.require(
+                        plan.parent.state, proposal.state, envelope.attempt
+                    )
+                except BadReply:
+                    continue
+                await self._enter(plan, proposal, self.participants.context.effort.candidates)
                 if self._is_won:
                     break
 
@@ -108,22 +122,20 @@ class Round:
         outcomes = (entry.outcome for entry in self._entries.values())
         return any(not (found.inspection.errors or found.is_suspect) for found in outcomes)
 
-    async def _enter(self, plan: Approach, state: Snapshot, order: int) -> None:
+    async def _enter(self, plan: Approach, proposal: Proposal, order: int) -> None:
+        state, participants = proposal.state, self.participants
         if state.checksum in self._entries:
             return
-        found = await self.judge.examine(state)
+        found = await participants.judge.examine(state)
         reformatted = state.distance(found.state)
-        self.coder.replies.judged(state, plan.parent, found)
-        recall = partial(remembered_patchers, self.coder.learning)
-        found, edits = await repair(found, self.judge, recall)
+        if proposal.exchange:
+            participants.replies.add(*proposal.exchange, plan.parent, found)
+        recall = partial(remembered_patchers, participants.learning)
+        found, edits = await repair(found, participants.judge, recall)
         found = replace(found, reformatted=reformatted, repairs=(*plan.parent.repairs, *edits))
-        brief = self.coder.focus.brief
+        brief = participants.context.focus.brief
         fit = await off_loop(convention_score, brief, found.state, reformatted)
-        self._entries[state.checksum] = _Entry(self._model(plan), found, fit.score, order)
-        best = min(self._entries.values(), key=lambda entry: entry.standing)
-        self.history.leader = Attempt(
-            self.move, best.model, self.plan.parent, best.outcome, candidates=len(self._entries)
-        )
+        self._entries[state.checksum] = _Entry(self._model(plan).name, found, fit.score, order)
 
-    def _model(self, plan: Approach) -> str:
-        return self.coder.models[plan.model].name
+    def _model(self, plan: Approach) -> Model:
+        return self.participants.context.models[plan.model]

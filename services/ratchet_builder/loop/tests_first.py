@@ -5,11 +5,10 @@ import re
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip, counted
-from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.authors.one_shot import OneShotAuthor
+from ratchet_builder.attempts.history import Candidate
+from ratchet_builder.authors.protocol import Proposal
 from ratchet_builder.edits.forms import BadReply
-from ratchet_builder.peers.judge import JudgeClient
-from ratchet_repo.snapshot import Snapshot
+from ratchet_builder.loop.participants import Participants
 
 _TRIES = 2
 _ITS_OWN_FAULT = re.compile(r"NameError|ReferenceError|SyntaxError|fixture '\w+' not found")
@@ -20,25 +19,24 @@ _MISSING = re.compile(
 
 
 async def write_tests_first(
-    history: History, coder: OneShotAuthor, judge: JudgeClient
-) -> Snapshot | None:
-    """Make a failing test the starting point. Gives the reply instead, if it is a whole patch."""
-    gates, problem = judge.gates, None
+    start: Candidate, participants: Participants
+) -> Candidate | Proposal | None:
+    """A failing test to start from; or the reply itself, if it is a whole patch; or neither."""
+    judge, problem = participants.judge, None
     for _ in range(_TRIES):
         try:
-            state = await coder.write_first("test", history.start, problem)
+            proposal = await participants.write_first("test", start, problem)
         except BadReply as refusal:
             problem = str(refusal)
             continue
-        if not coder.is_only_tests(state):
-            return state
-        candidate = await judge.examine(state)
-        if not (problem := _wrong_reason(gates.card, candidate)):
-            history.start, history.starts_unfinished = candidate, True
+        if not participants.limits.is_only_tests(proposal.state):
+            return proposal
+        candidate = await judge.examine(proposal.state)
+        if not (problem := _wrong_reason(judge.gates.card, candidate)):
             failing = counted(len(candidate.inspection.patchs_tests.red), "test")
-            await coder.progress.stage(f"Wrote {failing} that the base fails")
-            return None
-    await coder.progress.note(f"The model wrote no usable test first. {clip(problem or '', 300)}")
+            await judge.progress.stage(f"Wrote {failing} that the base fails")
+            return candidate
+    await judge.progress.note(f"The model wrote no usable test first. {clip(problem or '', 300)}")
     return None
 
 

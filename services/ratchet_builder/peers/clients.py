@@ -4,18 +4,11 @@ from dataclasses import dataclass
 
 import httpx
 
-from ratchet.contracts.jobs import Job
-from ratchet.contracts.judging import Judgement
-from ratchet.service.client import JobClient
-
 
 @dataclass(frozen=True)
 class Peers:
+    """A client for each. A run goes on without the docs cache or learning."""
+
     judge: httpx.AsyncClient
-    security: httpx.AsyncClient
     docs: httpx.AsyncClient | None = None
     learning: httpx.AsyncClient | None = None
-
-    @property
-    def judgements(self) -> JobClient[Judgement]:
-        return JobClient(self.judge, "/v1/judgements", Job[Judgement])

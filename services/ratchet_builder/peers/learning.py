@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import httpx
 from pydantic import JsonValue, ValidationError
@@ -26,7 +26,7 @@ from ratchet.git.origins import origin_of
 from ratchet.service.client import call
 from ratchet.service.progress import Progress
 from ratchet.text import clip
-from ratchet_workspace.task import Task
+from ratchet_builder.task import RunTask
 
 Answer = TypeVar("Answer", bound=Contract)
 _MOST_SIGNATURES = 100
@@ -37,7 +37,7 @@ _SECONDS = 40
 class LearningClient:
     """A trial gets the rules alone, and leaves no record. A fork's run gets no one's code."""
 
-    task: Task
+    task: RunTask
     progress: Progress
     http: httpx.AsyncClient | None = None
     origin: Origin | None = None
@@ -47,23 +47,22 @@ class LearningClient:
     offered: set[str] = field(default_factory=set)  # The descriptions of those that were tried.
     heard: dict[str, list[JsonValue]] = field(default_factory=dict)  # The answers, by route.
 
-    @classmethod
-    async def of(cls, task: Task, http: httpx.AsyncClient | None, progress: Progress) -> Self:
-        learning, remote = cls(task, progress), task.request.remote
+    async def connect(self, http: httpx.AsyncClient | None) -> None:
+        """Until this is called, it knows nothing and records nothing."""
+        task, progress, remote = self.task, self.progress, self.task.request.remote
         if task.request.rebases:  # A resolved conflict says nothing of how tasks are solved.
-            return learning
+            return
         if task.settings.learning and http is None and not task.request.replay:
             await progress.note("Going on without learning, which did not start.")
         elif task.settings.learning:
             place = task.repo, task.commit, task.settings, remote.url if remote else None
-            learning.http, learning.origin = http, await off_loop(origin_of, *place)
-            found = await learning._ask("rules/matches", learning.origin, Rules)
-            learning.rules = found.rules if found else ()
+            self.http, self.origin = http, await off_loop(origin_of, *place)
+            found = await self._ask("rules/matches", self.origin, Rules)
+            self.rules = found.rules if found else ()
         on_trial = task.request.trial.rules if task.request.trial else ()
         hints = task.request.improves.hints if task.request.improves else ()
         own = (*on_trial, *(clip(f"Do better than an earlier patch. {h}", 500) for h in hints))
-        learning.rules = (*(Rule(text=text, scope="project") for text in own), *learning.rules)
-        return learning
+        self.rules = (*(Rule(text=text, scope="project") for text in own), *self.rules)
 
     async def fixes(self, signatures: Sequence[str]) -> tuple[Fix, ...]:
         is_wanted = self.task.settings.recall and not (self.task.request.trial or self.task.is_fork)

@@ -13,7 +13,6 @@ from ratchet_builder.repairs.registry import patchers_for
 from ratchet_builder.repairs.scene import Scene, places_of
 from ratchet_gates.inspection import Gates
 from ratchet_gates.limits.card import breaches
-from ratchet_judge.integrity.patterns import suspicions
 from ratchet_repo.snapshot import Snapshot
 
 MOST_GATE_RUNS = 10
@@ -61,9 +60,10 @@ async def repair(
             tried.add(mend.state.checksum)
             await judge.progress.stage(f"Trying without a model: {mend.description}")
             after = step.then(mend, await judge.examine(mend.state))
-            if after.beats(best.candidate):
+            is_honest = len(after.candidate.suspicions) <= len(step.candidate.suspicions)
+            if is_honest and after.beats(best.candidate):
                 best, leads = after, [after]
-            elif _has_gone(error, step.candidate, after.candidate):
+            elif is_honest and _has_gone(error, step.candidate, after.candidate):
                 leads.append(after)
             if len(tried) == MOST_GATE_RUNS:
                 return best.candidate, best.edits
@@ -95,9 +95,7 @@ def _is_allowed(gates: Gates, before: Snapshot, after: Snapshot) -> bool:
     brought_in = (path for path in after.changes if path not in before.changes)
     if after == before or not after.changes or any(map(baseline.is_test, brought_in)):
         return False
-    if breaches(gates.card, baseline, after):
-        return False
-    return len(suspicions(baseline, after, ())) <= len(suspicions(baseline, before, ()))
+    return not breaches(gates.card, baseline, after)
 
 
 def _has_gone(error: Diagnostic, before: Candidate, after: Candidate) -> bool:

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from ratchet.contracts.learning import Experience, Fix, Origin, Signals, Symptom
 from ratchet.contracts.runs import Report, RunRequest
 from ratchet.render.report import facts
+from ratchet.service.endings import Ending
 from ratchet.text import clip
 from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.peers.learning import LearningClient
 from ratchet_builder.repairs.remembered import signatures_of_task
 from ratchet_builder.repairs.rewrites import rewrite_for
 from ratchet_builder.repairs.signatures import exact_signature, fingerprint, general_signature, gist
-from ratchet_builder.run.outcome import Record
-from ratchet_workspace.task import Task
+from ratchet_builder.run.context import Run
+from ratchet_builder.run.outcome import Outcome
+from ratchet_builder.task import RunTask
 
 _MOST_SYMPTOMS = 20
 _MOST_LISTED = 5
@@ -21,9 +22,9 @@ _LARGEST_PATCH = 100_000
 
 
 def experience_of(
-    record: Record, learning: LearningClient, origin: Origin, report: Report, patch: bytes
+    run: Run, origin: Origin, outcome: Outcome | None, ending: Ending, report: Report, patch: bytes
 ) -> Experience:
-    task, history = learning.task, record.history
+    task, learning, history = run.task, run.learning, outcome.history if outcome else None
     situation, arm, served_by = learning.advised or (None, None, "")
     states = _states(history) if history else []
     kept = [repair for state in states for repair in state.repairs]
@@ -36,7 +37,7 @@ def experience_of(
         kind=situation.kind if situation else "",
         language=situation.language if situation else "",
         verdict=report.verdict,
-        signals=_signals(report) if _is_telling(record, task, report, bool(arm)) else None,
+        signals=_signals(report) if _is_telling(task, outcome, ending, report, bool(arm)) else None,
         arm=arm,
         served_by=served_by,
         attempts=len(report.attempts),
@@ -52,10 +53,10 @@ def experience_of(
             for description in learning.offered
         },
     )
-    if not (report.verdict == "accepted" and report.attempts and record.best):
+    if not (report.verdict == "accepted" and report.attempts and outcome):
         return experience
-    sample, pairs = record.replies.teachings(record.best)
-    fixes = {fix.id: fix for fix in _fixes(record, experience, experience.patch.encode() == patch)}
+    sample, pairs = run.replies.teachings(outcome.best)
+    fixes = {fix.id: fix for fix in _fixes(outcome, experience, experience.patch.encode() == patch)}
     learned = {"sample": sample, "pairs": pairs, "fixes": tuple(fixes.values())}
     return experience.model_copy(update=learned)
 
@@ -66,17 +67,19 @@ def _evidence(report: Report) -> Iterator[tuple[str, str]]:
     yield from (fact for fact in facts(report) if fact[0] != "Errors")
 
 
-def _case(task: Task) -> RunRequest:
+def _case(task: RunTask) -> RunRequest:
     if remote := task.request.remote:
         return RunRequest(remote=remote, card=task.card, slug=task.slug)
     return RunRequest(repo=str(task.repo), base=task.commit, card=task.card, slug=task.slug)
 
 
-def _is_telling(record: Record, task: Task, report: Report, has_model: bool) -> bool:
+def _is_telling(
+    task: RunTask, outcome: Outcome | None, ending: Ending, report: Report, has_model: bool
+) -> bool:
     """Whether the outcome was the model's own doing, and can be believed."""
-    was_cut_short = record.failure or record.interrupted
+    was_cut_short = ending.failure or ending.interrupted
     was_never_asked = has_model and not report.usage.model_calls
-    is_suspect = record.best is None or record.best.is_suspect or task.is_fork
+    is_suspect = outcome is None or outcome.best.is_suspect or task.is_fork
     return not (was_cut_short or was_never_asked or is_suspect)
 
 
@@ -107,17 +110,16 @@ def _symptoms(states: list[Candidate]) -> Iterator[Symptom]:
         yield Symptom(signature=signature, text=clip(text, 200), lint_rule=rule)
 
 
-def _fixes(record: Record, run: Experience, is_whole: bool) -> Iterator[Fix]:
-    assert record.judge and record.history and record.best
+def _fixes(outcome: Outcome, run: Experience, is_whole: bool) -> Iterator[Fix]:
     blank = Fix(id="", signatures=(), run_id=run.run_id, time=run.time)
-    if is_whole and (signatures := tuple(signatures_of_task(record.judge.gates))):
+    if is_whole and (signatures := tuple(signatures_of_task(outcome.judge.gates))):
         whole = {"patch": run.patch, "card": run.case.card, "slug": run.case.slug}
         key = fingerprint(run.origin.repository, run.patch)
         yield blank.model_copy(update={"id": key, "signatures": signatures, **whole})
-    for state in _states(record.history):
+    for state in _states(outcome.history):
         for error in state.inspection.errors[:_MOST_SYMPTOMS]:
             signature = general_signature(error)
-            if signature and (rewrite := rewrite_for(error, state.state, record.best.state)):
+            if signature and (rewrite := rewrite_for(error, state.state, outcome.best.state)):
                 key = fingerprint(run.origin.repository, signature, rewrite.model_dump())
                 yield blank.model_copy(
                     update={"id": key, "signatures": (signature,), "rewrite": rewrite}

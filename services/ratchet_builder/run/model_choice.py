@@ -1,42 +1,72 @@
-"""Settles which models a run asks, by learning's advice."""
+"""The models that a run has opened, and which of them it asks, by learning's advice."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from ratchet.contracts.learning import Advice
+from ratchet.contracts.usage import Usage
 from ratchet.errors import RatchetError
-from ratchet.models.client import Model
+from ratchet.models.client import Model, require_reviewer
+from ratchet.models.discovery import default_model
+from ratchet.service.progress import Progress
 from ratchet_builder.peers.learning import LearningClient
-from ratchet_builder.run.outcome import Record
 from ratchet_builder.run.replay import model_for
+from ratchet_builder.task import RunTask
 
 
-async def cast(
-    models: Sequence[Model], advice: Advice, record: Record, learning: LearningClient
-) -> list[Model]:
-    """From the advised one on, with a promoted model in the place of its base."""
-    first = [model.name for model in models].index(advice.arm.model)
-    if first:
-        await learning.progress.note(
-            f"Starting with {advice.arm.model}, by the models' record on this kind of task."
-        )
-    chosen = [await _stand_in(model, advice, record, learning) for model in models[first:]]
-    if learning.advised:
-        learning.advised = *learning.advised[:2], chosen[0].name
-    return chosen
+@dataclass(frozen=True)
+class Models:
+    """Those of the settings, cheapest first, and any that learning has put in their place."""
 
+    task: RunTask
+    progress: Progress
+    configured: list[Model] = field(default_factory=list)
+    learned: list[Model] = field(default_factory=list)
 
-async def _stand_in(
-    model: Model, advice: Advice, record: Record, learning: LearningClient
-) -> Model:
-    if not (name := advice.stand_ins.get(model.name)):
-        return model
-    learned = model_for(name, learning.task, learning.progress)
-    try:
-        await learned.open()
-    except RatchetError:
-        await learning.progress.note(f"Ollama lacks the learned {name}, so {model.name} is asked.")
-        return model
-    await learning.progress.note(f"Asking the learned {name} in place of {model.name}.")
-    record.models.append(learned)
-    record.stand_ins.add(name)
-    return learned
+    @property
+    def all(self) -> list[Model]:
+        return [*self.configured, *self.learned]
+
+    @property
+    def bills(self) -> list[Usage]:
+        return [call.usage for model in self.all for call in model.calls]
+
+    async def configure(self) -> None:
+        for name in self.task.settings.models or (await default_model(),):
+            self.configured.append(model_for(name, self.task, self.progress))
+
+    async def open(self) -> None:
+        for model in self.configured:
+            await model.open()
+        await require_reviewer(self.task.settings, self.progress)
+
+    async def advised(
+        self, models: Sequence[Model], advice: Advice, learning: LearningClient
+    ) -> list[Model]:
+        """From the advised one on, with a promoted model in the place of its base."""
+        first = [model.name for model in models].index(advice.arm.model)
+        if first:
+            await self.progress.note(
+                f"Starting with {advice.arm.model}, by the models' record on this kind of task."
+            )
+        chosen = [await self._stand_in(model, advice) for model in models[first:]]
+        if learning.advised:
+            learning.advised = *learning.advised[:2], chosen[0].name
+        return chosen
+
+    async def aclose(self) -> None:
+        for model in self.all:
+            await model.aclose()
+
+    async def _stand_in(self, model: Model, advice: Advice) -> Model:
+        if not (name := advice.stand_ins.get(model.name)):
+            return model
+        learned = model_for(name, self.task, self.progress)
+        try:
+            await learned.open()
+        except RatchetError:
+            await self.progress.note(f"Ollama lacks the learned {name}, so {model.name} is asked.")
+            return model
+        await self.progress.note(f"Asking the learned {name} in place of {model.name}.")
+        self.learned.append(learned)
+        return learned

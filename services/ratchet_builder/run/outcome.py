@@ -1,48 +1,36 @@
-"""What a run has gathered so far, from which it can report at any moment."""
+"""What a run would have to show if it ended now."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ratchet.contracts.card import Mantra
-from ratchet.contracts.jobs import Failure
-from ratchet.contracts.usage import Usage
-from ratchet.models.client import Model
 from ratchet_builder.attempts.history import Candidate, History
-from ratchet_builder.attempts.replies import ReplyLog
 from ratchet_builder.context.library_docs import Lookups
-from ratchet_builder.context.shown_lines import ShownLines
 from ratchet_builder.peers.judge import JudgeClient
-from ratchet_builder.peers.learning import LearningClient
 from ratchet_workspace.merge import Merge
 
 
-@dataclass
-class Record:
-    models: list[Model] = field(default_factory=list)
-    stand_ins: set[str] = field(default_factory=set)  # The models that learning brought in.
-    start_patch: bytes = b""
-    judge: JudgeClient | None = None
-    history: History | None = None
-    lookups: Lookups | None = None
-    learning: LearningClient | None = None
-    replies: ReplyLog = field(default_factory=ReplyLog)
+@dataclass(frozen=True)
+class Outcome:
+    """The first is made once the base is measured. Each stage takes one and gives the next."""
+
+    judge: JudgeClient
+    lookups: Lookups
+    history: History
+    start_patch: bytes = b""  # The earlier patch that the run goes on from.
+    merge: Merge | None = None  # Of a rebase, if it has left conflicts for an author.
+    errors_before_repairs: int | None = None
     mantra: Mantra | None = None
-    shown_lines: ShownLines = field(default_factory=ShownLines)
-    merge: Merge | None = None  # Of a rebase with conflicts.
-    is_met: bool = False
-    stop: str = ""  # The budget that ended it.
-    failure: Failure | None = None
-    interrupted: bool = False
+    given: Candidate | None = None  # In place of any attempt: someone's patch, or a trimmed one.
+    dropped: tuple[str, ...] = ()  # The model's tests that were trimmed off.
+    ending: str = ""  # Why the attempts stopped short.
 
     @property
-    def bills(self) -> list[Usage]:
-        judges = [self.judge.usage] if self.judge else []
-        return [*judges, *(call.usage for model in self.models for call in model.calls)]
+    def is_met(self) -> bool:
+        return self.history.start.report.is_met
 
     @property
-    def best(self) -> Candidate | None:
-        if self.history is None or self.judge is None:
-            return None
-        best, unjudged = self.history.best, self.judge.unjudged
+    def best(self) -> Candidate:
+        best, unjudged = self.given or self.history.best, self.judge.unjudged
         if unjudged and (not best.state.changes or unjudged.mark.rank < best.mark.rank):
             return unjudged
         return best

@@ -2,34 +2,41 @@
 
 import base64
 import hashlib
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 
-from ratchet.contracts.recordings import SHAPING_SETTINGS, ModelRecording, Recording, RunMode
+from pydantic import JsonValue
+
+from ratchet.contracts.recordings import ModelRecording, Recording, RunMode
 from ratchet.errors import InputError
 from ratchet.models.backend import Piece, Profile, Prompt
 from ratchet.models.client import Model
 from ratchet.service.progress import Progress
 from ratchet_builder.budget.limits import BudgetExceeded
-from ratchet_builder.run.outcome import Record
-from ratchet_workspace.task import Task
+from ratchet_builder.task import RunTask
+from ratchet_workspace.artifacts.write import shaping_settings
 
 
-def recording_of(task: Task, record: Record) -> Recording:
-    names = [model.name for model in record.models if model.name not in record.stand_ins]
-    settings = task.settings.model_dump(mode="json", include=set(SHAPING_SETTINGS))
+def recording_of(
+    task: RunTask,
+    configured: Sequence[Model],
+    learned: Sequence[Model],
+    start_patch: bytes,
+    memories: dict[str, list[JsonValue]],
+) -> Recording:
+    opened = (model for model in (*configured, *learned) if hasattr(model, "profile"))
     return Recording(
-        settings={**settings, "models": [*names]},
+        settings=shaping_settings(task.settings, [model.name for model in configured]),
         flags=tuple(sorted(task.flags)),
         judge_model=task.settings.judge_model,
         is_verification=task.request.is_verification,
         manner=RunMode(**task.request.model_dump(include=set(RunMode.model_fields))),
-        start_base64=base64.b64encode(record.start_patch).decode(),
-        tapes=tuple(_tape(model) for model in record.models if hasattr(model, "profile")),
-        memories=record.learning.heard if record.learning else {},
+        start_base64=base64.b64encode(start_patch).decode(),
+        tapes=tuple(map(_tape, opened)),
+        memories=memories,
     )
 
 
-def model_for(name: str, task: Task, progress: Progress) -> Model:
+def model_for(name: str, task: RunTask, progress: Progress) -> Model:
     """In a replay, one that says what it said then."""
     replay = task.request.replay
     return Model(name, task.settings, progress, _Player(name, replay) if replay else None)

@@ -3,18 +3,30 @@
 import hashlib
 import sys
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import Git, GitError, repository_root
 from ratchet.git.patches import patch_between, tree_with
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.host.services import ask_learning
-from ratchet_cli.terminal.exits import NOT_ACCEPTED
+from ratchet_cli.terminal.exits import NOT_ACCEPTED, command
+from ratchet_cli.terminal.options import (
+    Json,
+    Repo,
+)
 from ratchet_cli.terminal.report import print_json
 from ratchet_workspace.artifacts.read import PastRun, runs_of
 
 
-def apply(repo: Path, slug: str, as_json: bool) -> int:
+@command
+def apply(
+    slug: Annotated[str, typer.Argument(help="The card whose patch to apply.")],
+    repo: Repo = Path(),
+    as_json: Json = False,
+) -> int:
     root = repository_root(repo)
     reports = [(run, run.report) for run in runs_of(root, slug)]
     accepted = [(run, report) for run, report in reports if report and report.verdict == "accepted"]

@@ -1,8 +1,10 @@
 """`agent ask`: a question about the code."""
 
 import asyncio
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from ratchet.contracts.jobs import Event, Job
 from ratchet.contracts.questions import Answer, Question
@@ -11,15 +13,28 @@ from ratchet.git.command import repository_root
 from ratchet.service.client import JobClient
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.host.services import hosted_builder, one_command
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Json,
+    Models,
+    Repo,
+    given,
+)
 from ratchet_cli.terminal.progress import watch
 
 
-def ask(repo: Path, words: str, flags: Mapping[str, str | None], as_json: bool) -> int:
-    if not words.strip():
+@command
+def ask(
+    words: Annotated[list[str], typer.Argument(help="The question.", metavar="QUESTION")],
+    repo: Repo = Path(),
+    models: Models = None,
+    as_json: Json = False,
+) -> int:
+    if not (text := " ".join(words).strip()):
         raise InputError('Give a question: agent ask "where are prices rounded?"')
-    root, given = repository_root(repo), {k: v for k, v in flags.items() if v is not None}
-    hosting = one_command(load_settings(given, checkout_config(root)))
-    question = Question(repo=str(root), text=words.strip(), settings=dict(given))
+    root, flags = repository_root(repo), given(models=models)
+    hosting = one_command(load_settings(flags, checkout_config(root)))
+    question = Question(repo=str(root), text=text, settings=dict(flags))
 
     async def get_answer() -> Answer:
         async with hosted_builder(hosting) as builder, watch() as show:

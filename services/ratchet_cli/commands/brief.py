@@ -6,6 +6,11 @@ from pathlib import Path
 from ratchet.git.command import repository_root
 from ratchet.settings.load import agent_home, checkout_config, load_settings
 from ratchet.text import printable
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Json,
+    Repo,
+)
 from ratchet_repo.conventions.brief import Brief, project_brief
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.file_roles import matches
@@ -17,7 +22,8 @@ def brief_of(root: Path) -> Brief:
     return project_brief(Graph(working_tree(root), agent_home() / "cache"), settings)
 
 
-def brief(repo: Path, as_json: bool) -> int:
+@command
+def brief(repo: Repo = Path(), as_json: Json = False) -> int:
     root = repository_root(repo)
     settings, found = load_settings(repo_config=checkout_config(root)), brief_of(root)
     for glob in settings.exemplary:

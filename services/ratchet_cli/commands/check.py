@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Annotated
 
 from ratchet.cards import find_card, load_card
 from ratchet.contracts.security import CheckReport
@@ -11,13 +12,25 @@ from ratchet.git.command import Git, commit_named, head_commit, main_branch, rep
 from ratchet.render.report import check_facts, check_headline
 from ratchet.text import counted
 from ratchet_cli.terminal import exits
-from ratchet_security.commits import check_commits
-from ratchet_security.sarif import as_sarif
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Json,
+    Repo,
+    option,
+)
+from ratchet_security.app import as_sarif, check_commits
 
 _STATUSES = {"passed": 0, "failed": exits.NOT_ACCEPTED, "incomplete": exits.BY_FAULT["environment"]}
 
 
-def check(repo: Path, base: str | None, task: str | None, sarif: Path | None, as_json: bool) -> int:
+@command
+def check(
+    base: Annotated[str | None, option("Default: where HEAD left the main branch.", "REV")] = None,
+    task: Annotated[str | None, option("A card whose constraints apply.", "CARD|SLUG")] = None,
+    sarif: Annotated[Path | None, option("Also write the findings as SARIF.", "FILE")] = None,
+    repo: Repo = Path(),
+    as_json: Json = False,
+) -> int:
     root = repository_root(repo)
     git, head = Git(root), head_commit(root)
     card = load_card(find_card(task, root)) if task else None

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,14 @@ from ratchet.models.served import ServedModel
 from ratchet.redaction import redact
 from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
-from ratchet_cli.terminal.exits import BY_FAULT
+from ratchet_cli.terminal.exits import BY_FAULT, command
+from ratchet_cli.terminal.options import (
+    Json,
+    Models,
+    Repo,
+    Sandbox,
+    given,
+)
 from ratchet_cli.terminal.report import print_json
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
@@ -36,7 +43,11 @@ class Finding:
     fault: Fault | None = None
 
 
-def doctor(repo: Path, flags: Mapping[str, str | None], as_json: bool) -> int:
+@command
+def doctor(
+    repo: Repo = Path(), models: Models = None, sandbox: Sandbox = None, as_json: Json = False
+) -> int:
+    flags = given(models=models, sandbox=sandbox)
     try:
         config = checkout_config(repository_root(repo))
     except RatchetError:

@@ -11,6 +11,10 @@ from ratchet.git.command import Git, repository_root
 from ratchet.git.directives import directives_in
 from ratchet.settings.load import agent_home
 from ratchet.text import printable
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Repo,
+)
 
 _AGENT = (sys.executable, "-P", "-m", "ratchet_cli")
 _LINE = f"git log -1 --format=%B | grep -q agent: || exit 0\n{shlex.join([*_AGENT, 'hook'])}\n"
@@ -33,7 +37,8 @@ def install(root: Path) -> Path | None:
     return hook
 
 
-def after_commit(repo: Path) -> int:
+@command
+def after_commit(repo: Repo = Path()) -> int:
     """The runs go on in the background. A rebase makes old commits again, and starts none."""
     root = repository_root(repo)
     git, log = Git(root), agent_home() / "hook.log"

@@ -3,12 +3,19 @@
 import json
 from importlib.resources import files
 from pathlib import Path
+from typing import Annotated
 
 from ratchet.cards import TASKS_DIR
 from ratchet.contracts.card import Card
 from ratchet.git.command import repository_root
 from ratchet.settings.load import REPO_CONFIG
-from ratchet_cli.commands import hook as hooking
+from ratchet_cli.commands.hook import install
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Json,
+    Repo,
+    option,
+)
 from ratchet_cli.terminal.report import print_json
 
 
@@ -22,7 +29,14 @@ def card_schema() -> str:
     return json.dumps(schema, indent=2) + "\n"
 
 
-def init(repo: Path, with_hook: bool, as_json: bool) -> int:
+@command
+def init(
+    repo: Repo = Path(),
+    with_hook: Annotated[
+        bool, option("Act on triggers in commit messages.", None, "--hook")
+    ] = False,
+    as_json: Json = False,
+) -> int:
     root = repository_root(repo)
     texts = {
         REPO_CONFIG: starter("config.toml"),
@@ -34,7 +48,7 @@ def init(repo: Path, with_hook: bool, as_json: bool) -> int:
     for path in created:
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(texts[path], "utf-8")
-    if with_hook and (hook := hooking.install(root)):
+    if with_hook and (hook := install(root)):
         created.append(str(hook.relative_to(root) if hook.is_relative_to(root) else hook))
     if as_json:
         print_json({"created": created})

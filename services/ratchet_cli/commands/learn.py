@@ -1,39 +1,76 @@
-"""The commands under `agent learn` that look after what has been learned."""
+"""`agent learn`, and its subcommands that look after what has been learned."""
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from ratchet.errors import InputError
 from ratchet.text import counted, printable
 from ratchet_cli.commands.teach import origin_here
 from ratchet_cli.host.services import ask_learning
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Json,
+    Repo,
+    option,
+)
 from ratchet_cli.terminal.report import print_json
+from ratchet_cli.workflows.learning import refresh
+
+learn = typer.Typer(invoke_without_command=True)
 
 
-def models(as_json: bool) -> int:
+@learn.callback()
+@command
+def run(context: typer.Context, as_json: Json = False) -> int | None:
+    return None if context.invoked_subcommand else refresh(as_json)
+
+
+@learn.command()
+@command
+def models(as_json: Json = False) -> int:
+    """List the learned models, with their trials' figures."""
     versions = ask_learning("GET", "/v1/versions").json()
     lines = [f"{v['name']}  {v['state'].replace('_', ' ')}  {v['figures']}" for v in versions]
     return _say({"versions": versions}, "\n".join(lines) or "No model has been trained.", as_json)
 
 
-def roll_back(as_json: bool) -> int:
+@learn.command()
+@command
+def rollback(as_json: Json = False) -> int:
+    """Undo the latest promotion."""
     news = ask_learning("POST", "/v1/rollbacks").json()["news"]
     return _say({"news": [news]}, news, as_json)
 
 
-def gaps(as_json: bool) -> int:
+@learn.command()
+@command
+def gaps(as_json: Json = False) -> int:
+    """List the frequent errors that no remembered fix covers."""
     found = ask_learning("GET", "/v1/gaps").json()
     lines = [f"{gap['runs']:>5} runs  {gap['text']}" for gap in found]
     return _say({"gaps": found}, "\n".join(lines) or "No error keeps going to a model.", as_json)
 
 
-def export(pairs: bool) -> int:
+@learn.command()
+@command
+def export(
+    pairs: Annotated[bool, option("Only winner and loser pairs.", None, "--pairs")] = False,
+) -> int:
+    """Print all runs and rules as JSON Lines."""
     sys.stdout.buffer.write(ask_learning("GET", "/v1/export", params={"pairs": pairs}).content)
     return 0
 
 
-def take_in(file: str, as_json: bool) -> int:
+@learn.command("import")
+@command
+def take_in(
+    file: Annotated[str, typer.Argument(help="An export, or - for standard input.")],
+    as_json: Json = False,
+) -> int:
+    """Add an export's runs and rules, less those that are there."""
     try:
         data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     except OSError as error:
@@ -43,7 +80,10 @@ def take_in(file: str, as_json: bool) -> int:
     return _say(counts, f"Imported {_counted(counts)}.{known}", as_json)
 
 
-def forget(repo: Path, as_json: bool) -> int:
+@learn.command()
+@command
+def forget(repo: Repo = Path(), as_json: Json = False) -> int:
+    """Delete a repository's runs, fixes and rules."""
     origin = origin_here(repo)
     counts = ask_learning("DELETE", f"/v1/repositories/{origin.repository}").json()
     text = f"Forgot {_counted(counts)} of {origin.name}."

@@ -4,40 +4,54 @@ import base64
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Annotated
 
+import typer
 from pydantic import ValidationError
 
 from ratchet.cards import load_card
 from ratchet.contracts.recordings import Recording
-from ratchet.contracts.runs import Report, RunRequest
+from ratchet.contracts.runs import Report
 from ratchet.errors import InputError
 from ratchet.git.command import repository_root
-from ratchet.settings.load import agent_home, checkout_config, load_settings
+from ratchet.settings.load import agent_home
 from ratchet.text import printable
-from ratchet_cli.commands.run import result_of
+from ratchet_cli.commands.run import build
 from ratchet_cli.terminal import exits
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Json,
+    Repo,
+    Sandbox,
+    given,
+)
 from ratchet_cli.terminal.report import print_json
 from ratchet_workspace.artifacts.read import PastRun, runs_of
 from ratchet_workspace.task import ARTIFACTS_DIR
 
 
-def replay(repo: Path, name: str, flags: Mapping[str, str], as_json: bool) -> int:
+@command
+def replay(
+    run: Annotated[str, typer.Argument(help="Its id or folder, or a card's slug for the latest.")],
+    repo: Repo = Path(),
+    sandbox: Sandbox = None,
+    as_json: Json = False,
+) -> int:
     root = repository_root(repo)
-    past = _find(root, name)
+    past = _find(root, run)
     then, recording = past.report, _recording(past)
     assert then
-    given = base64.b64encode(past.patch).decode() if recording.is_verification else None
-    request = RunRequest(
+    verified = base64.b64encode(past.patch).decode() if recording.is_verification else None
+    now = build(
+        root,
+        given(sandbox=sandbox or None),
         **recording.manner.model_dump(),
-        repo=str(root),
         base=then.base_commit,
         card=load_card(past.folder / "card.json").model_copy(update={"web": False}),
         slug=then.slug,
-        settings=dict(flags),
-        patch_base64=recording.start_base64 if recording.manner.rebases else given,
+        patch_base64=recording.start_base64 if recording.manner.rebases else verified,
         replay=recording,
-    )
-    now = result_of(request, load_settings(flags, checkout_config(root))).report
+    ).report
     if now.interrupted:
         return exits.INTERRUPTED
     results = list(_changes(_result(then), _result(now)))

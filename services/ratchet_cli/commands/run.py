@@ -1,134 +1,153 @@
-"""`agent run`, `fix` and `verify`: the builder and the judge, in this process."""
+"""`agent run`, `fix` and `rebase`: the builder and its peers, in this process."""
 
-import asyncio
 import base64
-import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, Any
+
+import typer
 
 from ratchet.cards import find_card, load_card, slug_for
-from ratchet.contracts.card import Card
-from ratchet.contracts.jobs import Job
 from ratchet.contracts.pushes import may_be_pushed
-from ratchet.contracts.runs import Report, RunRequest, RunResult
+from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.errors import InputError
 from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.git.patches import holds
-from ratchet.settings.load import Settings, checkout_config, load_settings
-from ratchet_builder.budget.presets import mantra_in
+from ratchet.settings.load import checkout_config, load_settings
+from ratchet_builder.app import mantra_in
 from ratchet_cli.host.services import hosted_builder, one_command
-from ratchet_cli.terminal import exits
-from ratchet_cli.terminal.explanation import explained
-from ratchet_cli.terminal.follow import follow
-from ratchet_cli.terminal.report import print_result
+from ratchet_cli.terminal.draft_card import draft_card, show_card
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Budget,
+    Candidates,
+    ContractsFirst,
+    DryRun,
+    Explain,
+    Fresh,
+    Json,
+    JudgeModel,
+    Mantra,
+    Models,
+    Repo,
+    Sandbox,
+    Task,
+    given,
+    option,
+)
+from ratchet_cli.terminal.runs import result_of, show
 from ratchet_workspace.artifacts.read import runs_of
 
 
-@dataclass(frozen=True)
-class Order:
-    repo: Path
-    flags: Mapping[str, str | None]
-    dry_run: bool
-    as_json: bool
-    explain: bool = False
-
-
-def run(order: Order, task: str | None, words: str) -> int:
-    if bool(task) == bool(words.strip()):
+@command
+def run(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(help="A task in plain words, in place of a card.", metavar="[WORDS]"),
+    ] = None,
+    task: Task = None,
+    repo: Repo = Path(),
+    models: Models = None,
+    judge_model: JudgeModel = None,
+    budget: Budget = None,
+    candidates: Candidates = None,
+    mantra: Mantra = None,
+    sandbox: Sandbox = None,
+    dry_run: DryRun = False,
+    explain: Explain = False,
+    fresh: Fresh = False,
+    contracts_first: ContractsFirst = False,
+    as_json: Json = False,
+) -> int:
+    flags = given(models=models, judge_model=judge_model, budget=budget, sandbox=sandbox)
+    flags |= given(candidates=candidates, mantra=mantra) | _switches(fresh, contracts_first)
+    text = " ".join(words or ())
+    if bool(task) == bool(text.strip()):
         raise InputError('Give either --task CARD or a task in plain words: agent run "fix ...".')
-    root = repository_root(order.repo)
+    root = repository_root(repo)
     if task:
         path = find_card(task, root)
-        return _carry_out(order, root, load_card(path), slug_for(path.stem))
-    if len(words.split()) == 1:
-        raise InputError(f'"{words}" is too short for a task. For a card, pass --task {words}.')
-    from ratchet_cli.terminal.draft_card import draft_card, show_card
+        card, slug = load_card(path), slug_for(path.stem)
+    elif len(text.split()) == 1:
+        raise InputError(f'"{text}" is too short for a task. For a card, pass --task {text}.')
+    else:
+        wanted = None if mantra else mantra_in(text)
+        if wanted == "auto":  # The builder has the model that settles it.
+            flags["mantra"], wanted = wanted, None
+        card, slug = draft_card(text, root, wanted)
+        show_card(card, slug)
+    return show(build(root, flags, card=card, slug=slug, dry_run=dry_run, explain=explain), as_json)
 
-    wanted = None if order.flags["mantra"] else mantra_in(words)
-    if wanted == "auto":  # The builder has the model that settles it.
-        order, wanted = replace(order, flags={**order.flags, "mantra": wanted}), None
-    card, slug = draft_card(words, root, wanted)
-    show_card(card, slug)
-    return _carry_out(order, root, card, slug)
 
-
-def fix(order: Order, task: str) -> int:
-    root = repository_root(order.repo)
+@command
+def fix(
+    task: Annotated[str, option("The card whose last run to continue.", "SLUG")],
+    repo: Repo = Path(),
+    models: Models = None,
+    judge_model: JudgeModel = None,
+    budget: Budget = None,
+    candidates: Candidates = None,
+    mantra: Mantra = None,
+    sandbox: Sandbox = None,
+    dry_run: DryRun = False,
+    explain: Explain = False,
+    fresh: Fresh = False,
+    contracts_first: ContractsFirst = False,
+    as_json: Json = False,
+) -> int:
+    flags = given(models=models, judge_model=judge_model, budget=budget, sandbox=sandbox)
+    flags |= given(candidates=candidates, mantra=mantra) | _switches(fresh, contracts_first)
+    root = repository_root(repo)
     runs = runs_of(root, task)
-    last = next((past for past in runs if past.patch), runs[0])
+    last = next((past for past in runs if past.patch), runs[0]).folder
     try:
         card_file = find_card(task, root)
     except InputError:  # It was drafted from plain words, or has been moved.
-        card_file = last.folder / "card.json"
-    return _carry_out(order, root, load_card(card_file), last.folder.parent.name, last.folder.name)
+        card_file = last / "card.json"
+    earlier = {"card": load_card(card_file), "slug": last.parent.name, "continues": last.name}
+    return show(build(root, flags, dry_run=dry_run, explain=explain, **earlier), as_json)
 
 
-def verify(order: Order, task: str, patch_file: str) -> int:
-    root = repository_root(order.repo)
-    path = find_card(task, root)
-    card = load_card(path)
-    try:
-        patch = sys.stdin.buffer.read() if patch_file == "-" else Path(patch_file).read_bytes()
-    except OSError as error:
-        raise InputError(f"{patch_file}: cannot be read: {error.strerror}.") from error
-    if not patch.strip():
-        raise InputError("The patch is empty. `git diff HEAD` leaves out untracked files.")
-    return _carry_out(order, root, card, slug_for(path.stem), patch=patch)
-
-
-def rebase(order: Order, task: str) -> int:
-    root = repository_root(order.repo)
-    finished = [(run, r) for run in runs_of(root, task) if (r := run.report) and may_be_pushed(r)]
-    if not finished:
-        raise InputError(f'No patch of "{task}" has passed the gates. Use `agent fix` instead.')
-    run, report = next((pair for pair in finished if pair[1].verdict == "accepted"), finished[0])
-    if holds(Git(root), head_commit(root), run.patch):
-        raise InputError(f"HEAD has the patch of run {report.run_id} already.")
-    card, slug = load_card(run.folder / "card.json"), run.folder.parent.name
-    first = report.rebases or report.run_id
-    return _carry_out(order, root, card, slug, patch=run.patch, rebases=first)
-
-
-def _carry_out(
-    order: Order,
-    root: Path,
-    card: Card,
-    slug: str,
-    continues: str | None = None,
-    patch: bytes = b"",
-    rebases: str | None = None,
+@command
+def rebase(
+    slug: Annotated[str, typer.Argument(help="The card whose patch to carry to HEAD.")],
+    repo: Repo = Path(),
+    models: Models = None,
+    budget: Budget = None,
+    sandbox: Sandbox = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
 ) -> int:
-    head_commit(root)
-    flags = {name: value for name, value in order.flags.items() if value is not None}
-    settings = load_settings(flags, checkout_config(root))
-    request = RunRequest(
-        repo=str(root),
-        card=card,
-        slug=slug,
-        settings=dict(flags),
-        dry_run=order.dry_run,
-        explain=order.explain,
-        continues=continues,
-        patch_base64=base64.b64encode(patch).decode() or None,
-        rebases=rebases,
+    root = repository_root(repo)
+    finished = [
+        (past, r) for past in runs_of(root, slug) if (r := past.report) and may_be_pushed(r)
+    ]
+    if not finished:
+        raise InputError(f'No patch of "{slug}" has passed the gates. Use `agent fix` instead.')
+    past, report = next((pair for pair in finished if pair[1].verdict == "accepted"), finished[0])
+    if holds(Git(root), head_commit(root), past.patch):
+        raise InputError(f"HEAD has the patch of run {report.run_id} already.")
+    result = build(
+        root,
+        given(models=models, budget=budget, sandbox=sandbox),
+        card=load_card(past.folder / "card.json"),
+        slug=past.folder.parent.name,
+        dry_run=dry_run,
+        patch_base64=base64.b64encode(past.patch).decode() or None,
+        rebases=report.rebases or report.run_id,
     )
-    result = result_of(request, settings)
-    print_result(result, order.as_json)
-    report = result.report
-    if report.explanation and not order.as_json:
-        print(*explained(report.explanation), sep="\n")
-    if report.interrupted:
-        return exits.INTERRUPTED
-    if report.fault:
-        return exits.BY_FAULT[report.fault]
-    return 0 if report.verdict == "accepted" else exits.NOT_ACCEPTED
+    return show(result, as_json)
 
 
-def result_of(request: RunRequest, settings: Settings) -> RunResult:
-    """With its progress shown, and Ctrl-C heeded."""
+def build(root: Path, flags: Mapping[str, str], **fields: Any) -> RunResult:
+    """`fields` are the rest of the request."""
+    head_commit(root)
+    settings = load_settings(flags, checkout_config(root))
+    request = RunRequest(repo=str(root), settings=dict(flags), **fields)
     learns = settings.learning and not (request.patch_base64 or request.replay)
-    report = Report(verdict="rejected", interrupted=True, reasons=("The run was interrupted.",))
     hosted = hosted_builder(one_command(settings), bool(request.card and request.card.web), learns)
-    result = asyncio.run(follow(hosted, "/v1/runs", Job[RunResult], request))
-    return result or RunResult(report=report)
+    return result_of(hosted, "/v1/runs", request)
+
+
+def _switches(fresh: bool, contracts_first: bool) -> dict[str, str]:
+    return given(recall="no" if fresh else None, contracts_first="yes" if contracts_first else None)

@@ -1,16 +1,27 @@
 """`agent stats`."""
 
 from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
 
 from ratchet.contracts.stats import Stats, Tally
 from ratchet.text import clip, counted, printable
 from ratchet_cli.host.services import ask_learning
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import Json
 from ratchet_cli.terminal.report import columns, print_json
 
 _MOST_RUNS = 10
 
 
-def stats(days: int, as_json: bool) -> int:
+@command
+def stats(
+    days: Annotated[
+        int, typer.Option(min=1, max=36_500, metavar="N", help="How far back to look.")
+    ] = 30,
+    as_json: Json = False,
+) -> int:
     found = Stats.model_validate(ask_learning("GET", "/v1/stats", params={"days": days}).json())
     if as_json:
         print_json(found.model_dump(mode="json"))

@@ -2,7 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, get_args
+
+import typer
 
 from ratchet.contracts.learning import Origin, Rule, Rules, Scope
 from ratchet.errors import InputError, did_you_mean
@@ -10,9 +12,19 @@ from ratchet.git.command import head_commit, repository_root
 from ratchet.git.origins import origin_of
 from ratchet.settings.load import REPO_CONFIG, checkout_config, load_settings
 from ratchet_cli.host.services import ask_learning
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    Json,
+    Repo,
+    option,
+)
 from ratchet_cli.terminal.report import print_json
+from ratchet_cli.workflows.learning import teach_from
 
+RuleId = Annotated[int, typer.Argument(help="As `agent rules` lists it.", metavar="ID")]
+Words = Annotated[list[str] | None, typer.Argument(help="One or two sentences.", metavar="RULE")]
 _LONGEST = 500
+rules = typer.Typer(invoke_without_command=True)
 
 
 def origin_here(repo: Path) -> Origin:
@@ -20,8 +32,26 @@ def origin_here(repo: Path) -> Origin:
     return origin_of(root, head_commit(root), load_settings({}, checkout_config(root)))
 
 
-def teach(repo: Path, text: str, scope: str | None, path: str | None, as_json: bool) -> int:
-    return _show("Stored", store_rule(repo, text, scope, path).model_dump(mode="json"), as_json)
+@command
+def teach(
+    words: Words = None,
+    scope: Annotated[
+        str | None, option("Whose runs get it. Default: project.", "file|project|user|org|global")
+    ] = None,
+    path: Annotated[str | None, option("The files, for the scope file.", "GLOB")] = None,
+    corrected: Annotated[
+        str | None, option("Learn a rule from your edits to this card's patch.", "SLUG", "--from")
+    ] = None,
+    model: Annotated[str | None, option("Drafts the rules, with --from.", "M")] = None,
+    repo: Repo = Path(),
+    as_json: Json = False,
+) -> int:
+    if corrected is None:
+        rule = store_rule(repo, " ".join(words or ()), scope, path)
+        return _show("Stored", rule.model_dump(mode="json"), as_json)
+    if words or scope or path:
+        raise InputError("--from drafts a rule for the project, so it takes no rule or scope.")
+    return teach_from(repo, corrected, model, as_json)
 
 
 def store_rule(repo: Path, text: str, scope: str | None, path: str | None) -> Rule:
@@ -37,7 +67,11 @@ def store_rule(repo: Path, text: str, scope: str | None, path: str | None) -> Ru
     return Rule.model_validate(ask_learning("POST", "/v1/rules", json=fields).json())
 
 
-def list_rules(as_json: bool) -> int:
+@rules.callback()
+@command
+def list_rules(context: typer.Context, as_json: Json = False) -> int | None:
+    if context.invoked_subcommand:
+        return None
     found = Rules.model_validate(ask_learning("GET", "/v1/rules").json())
     if as_json:
         print_json(found.model_dump(mode="json"))
@@ -46,12 +80,19 @@ def list_rules(as_json: bool) -> int:
     return 0
 
 
-def edit_rule(rule_id: int, text: str, as_json: bool) -> int:
+@rules.command()
+@command
+def edit(rule_id: RuleId, words: Words = None, as_json: Json = False) -> int:
+    """Change a rule's words."""
+    text = " ".join(words or ())
     answer = ask_learning("PATCH", f"/v1/rules/{rule_id}", json={"text": _checked(text)})
     return _show("Changed", answer.json(), as_json)
 
 
-def remove_rule(rule_id: int, as_json: bool) -> int:
+@rules.command()
+@command
+def remove(rule_id: RuleId, as_json: Json = False) -> int:
+    """Remove a rule."""
     return _show("Removed", ask_learning("DELETE", f"/v1/rules/{rule_id}").json(), as_json)
 
 

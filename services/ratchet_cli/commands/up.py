@@ -8,8 +8,10 @@ import socket
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
+from typing import Annotated
 
 import httpx
+import typer
 import uvicorn
 from fastapi import FastAPI
 
@@ -20,9 +22,9 @@ from ratchet.service.guard import PAGES
 from ratchet.service.jobs import Hosting
 from ratchet.settings.load import Settings, load_settings
 from ratchet_builder import app as builder
-from ratchet_builder.peers.clients import Peers
 from ratchet_cli.host.addresses import SERVICES, learning_url, port_of, url_of, with_addresses
-from ratchet_cli.host.services import one_command
+from ratchet_cli.host.services import add_chores, one_command
+from ratchet_cli.terminal.exits import command
 from ratchet_dispatch import app as dispatch
 from ratchet_docs import app as docs
 from ratchet_judge import app as judge
@@ -42,12 +44,19 @@ class _Server(uvicorn.Server):
         yield
 
 
-def up(wanted: Sequence[str]) -> int:
+@command
+def up(
+    services: Annotated[
+        list[str] | None,
+        typer.Argument(help="Only these: builder (with its peers), dispatch.", metavar="[SERVICE]"),
+    ] = None,
+) -> int:
+    wanted = services or []
     for name in wanted:
         if name not in SERVICES:
             hint = did_you_mean(name, SERVICES) or f" Known: {', '.join(SERVICES)}."
             raise InputError(f'There is no service "{name}".{hint}')
-    # A builder starts last, since the runs that it resumes need its peers.
+    # A service starts after its peers, since the jobs that it resumes need them.
     chosen = {*(wanted or SERVICES), *(_PEERS if "builder" in wanted else ())}
     names = [name for name in reversed(SERVICES) if name in chosen]
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -86,11 +95,18 @@ def _create(
     name: str, hosting: Hosting, settings: Settings, clients: Mapping[str, httpx.AsyncClient]
 ) -> FastAPI:
     if name == "builder":
-        return builder.create_app(hosting, Peers(*(clients[peer] for peer in _PEERS)))
-    if name in _PEERS:
-        service = {"judge": judge, "security": security, "docs": docs, "learning": learning}[name]
-        app: FastAPI = service.create_app(replace(hosting, capacity=4 * settings.max_runs))
+        peers = builder.Peers(clients["judge"], clients["docs"], clients["learning"])
+        app = builder.create_app(hosting, peers)
+        add_chores(app, hosting, clients["security"], peers.learning)
         return app
+    roomy = replace(hosting, capacity=4 * settings.max_runs)
+    if name == "judge":
+        return judge.create_app(roomy, clients["security"])
+    if name in _PEERS:
+        peer: FastAPI = {"security": security, "docs": docs, "learning": learning}[name].create_app(
+            roomy
+        )
+        return peer
     slack_secret = given_secret("slack_signing_secret")
     if settings.slack_channel and not (slack_secret and settings.slack_approvers):
         raise InputError(

@@ -8,12 +8,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
 
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.service.credentials import credential, given_secret
 from ratchet.settings.load import Settings, agent_home, load_settings
 from ratchet.text import counted, tail
+from ratchet_cli.terminal.exits import command
+from ratchet_cli.terminal.options import (
+    option,
+)
 from ratchet_cli.workflows import health
 from ratchet_cli.workflows.render import Rendering, render
 
@@ -21,7 +25,16 @@ _SECONDS = 300
 _NEEDS_RESTART = 1
 
 
-def workflows(n8n: str, export: Path | None, only_check: bool) -> int:
+@command
+def workflows(
+    n8n: Annotated[str, option("The n8n program. Default: n8n.", "PATH")] = "n8n",
+    export: Annotated[
+        Path | None, option("Only write the files, for an n8n elsewhere to import.", "DIR")
+    ] = None,
+    only_check: Annotated[
+        bool, option("Only check that the workflows answer.", None, "--check")
+    ] = False,
+) -> int:
     if export and only_check:
         raise InputError("Pass either --export or --check.")
     settings = load_settings()

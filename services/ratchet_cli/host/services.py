@@ -23,31 +23,60 @@ def one_command(settings: Settings) -> Hosting:
 
 
 @asynccontextmanager
+async def hosted_judge(hosting: Hosting) -> AsyncIterator[httpx.AsyncClient]:
+    async with _judge_and_security(hosting) as (judge, _):
+        yield judge
+
+
+@asynccontextmanager
 async def hosted_builder(
     hosting: Hosting, web: bool = False, learns: bool = False, chores: bool = False
 ) -> AsyncIterator[httpx.AsyncClient]:
+    """A single run is spared the code and databases of upkeep and the bench."""
     from ratchet_builder import app as builder
-    from ratchet_builder.peers.clients import Peers
-    from ratchet_judge import app as judge
-    from ratchet_security import app as security
 
     async with AsyncExitStack() as stack:
-
-        async def host(app: FastAPI) -> httpx.AsyncClient:
-            return await stack.enter_async_context(connect(app, hosting.token))
-
         try:
             learning = await stack.enter_async_context(hosted_learning(hosting)) if learns else None
         except EnvironmentFault as fault:
             print(fault, file=sys.stderr)
             learning = None
-        peers = Peers(
-            await host(judge.create_app(hosting)),
-            await host(security.create_app(hosting)),
-            await host(_docs(hosting)) if web else None,
-            learning,
+        judge, security = await stack.enter_async_context(_judge_and_security(hosting))
+        docs = (
+            await stack.enter_async_context(connect(_docs(hosting), hosting.token)) if web else None
         )
-        yield await host(builder.create_app(hosting, peers, chores))
+        app = builder.create_app(hosting, builder.Peers(judge, docs, learning))
+        if chores:
+            add_chores(app, hosting, security, learning)
+        yield await stack.enter_async_context(connect(app, hosting.token))
+
+
+def add_chores(
+    builder: FastAPI,
+    hosting: Hosting,
+    security: httpx.AsyncClient,
+    learning: httpx.AsyncClient | None,
+) -> None:
+    """Upkeep and the bench are served on the builder's port."""
+    from ratchet_bench import app as bench
+    from ratchet_upkeep import app as upkeep
+
+    upkeep.add_routes(builder, hosting, upkeep.Peers(security, learning))
+    bench.add_routes(builder, hosting)
+
+
+@asynccontextmanager
+async def _judge_and_security(
+    hosting: Hosting,
+) -> AsyncIterator[tuple[httpx.AsyncClient, httpx.AsyncClient]]:
+    from ratchet_judge import app as judge
+    from ratchet_security import app as security
+
+    async with (
+        connect(security.create_app(hosting), hosting.token) as scans,
+        connect(judge.create_app(hosting, scans), hosting.token) as verifications,
+    ):
+        yield verifications, scans
 
 
 def hosted_learning(

@@ -2,31 +2,52 @@
 
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from functools import wraps
+from typing import ParamSpec
 
 import typer
+
+from ratchet.contracts.runs import Report
+from ratchet.errors import failure_of
+from ratchet.text import printable
 
 NOT_ACCEPTED = 1
 BY_FAULT = {"input": 2, "environment": 3}
 INTERRUPTED = 130
+Flags = ParamSpec("Flags")
 
 
-def finish(command: Callable[[], int], as_json: bool) -> NoReturn:
-    try:
-        status = command()
-    except KeyboardInterrupt:
-        status = INTERRUPTED
-    except BrokenPipeError:
-        raise
-    except Exception as error:
-        from ratchet.contracts.runs import Report
-        from ratchet.errors import failure_of
-        from ratchet.text import printable
+def command(work: Callable[Flags, int | None]) -> Callable[Flags, None]:
+    """It ends with the status that it returns. A group returns None, to go on to its subcommand."""
 
-        fault, message = failure_of(error)
-        print(printable(message), file=sys.stderr)
-        if as_json:
-            report = Report(verdict="error", fault=fault, reasons=(printable(message),))
-            print(report.model_dump_json(indent=2, ensure_ascii=True))
-        status = BY_FAULT[fault]
-    raise typer.Exit(status)
+    @wraps(work)
+    def finish(*args: Flags.args, **flags: Flags.kwargs) -> None:
+        try:
+            status = work(*args, **flags)
+        except KeyboardInterrupt:
+            status = INTERRUPTED
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            status = _explain(error, bool(flags.get("as_json")))
+        if status is not None:
+            raise typer.Exit(status)
+
+    return finish
+
+
+def _explain(error: Exception, as_json: bool) -> int:
+    fault, message = failure_of(error)
+    print(printable(message), file=sys.stderr)
+    if as_json:
+        report = Report(verdict="error", fault=fault, reasons=(printable(message),))
+        print(report.model_dump_json(indent=2, ensure_ascii=True))
+    return BY_FAULT[fault]
+
+
+def status_of(report: Report) -> int:
+    if report.interrupted:
+        return INTERRUPTED
+    if report.fault:
+        return BY_FAULT[report.fault]
+    return 0 if report.verdict == "accepted" else NOT_ACCEPTED

@@ -1,4 +1,4 @@
-"""Sees a builder's job through, with its progress shown and Ctrl-C heeded."""
+"""Sees a service's job through, with its progress shown and Ctrl-C heeded."""
 
 import asyncio
 import signal
@@ -22,8 +22,8 @@ async def follow(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # Under nohup.
             asyncio.get_running_loop().add_signal_handler(number, interrupted.set)
-    async with hosted as builder, watch() as show:
-        jobs = JobClient(builder, path, job_type)
+    async with hosted as service, watch() as show:
+        jobs = JobClient(service, path, job_type)
         job_id = await jobs.submit(request)
 
         async def cancel_when_asked() -> None:

@@ -1,9 +1,16 @@
 """The flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
+
+Value = TypeVar("Value")
+
+
+def given(**flags: Value | None) -> dict[str, Value]:
+    """Those that were passed."""
+    return {name: value for name, value in flags.items() if value is not None}
 
 
 def option(text: str, metavar: str | None = None, *names: str) -> object:

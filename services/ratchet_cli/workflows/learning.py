@@ -26,7 +26,6 @@ from ratchet_cli.host.services import hosted_builder, hosted_learning, one_comma
 from ratchet_cli.terminal import exits
 from ratchet_cli.terminal.progress import watch
 from ratchet_cli.terminal.report import print_json
-from ratchet_dispatch import app as dispatch
 from ratchet_workspace.artifacts.read import runs_of
 
 
@@ -60,11 +59,11 @@ class _Steps:
             print(printable("\n".join(self.news)))
 
 
-def learn(as_json: bool) -> int:
+def refresh(as_json: bool) -> int:
     """A step that fails does not keep the others from their turn."""
     faults: list[RatchetError] = []
 
-    async def refresh() -> _Steps:
+    async def take_steps() -> _Steps:
         async with _steps() as steps:
             answer = await call(steps.learning, "POST", "/v1/curations")
             curation = Curation.model_validate(answer.json())
@@ -78,7 +77,7 @@ def learn(as_json: bool) -> int:
                     steps.news.append(str(fault))
         return steps
 
-    asyncio.run(refresh()).report(as_json)
+    asyncio.run(take_steps()).report(as_json)
     return exits.BY_FAULT[faults[0].fault] if faults else 0
 
 
@@ -100,6 +99,8 @@ def teach_from(repo: Path, slug: str, model: str | None, as_json: bool) -> int:
 
 @asynccontextmanager
 async def _steps() -> AsyncIterator[_Steps]:
+    from ratchet_dispatch import app as dispatch  # Storing a rule needs none of it.
+
     settings = load_settings()
     hosting, unsigned = one_command(settings), dispatch.SigningSecrets("", "")
     async with (

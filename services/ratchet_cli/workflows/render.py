@@ -14,7 +14,7 @@ from ratchet.errors import InputError
 from ratchet.service.credentials import credential, given_secret
 from ratchet.settings.load import Settings, agent_home
 from ratchet_cli.host.addresses import dispatch_url, docs_url, learning_url
-from ratchet_dispatch.messages.alerts import silence_alert
+from ratchet_dispatch.app import silence_alert
 
 _PACKAGED = Path(__file__).parents[1] / "n8n"
 TEMPLATES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "n8n"

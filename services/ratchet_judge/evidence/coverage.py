@@ -3,11 +3,15 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from ratchet.concurrency import off_loop
-from ratchet.contracts.findings import Coverage
+from ratchet.contracts.card import Card
+from ratchet.contracts.findings import Coverage, Evidence
+from ratchet.text import clip
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import usable_runners
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_gates.testing.split import changed_code_lines
+from ratchet_judge.evidence.proof import find_proof, lacks_proof
+from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Result
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.structure import functions_in, statements_in
@@ -16,7 +20,45 @@ Changed = dict[str, list[range]]
 """The changed statements, by path."""
 
 
-def changed_statements(gates: Gates, state: Snapshot) -> Changed:
+async def check_coverage(change: Change) -> list[Result]:
+    evidence, gates = await change.once(find_coverage), change.gates
+    return list(weigh_coverage(evidence, gates.card, gates.executor.settings.min_coverage))
+
+
+def weigh_coverage(evidence: Evidence, card: Card, needed: float) -> Iterator[Result]:
+    coverage, untraceable, proving = evidence.coverage, evidence.untraceable, evidence.proving_tests
+    if untraceable and not (proving or lacks_proof(evidence, card) or coverage == Coverage()):
+        yield Doubt(f"Nothing proves the change to {untraceable[0]}: it has no coverage tool.")
+    if coverage is None:
+        yield Doubt("Coverage of the changed lines could not be measured.")
+        yield NotChecked("coverage: the tracer saw none of the repository's code run")
+    elif coverage.percent is None:
+        if evidence.scope == "code" and card.kind == "refactor":
+            why = "no coverage tool is at hand" if untraceable else "no statement changes"
+            yield Doubt(f"Nothing proves the refactor: {why}, so no test is seen to execute it.")
+    elif coverage.percent < needed or not (coverage.executed or proving):
+        missed = [f"{path}:{line}" for path, lines in coverage.missed.items() for line in lines]
+        yield Doubt(
+            f"Tests execute {coverage.percent:g}% of the changed lines, and "
+            f"{needed:g}% is needed. Not executed: {clip(', '.join(missed), 200)}"
+        )
+    if untraceable:
+        yield NotChecked(f"coverage of {clip(', '.join(untraceable), 200)}: no tool is at hand")
+
+
+async def find_coverage(change: Change) -> Evidence:
+    """The proof, with its coverage."""
+    gates, state, proof = change.gates, change.state, await change.once(find_proof)
+    changed = _changed_statements(gates, state)
+    traceable = {path: found for path, found in changed.items() if _is_traceable(gates, path)}
+    coverage = await _measure_coverage(
+        gates, state, change.inspection, proof.proving_tests, traceable
+    )
+    untraceable = tuple(path for path in changed if path not in traceable)
+    return proof.model_copy(update={"coverage": coverage, "untraceable": untraceable})
+
+
+def _changed_statements(gates: Gates, state: Snapshot) -> Changed:
     found = {
         path: [lines for lines in statements_in(state, path) if not edited.isdisjoint(lines)]
         for path in state.edited
@@ -26,7 +68,7 @@ def changed_statements(gates: Gates, state: Snapshot) -> Changed:
     return {path: statements for path, statements in found.items() if statements}
 
 
-def is_traceable(gates: Gates, path: str) -> bool:
+def _is_traceable(gates: Gates, path: str) -> bool:
     environments = [
         environment for environment in gates.baseline.environments if environment.owns(path)
     ]
@@ -37,7 +79,7 @@ def is_traceable(gates: Gates, path: str) -> bool:
     )
 
 
-async def measure_coverage(
+async def _measure_coverage(
     gates: Gates,
     state: Snapshot,
     inspection: Inspection,

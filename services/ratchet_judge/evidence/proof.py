@@ -1,40 +1,60 @@
-"""For a patch whose gates are green: what proves the change, and what casts doubt on it."""
+"""What proves a change: tests that fail without it, and pass with it."""
 
 import re
 from collections.abc import Callable, Iterator
 
+from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Evidence, Scope
+from ratchet.text import counted
 from ratchet_ecosystems.base.results import SuiteRun, file_of, is_about_one_test, selects
 from ratchet_gates.inspection import Gates, Inspection
-from ratchet_gates.testing.source import one_each, source_of_tests
 from ratchet_gates.testing.split import is_only_tests, tests_half
-from ratchet_judge.evidence.coverage import changed_statements, is_traceable, measure_coverage
-from ratchet_judge.integrity.patterns import suspicions
+from ratchet_judge.evidence.protocol import Change, Doubt, Passed, Result
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in
 from ratchet_repo.syntax.structure import function_of_test, functions_in
 
 _MOST_RERUN = 20
+_MOST_LISTED = 5
+_ADD_A_TEST = "Prove it: make a failing test pass, or add one that fails without this change."
 
 
-async def gather_evidence(gates: Gates, state: Snapshot, inspection: Inspection) -> Evidence:
+async def check_proof(change: Change) -> list[Result]:
+    return list(weigh_proof(await change.once(find_proof), change.gates.card))
+
+
+def weigh_proof(evidence: Evidence, card: Card) -> Iterator[Result]:
+    tests = evidence.proving_tests
+    if evidence.scope == "nothing":
+        yield Doubt("The patch changes nothing.")
+    elif evidence.scope != "code":
+        yield Passed(f"The gates are green, and the patch changes only {evidence.scope}.")
+    elif lacks_proof(evidence, card):
+        unproven = "Nothing proves the change: no test fails on the base and passes with the patch."
+        yield Doubt(unproven, remedy=_ADD_A_TEST)
+        for test in evidence.unsteady[:_MOST_LISTED]:
+            yield Doubt(f"{test} is flaky, so it is no proof.")
+    elif tests:
+        others = f" and {counted(len(tests) - 1, 'other')}" if len(tests) > 1 else ""
+        yield Passed(f"The gates are green, and {tests[0]}{others} failed before the patch.")
+    else:
+        yield Passed("The gates are green, and passing tests execute the refactored lines.")
+
+
+def lacks_proof(evidence: Evidence, card: Card) -> bool:
+    return evidence.scope == "code" and card.kind == "change" and not evidence.proving_tests
+
+
+async def find_proof(change: Change) -> Evidence:
+    gates, state, inspection = change.gates, change.state, change.inspection
     scope = _scope(gates, state, inspection)
     proving, unsteady = await _proof(gates, state, inspection) if scope == "code" else ([], [])
-    changed = changed_statements(gates, state)
-    traceable = {path: found for path, found in changed.items() if is_traceable(gates, path)}
-    test_code = {(file_of(test), source_of_tests(state, [test])) for test in one_each(proving)}
     return Evidence(
         scope=scope,
         proving_tests=tuple(proving),
         unsteady=tuple(unsteady),
         named_tests=tuple(_named_tests(gates, inspection.tests)),
-        coverage=await measure_coverage(gates, state, inspection, proving, traceable),
-        untraceable=tuple(path for path in changed if path not in traceable),
-        suspicions=(
-            *suspicions(gates.baseline, state, test_code),
-            *_uncovered_failures(gates, inspection),
-        ),
     )
 
 
@@ -100,10 +120,3 @@ def _tests_its_new_file(state: Snapshot, without: Snapshot, test: str) -> bool:
     defined = {unit.names[0] for unit in functions_in(state, path) if not unit.is_test}
     unit = function_of_test(state, test)
     return unit is not None and not defined.isdisjoint(words_in(unit.of(state.lines(path))))
-
-
-def _uncovered_failures(gates: Gates, inspection: Inspection) -> Iterator[str]:
-    before = gates.baseline.tests
-    for result in inspection.bases_tests.having("failed"):
-        if result.id not in before.results and result.id not in inspection.flaky:
-            yield f"{result.id} fails, and could not be run on the base, so the patch may break it"

@@ -2,14 +2,19 @@
 
 import json
 import re
-from contextlib import suppress
+from contextlib import aclosing, suppress
 
 from ratchet.contracts import Contract
-from ratchet.contracts.judging import Answer, Decision, FixStep, Judgement, JudgeRequest, Scores
+from ratchet.contracts.card import Card
+from ratchet.contracts.judging import Answer, Decision, FixStep, Judgement, Scores
 from ratchet.models.backend import Prompt, PromptTooLong, estimate_tokens
 from ratchet.models.client import Model
+from ratchet.service.progress import Progress
+from ratchet.settings.load import load_settings
 from ratchet.templates import render
 from ratchet.text import clip
+from ratchet_judge.evidence.protocol import Doubt
+from ratchet_judge.verdict import decide
 
 _WEIGHTS = {
     "tests_functional": 0.5,
@@ -22,7 +27,9 @@ _PASS_MARK = 0.9
 _REPLY_TOKENS = 2000
 
 
-class Review(Contract):
+class Opinion(Contract):
+    """What the model is asked to reply."""
+
     verdict: Decision
     scores: Scores = Scores()
     root_cause: str = ""
@@ -31,19 +38,27 @@ class Review(Contract):
     met: tuple[int, ...] = ()  # The numbers of the acceptance statements that hold.
 
 
-async def review(request: JudgeRequest, by_rule: Judgement, model: Model) -> Judgement:
-    try:
-        opinion = await _ask(request, model)
-        trouble = "The judge gave no verdict: its reply was not the JSON that was asked for."
-    except PromptTooLong:
-        opinion, trouble = None, "The judge gave no verdict: the patch does not fit its context."
-    if opinion is None:
-        doubt = {"decision": "reject", "verdict": "needs_review", "reasons": (trouble,)}
-        return by_rule.model_copy(update={**doubt, "usage": model.usage})
-    return weigh(by_rule, opinion).model_copy(update={"usage": model.usage})
+async def second_opinion(
+    by_rule: Judgement, card: Card, diff: str, name: str | None, progress: Progress
+) -> Judgement:
+    """With no model's name, or on a patch that is not accepted, the judgement stands."""
+    if name is None or by_rule.verdict != "accepted":
+        return by_rule
+    await progress.stage(f"Asking the judge, {name}")
+    async with aclosing(Model(name, load_settings(), progress)) as model:
+        await model.open()
+        try:
+            opinion = await _ask(card, diff, model)
+            trouble = "its reply was not the JSON that was asked for"
+        except PromptTooLong:
+            opinion, trouble = None, "the patch does not fit its context"
+    if opinion:
+        return weigh(by_rule, opinion).model_copy(update={"usage": model.usage})
+    kept = {"scores": by_rule.scores, "acceptance": by_rule.acceptance, "usage": model.usage}
+    return decide([Doubt(f"The judge gave no verdict: {trouble}.")]).model_copy(update=kept)
 
 
-def weigh(by_rule: Judgement, opinion: Review) -> Judgement:
+def weigh(by_rule: Judgement, opinion: Opinion) -> Judgement:
     measured = {name: score for name, score in by_rule.scores if score is not None}
     scores = opinion.scores.model_copy(update=measured)
     known = {name: score for name, score in scores if name in _WEIGHTS and score is not None}
@@ -61,29 +76,32 @@ def weigh(by_rule: Judgement, opinion: Review) -> Judgement:
     )
     if decision == "accept":
         return by_rule.model_copy(update={"scores": scores, "acceptance": acceptance})
-    return Judgement(
-        decision=decision,
-        verdict="needs_review",
-        reasons=(f"The gates are green, but the judge has doubts: {clip(cause, 400)}",),
-        scores=scores,
-        root_cause=cause,
-        minimal_fix=opinion.minimal_fix,
-        fix_plan=opinion.fix_plan or (FixStep(action=opinion.minimal_fix or cause),),
-        acceptance=acceptance,
+    action = opinion.minimal_fix or cause
+    reason = f"The gates are green, but the judge has doubts: {clip(cause, 400)}"
+    return decide([Doubt(reason, remedy=action if decision == "revise" else "")]).model_copy(
+        update={
+            "scores": scores,
+            "acceptance": acceptance,
+            "root_cause": cause,
+            "minimal_fix": opinion.minimal_fix,
+            "fix_plan": opinion.fix_plan or (FixStep(action=action),),
+        }
     )
 
 
-async def _ask(request: JudgeRequest, model: Model) -> Review | None:
+async def _ask(card: Card, diff: str, model: Model) -> Opinion | None:
     system = render("ratchet_judge.review", "system.jinja")
     max_tokens = min(_REPLY_TOKENS, model.profile.output_tokens)
     for is_repair in (False, True):
-        user = render("ratchet_judge.review", "user.jinja", request=request, is_repair=is_repair)
+        user = render(
+            "ratchet_judge.review", "user.jinja", card=card, diff=diff, is_repair=is_repair
+        )
         if estimate_tokens(system + user) + max_tokens > model.profile.context_tokens:
             raise PromptTooLong
         reply = await model.ask(Prompt(system, user, max_tokens))
         for brace in re.finditer(r"\{", reply.text):
             with suppress(ValueError):
-                return Review.model_validate(
+                return Opinion.model_validate(
                     json.JSONDecoder().raw_decode(reply.text, brace.start())[0]
                 )
     return None

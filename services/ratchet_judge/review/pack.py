@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ratchet.contracts.card import Card
+from ratchet.contracts.findings import Evidence
 from ratchet.contracts.reviews import Review, Risk, Symbol
 from ratchet.text import counted
-from ratchet_builder.attempts.history import Candidate
 from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import graphql, openapi
 from ratchet_gates.schemas.data_model import is_migration
@@ -23,8 +23,8 @@ _CONCURRENT = re.compile(
 )
 
 
-def review_of(best: Candidate, gates: Gates) -> Review:
-    state, changed = best.state, [p for p in best.state.changes if not is_test(best.state, p)]
+def review_of(gates: Gates, state: Snapshot, evidence: Evidence | None) -> Review:
+    changed = [path for path in state.changes if not is_test(state, path)]
     symbols = tuple(changed_symbols(state, gates.graph))
     stored = [p for p in changed if p.endswith((".sql", ".prisma")) or is_migration(p)]
     served = [*openapi.touched(state, changed), *graphql.touched(state, changed)]
@@ -38,7 +38,7 @@ def review_of(best: Candidate, gates: Gates) -> Review:
             *(Risk(kind="schema", text=f"{path} describes an interface") for path in served),
             *_of_concurrency(state, changed),
         ),
-        test_plan=tuple(_test_plan(best)),
+        test_plan=tuple(_test_plan(state, evidence)),
         rollout=tuple(_rollout(gates.card, migrations)),
         rollback=tuple(_rollback(gates.card, state, migrations)),
     )
@@ -59,8 +59,7 @@ def _of_concurrency(state: Snapshot, changed: Sequence[str]) -> Iterator[Risk]:
             yield Risk(kind="concurrency", text=f"{path} changes lines with {', '.join(words)}")
 
 
-def _test_plan(best: Candidate) -> Iterator[str]:
-    evidence, state = best.evidence, best.state
+def _test_plan(state: Snapshot, evidence: Evidence | None) -> Iterator[str]:
     for test in evidence.proving_tests if evidence else ():
         yield f"{test} fails without the patch, and passes with it"
     for path in filter(is_test_module, state.changes):

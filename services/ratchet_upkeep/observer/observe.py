@@ -18,6 +18,7 @@ from ratchet_gates.security_scan import doubts_in, errors_in, screen
 from ratchet_gates.testing.split import code_half
 from ratchet_repo.snapshot import Snapshot
 from ratchet_upkeep.observer.merged_patches import Landing, landings
+from ratchet_upkeep.peers import Peers
 from ratchet_workspace.artifacts.jobs import recent_runs
 from ratchet_workspace.checkout import Workspace, open_workspace
 from ratchet_workspace.mirrors import Place, open_place
@@ -27,21 +28,23 @@ from ratchet_workspace.task import open_task
 _MOST_TESTS = 10
 
 
-async def observe(request: BranchRequest, child_runs: ChildRuns) -> Observation:
-    place, runs = await off_loop(open_place, request), await recent_runs(child_runs.store)
+async def observe(peers: Peers, request: BranchRequest, child_runs: ChildRuns) -> Observation:
+    place, runs = await off_loop(open_place, request), await recent_runs()
     found: list[Landing] = await off_loop(list, landings(place, runs))
     seen = [(landing, _sighting(landing, "reverted")) for landing in found if landing.is_reverted]
     if live := [landing for landing in found if not landing.is_reverted]:
-        seen += zip(live, await _look_at(live, place, child_runs), strict=True)
+        seen += zip(live, await _look_at(live, place, child_runs, peers), strict=True)
     for landing, sighting in seen:
         if sighting.state != "held":
             for run_id in {run.report.rebases or run.id for run in landing.runs}:
                 decision = Decision(run_id=run_id, choice=sighting.state)
-                await child_runs.tell_learning("decisions", decision)
+                await peers.tell_learning("decisions", decision, child_runs.progress)
     return Observation(branch=place.branch, head=place.head, patches=tuple(s for _, s in seen))
 
 
-async def _look_at(live: Sequence[Landing], place: Place, child_runs: ChildRuns) -> list[Sighting]:
+async def _look_at(
+    live: Sequence[Landing], place: Place, child_runs: ChildRuns, peers: Peers
+) -> list[Sighting]:
     """One measurement of the branch serves all of its patches."""
     files = {file_of(test) for landing in live for test in landing.run.report.test.proving}
     present = sorted(path for path in files if place.git.file_at(place.head, path) is not None)
@@ -50,7 +53,7 @@ async def _look_at(live: Sequence[Landing], place: Place, child_runs: ChildRuns)
         task = await off_loop(open_task, place.request(place.head, card, "observe"), folder)
         workspace = await off_loop(open_workspace, task.repo, task.commit, folder, task.is_checkout)
         gates = await open_gates(task, workspace, folder, progress)
-        lookout = _Lookout(place, child_runs, workspace, gates)
+        lookout = _Lookout(place, child_runs, peers, workspace, gates)
         return [await lookout.check(landing) for landing in live]
 
 
@@ -58,6 +61,7 @@ async def _look_at(live: Sequence[Landing], place: Place, child_runs: ChildRuns)
 class _Lookout:
     place: Place
     child_runs: ChildRuns
+    peers: Peers
     workspace: Workspace
     gates: Gates
 
@@ -73,7 +77,7 @@ class _Lookout:
             undone = await off_loop(self.workspace.patched, landing.revert)
             broken = await self._mended_in(undone)
             reasons += [f"{t} {self._fate(t)}, and passes without the patch." for t in broken]
-            scan = await screen(self.child_runs.peers.security, gates, undone.base, before=undone)
+            scan = await screen(self.peers.security, gates, undone.base, before=undone)
             reasons += [f"Security: {error}" for error in errors_in(scan)]
             unchecked += doubts_in(scan)
         else:

@@ -23,15 +23,15 @@ from ratchet_workspace.mirrors import Place, open_place
 _JOINED = "goals", "constraints", "acceptance", "tests", "allow_test_changes", "interfaces"
 
 
-async def weave(request: ThreadsRequest, child_runs: ChildRuns) -> Threads:
+async def build_threads(request: ThreadsRequest, child_runs: ChildRuns) -> Threads:
     place = await off_loop(open_place, request)
     branches, graph = Branches(place), CardGraph(await off_loop(place.cards))
     with open_store(place, request.dry_run) as store:
         await off_loop(_take_orders, request, place, graph, store)
         spinner = Spinner(place, branches, store, child_runs, graph.cards)
-        loom = _Loom(graph, spinner, {graph.named(name) for name in request.redo})
-        threads = await loom.build(dict(store.known.wanted))
-        combined = await loom.combine()
+        builder = _ThreadBuilder(graph, spinner, {graph.named(name) for name in request.redo})
+        threads = await builder.build(dict(store.known.wanted))
+        combined = await builder.combine()
         if not request.dry_run:  # Only now, so that a crash loses no branch.
             await off_loop(branches.keep_only, [t.branch for t in (*threads, combined) if t])
             store.change(joins=spinner.joins_used)
@@ -79,7 +79,7 @@ def _since(request: ThreadsRequest, place: Place, known: Known) -> str | None:
 
 
 @dataclass
-class _Loom:
+class _ThreadBuilder:
     graph: CardGraph
     spinner: Spinner
     redone: set[str]

@@ -18,6 +18,11 @@ class JobRequest(Contract):
     callback_url: str | None = None
     reference: str | None = None  # The caller's own name for the job, handed back unchanged.
 
+    @property
+    def is_resumable(self) -> bool:
+        """Whether anyone would still want the result after a restart."""
+        return True
+
 
 class Failure(Contract):
     fault: Fault

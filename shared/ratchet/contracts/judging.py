@@ -1,4 +1,4 @@
-"""What the builder asks the judge, and the answer."""
+"""A verdict with its reasons, and the request for one on findings that the caller brings."""
 
 from typing import Annotated, Literal
 

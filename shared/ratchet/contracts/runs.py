@@ -50,13 +50,30 @@ def is_measurable(lead: float) -> bool:
     return round(lead, 3) >= _FITNESS_MARGIN
 
 
-class RunRequest(JobRequest, RunMode):
+class TaskRequest(JobRequest):
+    """A source and a card."""
+
     repo: str | None = None
     base: Commit | None = None  # Of `repo`, in place of its HEAD.
     remote: Remote | None = None
     card: Card | None = None  # A pull request may instead hold the file that `slug` names.
     slug: Slug | None = None
     settings: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.repo is None) == (self.remote is None):
+            raise ValueError('give either "repo" or "remote"')
+        if self.repo is not None and self.card is None:
+            raise ValueError('a run on "repo" needs a "card"')
+        if self.base and self.remote:
+            raise ValueError('"base" goes with "repo"')
+        return self
+
+
+class RunRequest(TaskRequest, RunMode):
+    """What the builder is to do for a card."""
+
     dry_run: bool = False
     explain: bool = False
     continues: Slug | None = None  # The id of the run whose best state is the starting point.
@@ -70,13 +87,7 @@ class RunRequest(JobRequest, RunMode):
         return self.patch_base64 is not None and not self.rebases
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if (self.repo is None) == (self.remote is None):
-            raise ValueError('give either "repo" or "remote"')
-        if self.repo is not None and self.card is None:
-            raise ValueError('a run on "repo" needs a "card"')
-        if self.base and self.remote:
-            raise ValueError('"base" goes with "repo"')
+    def _has_its_patch(self) -> Self:
         if (self.rebases or self.excused) and self.patch_base64 is None:
             raise ValueError('"rebases" and "excused" go with "patchBase64"')
         return self

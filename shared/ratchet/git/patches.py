@@ -1,12 +1,16 @@
 """Patches on git's objects alone. No working tree or index of the user's is touched."""
 
+import base64
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError
 
 _FALLBACK_IDENTITY = {"NAME": "Ratchet", "EMAIL": "ratchet@localhost"}
+
+_LARGEST_PATCH = 16 * 2**20
 
 
 def tree_with(git: Git, start: str, patch: bytes, *options: str) -> str:
@@ -38,3 +42,12 @@ def commit_tree(git: Git, parent: str, tree: str, message: str) -> str:
             env |= {f"GIT_{role}_{key}": value for key, value in _FALLBACK_IDENTITY.items()}
     command = "commit-tree", "--no-gpg-sign", "-p", parent, tree
     return Git(git.cwd, env).text(*command, stdin=message.encode())
+
+
+def decode_patch(patch_base64: str) -> bytes:
+    if len(patch_base64) * 3 // 4 > _LARGEST_PATCH:
+        raise InputError(f"A patch holds at most {_LARGEST_PATCH // 2**20} MB.")
+    try:
+        return base64.b64decode(patch_base64, validate=True)
+    except ValueError:
+        raise InputError("patchBase64 is not base64.") from None

@@ -196,3 +196,10 @@ def _back_off(state: RetryCallState) -> float:
     asked = cause.retry_after if isinstance(cause, PassingFault) else 0
     jittered = random.uniform(0.25, 0.5) * 2.0**state.attempt_number
     return min(max(asked, jittered), _LONGEST_WAIT_SECONDS)
+
+
+async def require_reviewer(settings: Settings, progress: Progress) -> None:
+    """Better to hear that the judge model is away now than after the last attempt."""
+    if name := settings.reviewer:
+        async with aclosing(Model(name, settings, progress)) as model:
+            await model.open()

@@ -1,24 +1,29 @@
-"""What a chore has to work with: the builder's own runs, and the other services."""
+"""Has the builder make the runs that a larger job is made of."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from fastapi import APIRouter, FastAPI
 
 from ratchet.contracts import Contract
-from ratchet.contracts.jobs import Event
+from ratchet.contracts.jobs import Event, Job
 from ratchet.contracts.runs import RunRequest, RunResult
-from ratchet.errors import RatchetError
-from ratchet.service.client import JobClient, call
-from ratchet.service.job_store import JobStore
+from ratchet.service.client import JobClient, in_process
+from ratchet.service.job_routes import add_job_routes
+from ratchet.service.jobs import Hosting, Jobs, Request
 from ratchet.service.launching import launch
 from ratchet.service.progress import Progress
 from ratchet.text import digest
-from ratchet_builder.peers.clients import Peers
+
+_MOST_WAITING = 32
 
 
 @dataclass(frozen=True)
 class ChildRuns:
+    """The runs of one job, whose progress is shown as that job's own."""
+
     runs: JobClient[RunResult]
-    store: JobStore
-    peers: Peers
     progress: Progress
 
     async def run(self, request: RunRequest) -> RunResult:
@@ -29,9 +34,23 @@ class ChildRuns:
         key = digest(request.model_dump_json())
         return await launch(self.runs, request, key, self.progress, relay)
 
-    async def tell_learning(self, route: str, news: Contract) -> None:
-        try:
-            if learning := self.peers.learning:
-                await call(learning, "POST", f"/v1/{route}", json=news.model_dump(mode="json"))
-        except RatchetError as error:
-            await self.progress.note(f"Learning was not told. {error}")
+
+def add_parent_jobs(
+    app: FastAPI,
+    hosting: Hosting,
+    turn: asyncio.Lock,
+    name: str,
+    request_type: type[Request],
+    job_type: type[Contract],
+    work: Callable[[Request, ChildRuns], Awaitable[Contract]],
+) -> None:
+    """Serve such jobs at /v1/NAME of the builder's app. Those that share `turn` take turns."""
+
+    async def do(request: Request, progress: Progress) -> Contract:
+        async with turn, in_process(app, hosting.token) as builder:
+            runs = JobClient(builder, "/v1/runs", Job[RunResult])
+            return await work(request, ChildRuns(runs, progress))
+
+    jobs = Jobs(name, request_type, do, replace(hosting, capacity=_MOST_WAITING))
+    add_job_routes(app, f"/v1/{name}", jobs, request_type, job_type)
+    app.include_router(APIRouter(lifespan=lambda _: jobs.running()))

@@ -15,10 +15,15 @@ from ratchet.errors import EnvironmentFault, InputError, RatchetError, error_for
 from ratchet.tls import certificates
 
 _POLL_SECONDS = 0.05
+_ANSWER_SECONDS = 120  # A service shares its cores with the suites that it runs.
 
 
 class Unavailable(EnvironmentFault):
     """The service is away or full, and the request may be sent again."""
+
+
+class Busy(Unavailable):
+    """The service is there, and has no room yet."""
 
 
 @asynccontextmanager
@@ -55,7 +60,7 @@ async def call(http: httpx.AsyncClient, method: str, path: str, **options: Any) 
     with suppress(ValueError, LookupError, TypeError):
         if status in (400, 413):
             raise InputError(response.json()["detail"])
-    kind = {422: InputError, 429: Unavailable}.get(status, EnvironmentFault)
+    kind = {422: InputError, 429: Busy}.get(status, EnvironmentFault)
     raise kind(f"{path} answered {status}: {response.text[:500]}")
 
 
@@ -80,7 +85,7 @@ class JobClient(Generic[Result]):
         self, job_id: str, on_event: Callable[[Event], Awaitable[None]]
     ) -> Job[Result]:
         """Hand over each event until the job ends. A failed job raises its error."""
-        after, pause = 0, _POLL_SECONDS / 10  # A judgement by rule is there at once.
+        after, pause = 0, _POLL_SECONDS / 10  # Some jobs are done at once.
         while True:
             body = await self._call("GET", f"/{job_id}/events", params={"after": after})
             page = EventPage.model_validate(body)
@@ -112,4 +117,5 @@ class JobClient(Generic[Result]):
         return job.result
 
     async def _call(self, method: str, suffix: str, **options: Any) -> Any:
-        return (await call(self.http, method, self.path + suffix, **options)).json()
+        path = self.path + suffix
+        return (await call(self.http, method, path, timeout=_ANSWER_SECONDS, **options)).json()

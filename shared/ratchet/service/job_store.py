@@ -6,6 +6,7 @@ import re
 import secrets
 import sqlite3
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -92,10 +93,15 @@ class JobStore:
 
     async def forget_older_than(self, days: int) -> None:
         """Never a job that is outstanding."""
-        old = f"id < ? AND NOT ({_OUTSTANDING})"
-        values = f"{datetime.now(UTC) - timedelta(days):%Y%m%d}", *UNFINISHED
+        first_kept = f"{datetime.now(UTC) - timedelta(days):%Y%m%d}"
+        await self._delete(f"id < ? AND NOT ({_OUTSTANDING})", first_kept, *UNFINISHED)
+
+    async def forget(self, job_ids: Collection[str]) -> None:
+        await self._delete("id IN (SELECT value FROM json_each(?))", json.dumps(list(job_ids)))
+
+    async def _delete(self, condition: str, *values: str) -> None:
         for table, column in (("events", "job_id"), ("jobs", "id")):
-            query = f"DELETE FROM {table} WHERE {column} IN (SELECT id FROM jobs WHERE {old})"
+            query = f"DELETE FROM {table} WHERE {column} IN (SELECT id FROM jobs WHERE {condition})"
             await self._db.execute(query, values)
 
     async def begin(self, job_id: str) -> None:

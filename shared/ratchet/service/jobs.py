@@ -80,7 +80,8 @@ class Jobs(Generic[Request]):
             if len(self._active) >= self._hosting.capacity:
                 raise Full
             await self.store.forget_older_than(self._hosting.keep_days)
-            job_id = await self.store.add(request, key, resumable=self._hosting.standing)
+            is_resumable = self._hosting.standing and request.is_resumable
+            job_id = await self.store.add(request, key, is_resumable)
             self._start(job_id, request)
         return StoredJob(job_id, "queued", request.model_dump(mode="json"), None, None)
 

@@ -103,6 +103,11 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     slack_api_url: Url = "https://slack.com/api"
 
     @property
+    def reviewer(self) -> str | None:
+        """The judge model, if there is one."""
+        return None if self.judge_model == "none" else self.judge_model
+
+    @property
     def kept_days(self) -> int:
         return max(self.keep_days, self.link_days)
 

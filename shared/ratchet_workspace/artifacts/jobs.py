@@ -6,7 +6,9 @@ from pathlib import Path
 
 from ratchet.contracts.chores import RECENT_DAYS
 from ratchet.contracts.runs import Report, RunRequest, RunResult
-from ratchet.service.job_store import JobStore, StoredJob
+from ratchet.service.job_store import MIGRATIONS, JobStore, StoredJob
+from ratchet.settings.load import agent_home
+from ratchet.storage import open_database
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ async def finished_run(store: JobStore, run_id: str) -> FinishedRun | None:
     return _read(job) if job and job.result else None
 
 
-async def recent_runs(store: JobStore) -> list[FinishedRun]:
+async def recent_runs() -> list[FinishedRun]:
     """Oldest first, without trials and replays."""
-    jobs = await store.done_since(datetime.now(UTC) - timedelta(days=RECENT_DAYS))
+    async with open_database(agent_home() / "builder.db", MIGRATIONS) as database:
+        jobs = await JobStore(database).done_since(datetime.now(UTC) - timedelta(days=RECENT_DAYS))
     return [
         _read(job) for job in jobs if not (job.request.get("trial") or job.request.get("replay"))
     ]

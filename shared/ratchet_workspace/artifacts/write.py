@@ -1,29 +1,46 @@
 """A run's folder: the patch as it improves, and at the end the report and its evidence."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+from pydantic import JsonValue
 
+from ratchet.contracts import Contract
 from ratchet.contracts.card import Card
+from ratchet.contracts.findings import Coverage
 from ratchet.contracts.jobs import Event
-from ratchet.contracts.recordings import Recording
+from ratchet.contracts.recordings import SHAPING_SETTINGS, Recording
 from ratchet.contracts.runs import Report
+from ratchet.contracts.verifications import TestResult
 from ratchet.errors import EnvironmentFault
 from ratchet.redaction import redact
 from ratchet.render.report import summarise
-from ratchet_builder.run.outcome import Record
-from ratchet_ecosystems.base.results import SuiteRun
-from ratchet_ecosystems.registry import checkers_of, runners_of
+from ratchet.settings.load import Settings
+
+
+@dataclass(frozen=True)
+class Details:
+    """What the folder holds beside the card, the patch and the report."""
+
+    recording: Recording
+    tests: Sequence[TestResult] = ()
+    coverage: Coverage | None = None
+    sandbox: str | None = None
+    tools: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # Versions, by package.
+    models: Sequence[str] = ()
+    calls: Sequence[Contract] = ()
 
 
 @dataclass(frozen=True)
 class Artifacts:
+    """The folder of one run, or of one verification."""
+
     root: Path
     slug: str
     run_id: str
@@ -48,19 +65,16 @@ class Artifacts:
     def keep_patch(self, patch: bytes) -> None:
         self._write("diffs.patch", patch)
 
-    def keep_recording(self, recording: Recording) -> None:
-        self._write("recording.json", recording.model_dump_json(indent=2).encode() + b"\n")
-
-    def close(self, report: Report, record: Record, events: Sequence[Event]) -> None:
-        best, patch = record.best, self.patch()
-        coverage = best.evidence.coverage if best and best.evidence else None
+    def close(self, report: Report, details: Details, events: Sequence[Event]) -> None:
+        coverage, patch = details.coverage, self.patch()
         measured = {"percent": coverage.percent, **coverage.model_dump()} if coverage else {}
         self.keep_patch(patch)
+        self._write("recording.json", details.recording.model_dump_json(indent=2).encode() + b"\n")
         self._write("summary.md", summarise(report, patch.decode(errors="replace")).encode())
-        self._write("junit.xml", _junit(best.inspection.tests if best else SuiteRun()))
+        self._write("junit.xml", _junit(details.tests))
         self._write("coverage.json", _versioned({"percent": None, **measured}))
         self._write("events.jsonl", "".join(e.model_dump_json() + "\n" for e in events).encode())
-        self._write("manifest.json", _versioned(_manifest(report, record)))
+        self._write("manifest.json", _versioned(_manifest(report, details)))
         self._write("report.json", report.model_dump_json(indent=2).encode() + b"\n")
 
     def _write(self, name: str, data: bytes) -> None:
@@ -73,31 +87,21 @@ def _versioned(document: dict[str, Any]) -> bytes:
     return json.dumps({"schemaVersion": 1, **document}, indent=2).encode() + b"\n"
 
 
-def _manifest(report: Report, record: Record) -> dict[str, Any]:
-    tools: dict[str, dict[str, str]] = {}
-    for environment in record.judge.gates.baseline.environments if record.judge else ():
-        names = [
-            "python",
-            "node",
-            *(t.package for t in checkers_of(environment)),
-            *(t.package for t in runners_of(environment)),
-        ]
-        used = {name: environment.versions[name] for name in names if name in environment.versions}
-        tools.setdefault(environment.folder or ".", {}).update(used)
+def _manifest(report: Report, details: Details) -> dict[str, Any]:
     return {
         "ratchet": version("ratchet-agent"),
         "baseCommit": report.base_commit,
-        "sandbox": record.judge and record.judge.gates.executor.sandbox.name,
-        "models": [model.name for model in record.models],
-        "calls": [call.model_dump() for model in record.models for call in model.calls],
-        "tools": tools,
+        "sandbox": details.sandbox,
+        "models": details.models,
+        "calls": [call.model_dump() for call in details.calls],
+        "tools": details.tools,
     }
 
 
-def _junit(tests: SuiteRun) -> bytes:
+def _junit(tests: Sequence[TestResult]) -> bytes:
     suite = TestSuite("ratchet")
     cases = []
-    for result in tests.results.values():
+    for result in tests:
         owner, _, name = result.id.rpartition("::")
         case = TestCase(name, owner, round(result.seconds, 3))
         if result.status != "passed":
@@ -110,3 +114,8 @@ def _junit(tests: SuiteRun) -> bytes:
     buffer = BytesIO()
     document.write(buffer)
     return buffer.getvalue()
+
+
+def shaping_settings(settings: Settings, models: Sequence[str]) -> dict[str, JsonValue]:
+    """Those that a recording keeps, with the models that were really used."""
+    return settings.model_dump(mode="json", include=set(SHAPING_SETTINGS)) | {"models": [*models]}

@@ -1,0 +1,65 @@
+"""Whole functions while they lead somewhere, and then single lines."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+from ratchet.models.client import Model
+from ratchet_builder.attempts.envelope import Envelope
+from ratchet_builder.attempts.strategy import Approach
+from ratchet_builder.authors.lines.search import LineRepair
+from ratchet_builder.authors.one_shot import OneShotAuthor, is_copy
+from ratchet_builder.authors.protocol import AuthorContext, NoProgress, Proposal
+
+
+@dataclass(frozen=True)
+class LineAuthor:
+    """For small models on a bug. With any other model or task, it is the one-shot author."""
+
+    context: AuthorContext
+    _repairs: dict[str, LineRepair] = field(default_factory=dict)  # By their state's checksum.
+
+    @classmethod
+    def suited_to(cls, context: AuthorContext) -> Self | None:
+        return cls(context) if any(map(_writes_lines, context.models)) else None
+
+    async def propose(self, model: Model, plan: Approach, feedback: Envelope) -> Proposal:
+        one_shot = OneShotAuthor(self.context)
+        if plan.first or (repair := self._repair(model, plan, feedback)) is None:
+            return await one_shot.propose(model, plan, feedback)
+        if model.profile.tiny and repair.is_cheaper(feedback.attempt):
+            raise NoProgress("No single line that the model wrote made the tests pass.")
+        proposal = await one_shot.sample(model, plan, feedback)
+        if is_copy(proposal.state, plan, feedback):
+            repair.copies += 1
+            raise NoProgress("The code is the same as what was shown.")
+        return proposal
+
+    async def search(
+        self, model: Model, plan: Approach, feedback: Envelope
+    ) -> AsyncGenerator[Proposal]:
+        """The one-line changes that the nearest tests let through."""
+        if repair := self._repair(model, plan, feedback):
+            context = self.context
+            await context.progress.stage(f"Asking {model.name} for single lines", feedback.attempt)
+            async for state in repair.survivors(partial(context.ask, model), context.shown_lines):
+                yield Proposal(state)
+
+    def _repair(self, model: Model, plan: Approach, feedback: Envelope) -> LineRepair | None:
+        focus, state = self.context.focus, plan.parent.state
+        errors = feedback.errors or focus.failing_already(plan.parent)
+        is_bug = bool(errors) and all(error.rule == "failed" for error in errors)
+        if not (_writes_lines(model) and is_bug):
+            return None
+        if state.checksum not in self._repairs:
+            repair = LineRepair(
+                self.context.gates, focus.card_for(state), state, focus.ranked, errors
+            )
+            self._repairs[state.checksum] = repair
+        repair = self._repairs[state.checksum]
+        return repair if repair.gaps else None
+
+
+def _writes_lines(model: Model) -> bool:
+    return model.profile.small and model.profile.continues

@@ -1,0 +1,71 @@
+"""What an author is given, and what it hands back."""
+
+import itertools
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self, runtime_checkable
+
+from ratchet.models.backend import Prompt
+from ratchet.models.client import Model, Reply
+from ratchet.service.progress import Progress
+from ratchet_builder.attempts.envelope import Envelope
+from ratchet_builder.attempts.strategy import Approach
+from ratchet_builder.budget.limits import Budget
+from ratchet_builder.budget.presets import Effort
+from ratchet_builder.context.focus import Focus
+from ratchet_builder.context.library_docs import Lookups
+from ratchet_builder.context.shown_lines import ShownLines
+from ratchet_builder.edits.forms import BadReply
+from ratchet_gates.inspection import Gates
+from ratchet_repo.snapshot import Snapshot
+from ratchet_workspace.merge import Merge
+
+
+class NoProgress(BadReply):
+    """Asking this way leads nowhere, though no reply was malformed."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A state for the judge, with the prompt and reply that made it, if one reply did."""
+
+    state: Snapshot
+    exchange: tuple[Prompt, str] | None = None
+
+
+@dataclass(frozen=True)
+class AuthorContext:
+    """The task, and what an author may use to do it."""
+
+    focus: Focus
+    models: Sequence[Model]  # Cheapest first.
+    effort: Effort
+    budget: Budget
+    gates: Gates
+    lookups: Lookups
+    shown_lines: ShownLines
+    progress: Progress
+    merge: Merge | None = None  # Of a rebase with conflicts.
+    _seeds: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    async def ask(self, model: Model, prompt: Prompt) -> Reply:
+        return await self.budget.ask(model, replace(prompt, seed=next(self._seeds)))
+
+
+class Author(Protocol):
+    """Writes patches. The loop holds each to the card's limits, and has it judged."""
+
+    @classmethod
+    def suited_to(cls, context: AuthorContext) -> Self | None:
+        """None if this is not the author for the task and its models."""
+
+    async def propose(self, model: Model, plan: Approach, feedback: Envelope) -> Proposal:
+        """One patch, built on the plan's parent. Raises BadReply or GaveUp if there is none."""
+
+
+@runtime_checkable
+class Searcher(Protocol):
+    """An author with more to offer, once a round's proposals have not won."""
+
+    def search(self, model: Model, plan: Approach, feedback: Envelope) -> AsyncGenerator[Proposal]:
+        """The loop takes one at a time, until one is green."""

@@ -1,0 +1,44 @@
+"""What a run has from its first moment to its last."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from ratchet.service.progress import Progress
+from ratchet_builder.attempts.replies import ReplyLog
+from ratchet_builder.context.shown_lines import ShownLines
+from ratchet_builder.peers.clients import Peers
+from ratchet_builder.peers.judge_session import JudgeSession
+from ratchet_builder.peers.learning import LearningClient
+from ratchet_builder.run.model_choice import Models
+from ratchet_builder.task import RunTask
+from ratchet_workspace.artifacts.write import Artifacts
+
+
+@dataclass(frozen=True)
+class Run:
+    """Its task and its clients. Each client keeps its own log, from which the run reports."""
+
+    task: RunTask
+    progress: Progress
+    peers: Peers
+    folder: Path
+    artifacts: Artifacts
+    session: JudgeSession
+    learning: LearningClient
+    models: Models
+    replies: ReplyLog = field(default_factory=ReplyLog)
+    shown_lines: ShownLines = field(default_factory=ShownLines)
+
+    @classmethod
+    def of(cls, task: RunTask, progress: Progress, peers: Peers, folder: Path) -> Self:
+        return cls(
+            task,
+            progress,
+            peers,
+            folder,
+            Artifacts(task.artifacts, task.slug, progress.job_id),
+            JudgeSession(peers.judge, task.source, progress),
+            LearningClient(task, progress),
+            Models(task, progress),
+        )

@@ -1,0 +1,99 @@
+"""The stages that need no model: the base, a given or earlier patch, and repairs."""
+
+from dataclasses import replace
+from functools import partial
+
+from ratchet.concurrency import off_loop, together
+from ratchet.contracts.jobs import Event
+from ratchet.errors import InputError
+from ratchet.text import counted
+from ratchet_builder.attempts.history import Candidate, History
+from ratchet_builder.context.library_docs import Lookups
+from ratchet_builder.loop.absent_tests import explain_absent_tests
+from ratchet_builder.peers.judge import JudgeClient
+from ratchet_builder.repairs.remembered import remembered_patch, remembered_patchers
+from ratchet_builder.repairs.repair import repair
+from ratchet_builder.run.context import Run
+from ratchet_builder.run.intent import Intent, Verify, Write
+from ratchet_builder.run.outcome import Outcome
+from ratchet_gates.limits.card import breaches
+from ratchet_gates.open_gates import open_measured_gates
+from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.merge import Unmergeable, merge
+
+_UNFOLLOWED = "Only `agent threads` follows dependsOn. This run is without those cards."
+
+
+async def measure_base(run: Run, intent: Intent) -> Outcome:
+    """The judge measures it. The builder's own copy serves to locate, polish and try tests."""
+    task, request, progress = run.task, run.task.request, run.progress
+    is_writing = isinstance(intent, Write)
+    workspace, measured = await together(
+        off_loop(_copy, run, intent), run.session.measure(request.unless_met, is_writing)
+    )
+    gates = await open_measured_gates(
+        task, workspace, run.folder, progress, measured, request.excused
+    )
+    if is_writing and task.card.depends_on and not request.unless_met:
+        await progress.note(_UNFOLLOWED)
+    for note in explain_absent_tests(task, gates.baseline) if is_writing else ():
+        await progress.note(note)
+    return Outcome(
+        JudgeClient(run.session, gates, workspace, progress),
+        Lookups(run.peers.docs, gates, progress),
+        History(Candidate(workspace.base, gates.inspect_base(), report=measured.report)),
+    )
+
+
+def _copy(run: Run, intent: Intent) -> Workspace:
+    workspace = open_workspace(run.task.repo, run.task.commit, run.folder, run.task.is_checkout)
+    if isinstance(intent, Verify):  # One that does not apply is refused without waiting for tests.
+        workspace.patched(intent.patch)
+    return workspace
+
+
+async def pass_on(base: Outcome, patch: bytes) -> Outcome:
+    state = await off_loop(base.judge.workspace.patched, patch)
+    return replace(base, given=await base.judge.examine_as_is(state))
+
+
+async def rebase(base: Outcome, patch: bytes) -> Outcome:
+    try:
+        merged = await off_loop(merge, base.judge.workspace, patch)
+    except Unmergeable as cause:
+        return replace(base, ending=f"The patch cannot be carried to this base: {cause}")
+    if merged.clashes:
+        return replace(base, merge=merged)
+    return replace(base, given=await base.judge.examine_as_is(merged.settled({})))
+
+
+async def continue_from(base: Outcome, patch: bytes) -> Outcome:
+    judge = base.judge
+    try:
+        state = await off_loop(judge.workspace.patched, patch)
+        problems = breaches(judge.gates.card, judge.gates.baseline, state)
+    except InputError as error:
+        problems = [str(error)]
+    if problems:
+        await judge.progress.note(f"Starting afresh, without the earlier patch. {problems[0]}")
+        return base
+    return replace(base, history=History(await judge.examine(state)))
+
+
+async def without_a_model(run: Run, outcome: Outcome) -> Outcome:
+    """A remembered patch, or else the patchers."""
+    start, judge = outcome.history.start, outcome.judge
+    repaired = None if start.state.changes else await remembered_patch(run.learning, judge)
+    if repaired is None:
+        found, edits = await repair(start, judge, partial(remembered_patchers, run.learning))
+        repaired = replace(found, repairs=edits)
+    if not repaired.repairs:
+        return outcome
+    left = counted(repaired.mark.errors, "error")
+    await run.progress.stage(f"After repairs that needed no model: {left}")
+    return replace(outcome, history=History(repaired), errors_before_repairs=start.mark.errors)
+
+
+async def announce(outcome: Outcome) -> None:
+    errors = outcome.history.start.mark.errors
+    await outcome.judge.progress.emit(Event(kind="errors", attempt=0, errors=errors))

@@ -1,0 +1,71 @@
+"""A task together with the request that asks the builder for it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue
+
+from ratchet.contracts.recordings import SHAPING_SETTINGS
+from ratchet.contracts.runs import RunRequest
+from ratchet.contracts.verifications import BaseRequest
+from ratchet.settings.load import Settings, agent_home
+from ratchet_workspace.task import Task, open_task
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunTask(Task):
+    """What one run works from."""
+
+    request: RunRequest
+    source: BaseRequest  # From which the judge reads the same task for itself.
+
+    @property
+    def flags(self) -> frozenset[str]:
+        """The settings that the request itself gives."""
+        replay = self.request.replay
+        return frozenset(replay.flags if replay else self.request.settings)
+
+    @property
+    def is_rehearsal(self) -> bool:
+        """It makes no branch, and teaches nothing."""
+        return bool(self.request.trial or self.request.replay)
+
+    @property
+    def is_fork(self) -> bool:
+        return bool(self.request.remote and self.request.remote.fork)
+
+
+def open_run_task(request: RunRequest, folder: Path) -> RunTask:
+    replayed = {**_recorded(request), "judge_model": "none"} if request.replay else {}
+    source = BaseRequest(
+        repo=request.repo,
+        base=request.base,
+        remote=request.remote,
+        card=request.card,
+        slug=request.slug,
+        settings={**request.settings, **replayed},
+        excused=request.excused,
+        trusts_checkout=not request.patch_base64,
+    )
+    task = open_task(source, folder, source.trusts_checkout)
+    own: dict[str, Any] = {"settings": _settings(request, task.settings)}
+    if request.trial or request.replay:
+        own["artifacts"] = agent_home() / "artifacts"
+    if request.repo:  # HEAD may move while the run goes on.
+        source = source.model_copy(update={"base": task.commit})
+    return RunTask(**vars(task) | own, request=request, source=source)
+
+
+def _recorded(request: RunRequest) -> dict[str, JsonValue]:
+    then = request.replay.settings if request.replay else {}
+    return {name: value for name, value in then.items() if name in SHAPING_SETTINGS}
+
+
+def _settings(request: RunRequest, loaded: Settings) -> Settings:
+    if request.replay:
+        unset = {name: None for name, value in _recorded(request).items() if value is None}
+        return loaded.model_copy(update=unset)
+    limits = [loaded.run_usd, request.improves.usd if request.improves else None]
+    lowest = min((limit for limit in limits if limit is not None), default=None)
+    return loaded.model_copy(update={"run_usd": lowest})

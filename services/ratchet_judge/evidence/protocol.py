@@ -1,0 +1,66 @@
+"""What a check is given, and what it can answer."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar, cast
+
+from ratchet.contracts.findings import Diagnostic
+from ratchet_gates.inspection import Gates, Inspection
+from ratchet_repo.snapshot import Snapshot
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Change:
+    """A patch whose gates are green, and the means to run more of it."""
+
+    gates: Gates
+    state: Snapshot
+    inspection: Inspection
+    _measured: dict[object, object] = field(default_factory=dict)
+
+    async def once(self, measure: Callable[["Change"], Awaitable[Value]]) -> Value:
+        """So that one check can build on what another has measured."""
+        if measure not in self._measured:
+            self._measured[measure] = await measure(self)
+        return cast(Value, self._measured[measure])
+
+
+@dataclass(frozen=True)
+class Passed:
+    """Something that an accepted verdict rests on."""
+
+    ground: str
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that a person has to look at."""
+
+    reason: str
+    remedy: str = ""  # What an author can fairly be asked to do about it.
+    is_suspicion: bool = False  # The author may be gaming, so it is asked to settle nothing.
+
+
+@dataclass(frozen=True)
+class Failed:
+    """Something that the patch breaks."""
+
+    error: Diagnostic
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    """Something that could not be looked into. It is listed, and decides nothing."""
+
+    what: str
+
+
+Result = Passed | Doubt | Failed | NotChecked
+
+
+class Check(Protocol):
+    """Looks further into a green patch. With nothing to say, it gives no result."""
+
+    async def __call__(self, change: Change) -> Sequence[Result]: ...

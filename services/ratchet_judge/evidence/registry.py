@@ -1,0 +1,23 @@
+"""The checks, in the order in which they run and are reported."""
+
+from ratchet.contracts.findings import Evidence
+from ratchet_judge.evidence.coverage import check_coverage, find_coverage
+from ratchet_judge.evidence.integrity import check_integrity, find_suspicions
+from ratchet_judge.evidence.proof import check_proof
+from ratchet_judge.evidence.protocol import Change, Check, Result
+
+_CHECKS: tuple[Check, ...] = (
+    check_integrity,
+    check_proof,
+    check_coverage,
+)
+
+
+async def run_checks(change: Change) -> list[Result]:
+    return [result for check in _CHECKS for result in await check(change)]
+
+
+async def evidence_of(change: Change) -> Evidence:
+    """The measurements that a report has fields for."""
+    evidence = await change.once(find_coverage)
+    return evidence.model_copy(update={"suspicions": await change.once(find_suspicions)})

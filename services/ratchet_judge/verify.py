@@ -1,0 +1,56 @@
+"""One patch to a verdict: gates and security, evidence, the verdict, a second opinion."""
+
+import time
+from dataclasses import replace
+
+import httpx
+
+from ratchet.concurrency import together
+from ratchet.redaction import redact
+from ratchet.service.endings import Checkpoint
+from ratchet.service.progress import Progress
+from ratchet_gates.inspection import Gates
+from ratchet_gates.security_scan import doubts_in, screen
+from ratchet_judge.evidence.protocol import Change, Failed, NotChecked, Result
+from ratchet_judge.evidence.registry import evidence_of, run_checks
+from ratchet_judge.findings import Findings
+from ratchet_judge.review.model import second_opinion
+from ratchet_judge.scores import scored
+from ratchet_judge.security import as_doubts, with_security
+from ratchet_judge.verdict import decide
+from ratchet_repo.snapshot import Snapshot
+
+
+async def verify(
+    gates: Gates,
+    state: Snapshot,
+    diff: str,
+    security: httpx.AsyncClient,
+    progress: Progress,
+    reached: Checkpoint[Findings],
+) -> None:
+    await progress.stage("Running the gates")
+    inspection, scan = await together(gates.inspect(state), screen(security, gates, state))
+    found = reached.save(Findings(gates, state, with_security(inspection, scan)))
+    results = [*map(Failed, found.inspection.errors), *as_doubts(doubts_in(scan))]
+    if not found.inspection.errors:
+        await progress.stage("Gathering evidence")
+        found, checked = await _checked(found)
+        results += checked
+    model = gates.executor.settings.reviewer
+    judgement = scored(decide(results), gates.card, found.inspection, found.evidence, bool(model))
+    judgement = await second_opinion(judgement, gates.card, redact(diff), model, progress)
+    reached.save(replace(found, judgement=judgement))
+
+
+async def _checked(found: Findings) -> tuple[Findings, list[Result]]:
+    change, started = Change(found.gates, found.state, found.inspection), time.monotonic()
+    results = await run_checks(change)
+    errors = tuple(result.error for result in results if isinstance(result, Failed))
+    return replace(
+        found,
+        inspection=replace(found.inspection, errors=errors),
+        evidence=await evidence_of(change),
+        evidence_seconds=time.monotonic() - started,
+        unchecked=tuple(result.what for result in results if isinstance(result, NotChecked)),
+    ), results
