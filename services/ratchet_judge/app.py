@@ -56,12 +56,8 @@ def create_app(hosting: Hosting, security: httpx.AsyncClient) -> FastAPI:
     @app.delete("/v1/sessions/{name}", status_code=204)
     async def close_session(name: str) -> None:
         """Stop a session's jobs, and delete them and its copy of the base."""
-        job_ids = sessions.jobs_of(name)
-        for job_id in job_ids:
-            verifications.cancel(job_id)
-            baselines.cancel(job_id)
+        await baselines.withdraw("session", name)
+        await verifications.withdraw("session", name)
         await sessions.close(name)
-        await verifications.store.forget(job_ids)
-        await baselines.store.forget(job_ids)
 
     return app

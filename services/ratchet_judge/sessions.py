@@ -26,7 +26,6 @@ _NAMING_THE_BASE = BaseRequest.model_fields.keys() - JobRequest.model_fields.key
 class _Session:
     about: dict[str, Any]
     base: Base | None = None
-    jobs: set[str] = field(default_factory=set)
     users: int = 0
     used_at: float = field(default_factory=time.monotonic)
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -49,7 +48,6 @@ class Sessions:
         session = self._open.setdefault(name, _Session(about))
         if session.about != about:
             raise InputError(f'The session "{name}" is about another source, card or settings.')
-        session.jobs.add(progress.job_id)
         session.users += 1
         try:
             async with session.turn:
@@ -65,9 +63,6 @@ class Sessions:
         if (session := self._open.get(name)) and session.base:
             reruns = prove_ahead(session.base.gates, lambda: not session.users)
             session.reruns = asyncio.create_task(reruns)
-
-    def jobs_of(self, name: str) -> set[str]:
-        return set(self._open[name].jobs) if name in self._open else set()
 
     async def close(self, name: str) -> None:
         if session := self._open.pop(name, None):

@@ -6,7 +6,6 @@ import re
 import secrets
 import sqlite3
 import time
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -96,8 +95,8 @@ class JobStore:
         first_kept = f"{datetime.now(UTC) - timedelta(days):%Y%m%d}"
         await self._delete(f"id < ? AND NOT ({_OUTSTANDING})", first_kept, *UNFINISHED)
 
-    async def forget(self, job_ids: Collection[str]) -> None:
-        await self._delete("id IN (SELECT value FROM json_each(?))", json.dumps(list(job_ids)))
+    async def forget_all(self, field: str, value: str) -> None:
+        await self._delete("json_extract(request, ?) = ?", f"$.{field}", value)
 
     async def _delete(self, condition: str, *values: str) -> None:
         for table, column in (("events", "job_id"), ("jobs", "id")):

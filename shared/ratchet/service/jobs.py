@@ -50,7 +50,7 @@ class Jobs(Generic[Request]):
         self._hosting = hosting
         self._callbacks = Callbacks(hosting.n8n_url, hosting.token)
         self._admission = asyncio.Lock()
-        self._active: dict[str, tuple[Progress, asyncio.Task[Contract]]] = {}
+        self._active: dict[str, tuple[Progress, asyncio.Task[Contract], Request]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
@@ -87,15 +87,25 @@ class Jobs(Generic[Request]):
 
     def cancel(self, job_id: str) -> None:
         if job_id in self._active:
-            progress, task = self._active[job_id]
+            progress, task, _ = self._active[job_id]
             if progress.cancellable:  # Only once: a second time would cut its clean-up short.
                 progress.cancelled, progress.cancellable = True, False
                 task.cancel()
 
+    async def withdraw(self, field: str, value: str) -> None:
+        """Stop and delete the jobs whose request has this value."""
+        async with self._admission:  # So that none is half taken.
+            active = self._active.items()
+            found = {i: work for i, (_, work, asked) in active if getattr(asked, field) == value}
+        for job_id in found:
+            self.cancel(job_id)
+        await asyncio.gather(*found.values(), return_exceptions=True)
+        await self.store.forget_all(field, value)
+
     def _start(self, job_id: str, request: Request) -> None:
         progress = Progress(self.store, job_id)
         work = asyncio.create_task(self._begin(request, progress))
-        self._active[job_id] = progress, work
+        self._active[job_id] = progress, work, request
         self._spawn(self._see_through(progress, work))
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
