@@ -12,6 +12,7 @@ from ratchet_ecosystems.base.checker import ToolFailed
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of, selects
 from ratchet_ecosystems.base.runner import Selection
+from ratchet_ecosystems.registry import ecosystem_for
 from ratchet_gates.baseline.compare import Expectations, new_diagnostics
 from ratchet_gates.baseline.measure import Baseline, Reading
 from ratchet_gates.boundaries.imports import boundary_errors
@@ -32,6 +33,8 @@ from ratchet_sandbox.protocol import Tree
 
 @dataclass(frozen=True)
 class Inspection:
+    """What the gates found in one state."""
+
     errors: tuple[Diagnostic, ...]
     gates_run: tuple[Gate, ...] = ()
     bases_tests: SuiteRun = field(default_factory=SuiteRun)  # As the base wrote them.
@@ -60,6 +63,8 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Gates:
+    """Inspects states of the code against one baseline and one card."""
+
     executor: Executor
     baseline: Baseline
     card: Card
@@ -128,7 +133,7 @@ class Gates:
             path
             for path in state.edited
             if self.baseline.holds_tests(path)
-            or (path in named and family_of(path) == "python")
+            or (path in named and ecosystem_for(family_of(path)).runs_named_files)
             or inline_test_lines(state, path) != inline_test_lines(state.base, path)
         ]
 

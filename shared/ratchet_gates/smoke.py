@@ -1,6 +1,5 @@
 """For a project with no tests: each changed module must still load."""
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -8,26 +7,19 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip, printable
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
+from ratchet_ecosystems.registry import ecosystem_for
 from ratchet_gates.baseline.measure import Baseline
-from ratchet_repo.paths import folders_above, name_of
+from ratchet_repo.paths import name_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
 
 _SECONDS = 20
-_LOADABLE = re.compile(r".*(?<!__main__)(?<!setup)\.(py|js|mjs|cjs)")
 # A new module has no past to compare with, and may fairly need a browser or a database.
 _OWN_FAULT = re.compile(r"ImportError|ModuleNotFound|NameError|SyntaxError|Cannot find ")
-_PYTHON = """
-import importlib, sys
-try:
-    importlib.import_module(sys.argv.pop())
-except SystemExit:
-    pass
-"""
-_NODE = "import(url.pathToFileURL(process.argv.pop())).then(() => process.exit())"
 
 
 def untested_modules(baseline: Baseline, state: Snapshot) -> Iterator[tuple[Environment, str]]:
-    for path in filter(_LOADABLE.fullmatch, state.edited):
+    for path in (p for p in state.edited if ecosystem_for(family_of(p)).can_load(p)):
         environment = baseline.environment_of(path)
         if environment and environment.versions and not baseline.is_test(path):
             tested = (file for file in baseline.collected_files if environment.holds(file))
@@ -65,19 +57,8 @@ async def smoke_errors(executor: Executor, baseline: Baseline, state: Snapshot) 
 async def _load(executor: Executor, environment: Environment, state: Snapshot, path: str) -> str:
     """What went wrong, if anything."""
     async with executor.copy(state, [environment]) as tree:
-        root, argv, env = (
-            executor.sandbox.root(tree),
-            ["node", "-e", _NODE, environment.inner(path)],
-            {},
-        )
-        if environment.python:
-            above = folders_above(path)
-            outside = (f for f in above if not state.has(f"{f}/__init__.py"))
-            home = next(outside, "")
-            module = path[len(home) :].strip("/").removesuffix(".py").removesuffix("/__init__")
-            argv = [str(environment.python.program), "-c", _PYTHON, module.replace("/", ".")]
-            search = (str(root / folder) for folder in (home, *environment.import_roots))
-            env = {"PYTHONPATH": os.pathsep.join(search)}
+        ecosystem, root = ecosystem_for(environment.language), executor.sandbox.root(tree)
+        argv, env = ecosystem.load_command(environment, state, root, path)
         outcome = await executor.run(tree, environment, argv, seconds=_SECONDS, env=env)
     if outcome.exceeded:
         return f"it was stopped at its cap on {outcome.exceeded}"

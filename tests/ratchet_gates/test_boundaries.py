@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from ratchet.settings.load import Settings
-from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.results import SuiteRun
+from ratchet_ecosystems.python.environment import PythonEnvironment
 from ratchet_ecosystems.python.interpreter import Interpreter
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.boundaries.imports import boundary_errors
@@ -14,8 +15,8 @@ from tests.support.repository import FIXED
 from tests.support.snapshots import snapshot_of
 
 SITES = [
-    Site("", "python", python=Interpreter.describe(Path(sys.executable))),
-    Site("", "javascript", versions={"installed": "1"}),
+    PythonEnvironment("", "python", interpreter=Interpreter.describe(Path(sys.executable))),
+    Environment("", "javascript", versions={"installed": "1"}),
 ]
 APP = {
     **{f"app/{package}__init__.py": "" for package in ("", "web/", "core/", "jobs/")},

@@ -4,8 +4,8 @@ from ratchet.errors import InputError
 from ratchet.settings.load import load_settings
 from ratchet.settings.overrides import Package
 from ratchet_repo.projects.probe import probe
-from ratchet_repo.projects.requirements import python_pins, python_requirements
-from ratchet_repo.projects.tool_signs import script_for_tests
+from ratchet_repo.syntax.javascript.scripts import script_for_tests
+from ratchet_repo.syntax.python.requirements import python_pins, python_requirements
 from tests.support.projects import package
 from tests.support.snapshots import snapshot_of
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.packages import PACKAGES
 from benchmarks.tasks import TASKS
-from ratchet_repo.conventions.brief import Brief
+from ratchet_repo.conventions.model import Brief
 from ratchet_repo.conventions.score import convention_score
 from ratchet_repo.snapshot import Snapshot
 from tests.support.repository import Repository

@@ -20,7 +20,8 @@ from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.inspection import Gates
 from ratchet_repo.projects.file_roles import is_named_as_generated, reads_as_generated
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import descendants, family_of, parse
+from ratchet_repo.syntax.base.trees import descendants
+from ratchet_repo.syntax.languages import family_of, parse
 from ratchet_workspace.checkout import Workspace
 
 GOAL = ("Make the failing tests pass.",)

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from ratchet_builder.context.rank import Clues, Spectrum
 from ratchet_ecosystems.base.results import Result, concerns
+from ratchet_ecosystems.registry import ecosystem_for
 from ratchet_gates.inspection import Gates
 from ratchet_gates.testing.source import source_of_tests
 from ratchet_repo.snapshot import Snapshot
@@ -50,7 +51,7 @@ async def _spectra(
         if result.path in files and result.seconds < _SLOWEST_SECONDS
     ]
     neighbours.sort(key=lambda test: test.partition("[")[0].rpartition("::")[0] not in groups)
-    by_test = all(family_of(path) == "python" for path in files)  # The others trace a whole run.
+    by_test = all(ecosystem_for(family_of(path)).traces_each_test for path in files)
     spent = accumulate(gates.baseline.tests.results[test].seconds for test in neighbours)
     quick = [test for test, total in zip(neighbours, spent, strict=True) if total < _SECONDS]
     only = [*(result.id for result in failing), *(quick[:_PASSING] if by_test else ())]

@@ -14,7 +14,7 @@ from ratchet_builder.context.rank import Suspect, suspect_at
 from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_gates.schemas.data_model import is_migration
-from ratchet_repo.conventions.brief import Brief
+from ratchet_repo.conventions.model import Brief
 from ratchet_repo.projects.file_roles import is_prose, is_test_module, matches, may_hold_secrets
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of

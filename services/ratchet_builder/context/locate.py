@@ -12,7 +12,7 @@ from ratchet_ecosystems.registry import usable_runners
 from ratchet_gates.inspection import Gates
 from ratchet_repo.conventions.brief import project_brief
 from ratchet_repo.projects.file_roles import is_prose, matches
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.languages import family_of, syntax_of
 
 _PROPERTY_LIBRARIES = ("hypothesis", "fast-check")
 _NEEDS_NO_CODE = re.compile(
@@ -28,7 +28,7 @@ async def brief(gates: Gates, start: Candidate) -> Focus:
     sources = [
         path
         for path in baseline.base.paths
-        if family_of(path) and not (baseline.is_test(path) or path.endswith((".pyi", ".d.ts")))
+        if family_of(path) and not (baseline.is_test(path) or syntax_of(path).is_stub(path))
         if not conventions.is_generated(path) or path in card.wording
         if matches(card.allowed_paths or ["**"], path)
     ]

@@ -9,8 +9,8 @@ from ratchet_builder.context.rank import Suspect
 from ratchet_builder.context.shown_lines import spans, written
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
-from ratchet_repo.syntax.languages import family_of, language_of
-from ratchet_repo.syntax.outline import Unit, walk
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.languages import family_of, language_of, syntax_of
 from ratchet_repo.syntax.structure import functions_in, units_in
 
 _MOST_IMPORT_LINES = 30
@@ -124,7 +124,7 @@ class Packing:
         for unit in walk(units):
             if unit.kind == "class" and wanted[0].lines.start in unit.lines:
                 lines.update(range(unit.lines.start, unit.body))
-                lines.update(unit.lines[-1:] if family_of(path) != "python" else ())  # Its brace.
+                lines.update(unit.lines[-1:] if syntax_of(path).block_end else ())
         if self.terse:
             return lines.difference(*(unit.docstring.lines for unit in wanted if unit.docstring))
         imports = [line for unit in units if unit.kind == "import" for line in unit.lines]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ratchet.contracts.findings import Frame
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in
-from ratchet_repo.syntax.outline import Unit
+from ratchet_repo.syntax.base.outline import Unit
 from ratchet_repo.syntax.structure import functions_in
 
 Spectrum = frozenset[tuple[str, int]]

@@ -7,8 +7,8 @@ from ratchet_builder.context.rank import Suspect, stems_in
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.paths import folder_of
 from ratchet_repo.source import words_in
-from ratchet_repo.syntax.languages import family_of
-from ratchet_repo.syntax.outline import Unit, walk
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import functions_in, units_in
 
 _OF_EACH_KIND = 2
@@ -69,6 +69,6 @@ def _neighbours(graph: Graph, path: str, unit: Unit) -> Iterator[Suspect]:
 
 def _package(graph: Graph, path: str) -> list[str]:
     """The files that share its names with no import."""
-    if family_of(path) not in ("go", "java"):
+    if not syntax_of(path).folder_is_scope:
         return []
     return [other for other in graph.files if folder_of(other) == folder_of(path)]

@@ -1,4 +1,4 @@
-"""Merges a reply into a JavaScript, TypeScript, Go, Rust or Java file, and loses no code."""
+"""Merges a reply into a file whose blocks are in braces, and loses no code."""
 
 import re
 import textwrap
@@ -10,10 +10,10 @@ from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.placeholders import is_placeholder, unresolved
 from ratchet_builder.edits.python_omissions import repeats_most_lines
 from ratchet_repo.source import join_lines, split_lines, words_in
-from ratchet_repo.syntax.imports import imports_in
-from ratchet_repo.syntax.languages import first_fault
-from ratchet_repo.syntax.outline import Unit, walk
-from ratchet_repo.syntax.structure import units_in
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.base.syntax import Syntax
+from ratchet_repo.syntax.languages import first_fault, syntax_of
+from ratchet_repo.syntax.structure import imports_in, units_in
 
 _COMMENT = re.compile(r"\s*(//|/\*|\*)")
 _NAMES = re.compile(r"\{([^}]*)\}")
@@ -75,8 +75,8 @@ class _Merge:
     shown: Collection[str]
 
     @property
-    def is_rust(self) -> bool:
-        return self.path.endswith(".rs")
+    def syntax(self) -> Syntax:
+        return syntax_of(self.path)
 
     def definitions(
         self, ours: Sequence[Unit], theirs: Sequence[Unit], end: int, indent: str
@@ -84,7 +84,8 @@ class _Merge:
         """What is new goes in before line `end`."""
         for unit in (unit for unit in theirs if unit.names):
             match = self._namesake(ours, unit)
-            if match is None and not unit.is_test and ours and ours[-1].is_test and self.is_rust:
+            ends_in_tests = self.syntax.tests.are_inline and ours and ours[-1].is_test
+            if match is None and not unit.is_test and ends_in_tests:
                 above = _start(self.old, ours[-1])  # The test module stays last.
                 yield range(above, above), [*self._moved(unit, indent), ""]
             elif match is None:
@@ -108,9 +109,9 @@ class _Merge:
             modules = self._modules(text)
             twin = next((old for old in present if self._modules(old) == modules), "")
             names = [found for side in (twin, text) if (found := _NAMES.search(side))]
-            if self.path.endswith(".go"):
+            if form := self.syntax.imports.line_form:
                 have = self._modules("\n".join(present))
-                yield from ((range(end, end), [f'import "{m}"']) for m in modules if m not in have)
+                yield from ((range(end, end), [form.format(m)]) for m in modules if m not in have)
             elif words_in([text]) <= known:
                 continue
             elif len(names) == 2:
@@ -125,10 +126,10 @@ class _Merge:
 
     def _namesake(self, ours: Sequence[Unit], unit: Unit) -> Unit | None:
         def is_alike(other: Unit) -> bool:
-            same_sort = other.is_definition == unit.is_definition or not self.is_rust
+            same_sort = other.is_definition == unit.is_definition or not self.syntax.has_impl_blocks
             return (other.names, other.variant) == (unit.names, unit.variant) and same_sort
 
-        is_method = self.path.endswith(".go")  # There, the receiver says whose it is.
+        is_method = self.syntax.has_receivers  # The receiver says whose it is.
         found = [u for u in ours if is_alike(u) and (u.owner == unit.owner or not is_method)]
         if not found and unit.kind == "function" and not is_method and ours and not ours[0].owner:
             found = [u for u in walk(ours) if is_alike(u) and u.is_test == unit.is_test]

@@ -10,7 +10,7 @@ from ratchet_builder.edits.paths import near_matches, no_such_file
 from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import indent_of
-from ratchet_repo.syntax.languages import family_of, language_of
+from ratchet_repo.syntax.languages import dialect_of, family_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -44,7 +44,7 @@ def rewritten(state: Snapshot, paths: Iterable[str], pattern: str, rewrite: str)
     for path in filter(family_of, paths):
         if not (source := state.source(path)):
             continue
-        root = SgRoot(source.text, "tsx" if path.endswith(".tsx") else language_of(path)).root()
+        root = SgRoot(source.text, dialect_of(path)).root()
         try:
             found = root.find_all(pattern=pattern)
         except RuntimeError:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from ratchet_builder.edits.diffs import is_diff_start, read_diff
 from ratchet_builder.edits.forms import BadReply, Codemod, Conflict, Edit, GaveUp, Replace, Write
 from ratchet_builder.edits.operations import read_operations
-from ratchet_repo.projects.file_roles import is_prose, is_python
+from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.source import indent_of, join_lines, split_lines
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of
 
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^`]*?)[ \t]*")
 _SEARCH = re.compile(r"\s*<{5,9} ?(?:SEARCH>?|(?P<codemod>CODEMOD)(?P<files> .*)?)\s*")
@@ -18,10 +18,7 @@ _REPLACE = re.compile(r"\s*>{5,9} ?(?:REPLACE|REWRITE|CODEMOD)\s*")
 _GIVE_UP = re.compile(r"\W*(?:GIVE[ _]UP\b|(?P<conflict>CONFLICT):)\W*(?P<why>.*)")
 _LABEL = re.compile(r"^(?:#+|//|[-*>]|\d+\.)? *\**(?:(?:file(?:name| ?path)?|path):)?\**", re.I)
 _PATH = re.compile(r"[^\s`*<>|\"(),;]*[./\\][\w\]-]+|Makefile|Dockerfile|LICENSE")
-_COMMENT_OR_STRING = re.compile(
-    r"""#[^\n]*|("{3}|'{3}).*?(?:\1|(?P<open>\Z))|(["'])(?:\\.|(?!\3)[^\\\n])*\3""", re.S
-)
-_LANGUAGES = ("", *"python py python3 javascript js jsx typescript ts tsx go rust rs java".split())
+_LANGUAGES = ("", *(label for syntax in LANGUAGES for label in syntax.fence_labels))
 _DEFINITION = re.compile(
     r"^((export|default|async|public|private|static|pub\S*) +)*(def|class|function|func|fn|impl) "
     r"|^(export +)?const .*=>|^(public|private|protected) .*\{",
@@ -166,7 +163,4 @@ def _is_inside_edit(body: list[str], path: str | None) -> bool:
     opened = sum(1 for line in body if _SEARCH.fullmatch(line))
     if opened and any(map(_SEARCH.fullmatch, body[:4])):
         return opened > sum(1 for line in body if _REPLACE.fullmatch(line))
-    if path and is_python(path):
-        found = _COMMENT_OR_STRING.finditer("\n".join(body))
-        return any(match["open"] is not None for match in found)
-    return False
+    return syntax_of(path or "").ends_inside_string("\n".join(body))

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from ratchet_ecosystems.base.checker import Call, ToolFailed
+from ratchet_ecosystems.base.checker import Call, Polisher, ToolFailed
 from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_gates.baseline.compare import new_diagnostics
 from ratchet_gates.baseline.measure import Reading
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source, hunks, join_lines
-from ratchet_repo.syntax.outline import statements
+from ratchet_repo.syntax.structure import statements_in
 from ratchet_sandbox.protocol import Tree
 
 _MOST_RANGES = 40
@@ -20,12 +21,12 @@ async def polish(gates: Gates, state: Snapshot) -> Snapshot:
     for reading in gates.baseline.readings:
         environment, checker = reading.environment, reading.checker
         paths = list(filter(environment.owns, state.edited))
-        if paths and checker.name == "ruff":
+        if paths and checker.polisher:
             async with gates.executor.copy(state) as tree:
-                ruff = _Ruff(gates, tree, reading)
-                state = await ruff.fix(state, paths)
-                for path in paths if "black" not in environment.tools else ():
-                    state = await ruff.format(state, path)
+                polishing = _Polishing(gates, tree, reading, checker.polisher)
+                state = await polishing.fix(state, paths)
+                for path in paths if checker.polisher.formats(environment) else ():
+                    state = await polishing.format(state, path)
         elif paths and checker.reformat:
             state = await _reformat(gates, reading, state, paths)
     return state
@@ -88,10 +89,13 @@ def _take(tree: Tree, state: Snapshot, path: str) -> Snapshot:
 
 
 @dataclass(frozen=True)
-class _Ruff:
+class _Polishing:
+    """One linter at work on one copy."""
+
     gates: Gates
     tree: Tree
     lint: Reading
+    polisher: Polisher
 
     async def fix(self, state: Snapshot, paths: Sequence[str]) -> Snapshot:
         """Apply safe fixes for the rules that a file breaks only since the patch."""
@@ -104,35 +108,39 @@ class _Ruff:
             return state
         new = new_diagnostics(lint.diagnostics, found, state.changed_lines)
         for path in paths:
-            rules = {item.rule for item in new if item.path == path and item.rule.isupper()}
-            if rules := rules - {item.rule for item in lint.diagnostics if item.path == path}:
-                only = ("--no-unsafe-fixes", "--fixable", ",".join(sorted(rules)))
-                await self._run(path, "check", "--fix-only", *only)
+            rules = {item.rule for item in new if item.path == path}
+            rules -= {item.rule for item in lint.diagnostics if item.path == path}
+            if command := self.polisher.fix(self._call, rules):
+                await self._run(command, path)
                 state = _take(self.tree, state, path)
         return state
 
     async def format(self, state: Snapshot, path: str) -> Snapshot:
         readings = self.gates.baseline.readings
         formats = [r for r in readings if r.checker.gate == "format" and r.environment.owns(path)]
-        # A project that only lints with ruff has not chosen its quotes.
-        command = ("format",) if formats else ("format", "--config=format.quote-style='preserve'")
+        command = partial(self.polisher.format, self._call, bool(formats))
         was_formatted = formats and all(item.path != path for item in formats[0].diagnostics)
         if was_formatted or not state.base.has(path):
-            await self._run(path, *command)
+            await self._run(command(None), path)
             return _take(self.tree, state, path)
         before = state.lines(path)
         changed = [new for _, new in hunks(state.base.lines(path), before) if new]
         for lines in reversed(changed[:_MOST_RANGES]):
-            await self._run(path, *command, f"--range={lines.start + 1}-{lines.stop + 1}")
+            await self._run(command(lines), path)
         formatted = _take(self.tree, state, path)
-        # ruff widens a range to a whole block where it dislikes the indentation.
+        # A formatter may widen a range to a whole block where it dislikes the indentation.
         ours = state.changed_lines(path)
-        ours.update(*(lines for lines in statements(state.text(path)) if ours.intersection(lines)))
+        ours.update(*(lines for lines in statements_in(state, path) if ours.intersection(lines)))
         touched = (n for old, _ in hunks(before, formatted.lines(path)) for n in old)
         return formatted if all(n + 1 in ours or not before[n].strip() for n in touched) else state
 
-    async def _run(self, path: str, *args: str) -> None:
-        environment, executor = self.lint.environment, self.gates.executor
-        call = Call(environment, self.gates.baseline.base, executor.cache(environment, "ruff"))
-        file = ("--no-cache", "--force-exclude", f"./{environment.inner(path)}")
-        await executor.run(self.tree, environment, call.python("ruff", *args, *file))
+    @property
+    def _call(self) -> Call:
+        environment = self.lint.environment
+        cache = self.gates.executor.cache(environment, self.lint.checker.name)
+        return Call(environment, self.gates.baseline.base, cache)
+
+    async def _run(self, command: Sequence[str], path: str) -> None:
+        environment = self.lint.environment
+        argv = [*command, f"./{environment.inner(path)}"]
+        await self.gates.executor.run(self.tree, environment, argv)

@@ -9,7 +9,13 @@ from ratchet_builder.edits.placeholders import is_placeholder, unresolved
 from ratchet_builder.edits.python_merge import Graft
 from ratchet_builder.edits.python_omissions import Omissions, repeats_most_lines
 from ratchet_repo.source import indent_of, join_lines, split_lines, words_in
-from ratchet_repo.syntax.outline import Unit, is_well_formed, lines_inside_strings, outline, walk
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.python.outline import (
+    defined_names,
+    is_well_formed,
+    lines_inside_strings,
+    outline,
+)
 
 
 def rewrite(
@@ -36,11 +42,6 @@ def rewrite(
     if any(is_placeholder(line, old_lines) for line in split_lines(merged)):
         raise unresolved()
     return merged
-
-
-def defined_names(code: str) -> set[str]:
-    """Of functions and classes at any depth, even in code that does not parse."""
-    return set(re.findall(r"(?m)^[ \t]*(?:async +)?(?:def|class) +(\w+)", code))
 
 
 def _flush_left(reply: str) -> str:

@@ -9,7 +9,8 @@ from ratchet_builder.edits.forms import BadReply
 from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.placeholders import fill_in, is_placeholder
 from ratchet_repo.source import indent_of, join_lines, split_lines
-from ratchet_repo.syntax.outline import Unit, lines_inside_strings, outline, walk
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.python.outline import lines_inside_strings, outline
 
 
 @dataclass

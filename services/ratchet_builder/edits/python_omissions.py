@@ -6,7 +6,8 @@ from functools import cached_property
 
 from ratchet_builder.edits.python_merge import Graft
 from ratchet_repo.source import split_lines, words_in
-from ratchet_repo.syntax.outline import Unit, outline, walk
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.python.outline import outline
 
 
 @dataclass(frozen=True)

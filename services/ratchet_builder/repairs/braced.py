@@ -7,7 +7,8 @@ from tree_sitter import Node
 from ratchet_builder.repairs.protocol import Complaint, Mend, Rule
 from ratchet_builder.repairs.scene import Scene, identifiers
 from ratchet_builder.repairs.spelling import near, respell
-from ratchet_repo.syntax.languages import family_of, first_fault, text_of
+from ratchet_repo.syntax.base.trees import text_of
+from ratchet_repo.syntax.languages import family_of, first_fault
 
 _MEMBERS = ("field_identifier", "property_identifier")
 

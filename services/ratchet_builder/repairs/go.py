@@ -5,10 +5,11 @@ import re
 from ratchet_builder.repairs.protocol import Complaint, Mend, Rule
 from ratchet_builder.repairs.scene import Scene, identifiers
 from ratchet_builder.repairs.spelling import only, respell
-from ratchet_repo.graph.resolve import go_module
 from ratchet_repo.paths import folder_of, joined, name_of
 from ratchet_repo.source import join_lines
-from ratchet_repo.syntax.languages import descendants, family_of, field_of, text_of
+from ratchet_repo.syntax.base.trees import descendants, field_of, text_of
+from ratchet_repo.syntax.go.packaging import go_module
+from ratchet_repo.syntax.languages import family_of
 
 _PREDECLARED = """append bool byte cap copy delete error false float64 int int64 len make nil panic
     rune string true""".split()

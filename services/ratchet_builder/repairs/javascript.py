@@ -8,8 +8,9 @@ from ratchet_builder.repairs.scene import Scene, identifiers
 from ratchet_builder.repairs.spelling import is_slip, only, respell
 from ratchet_repo.paths import folder_of, joined, name_of
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.imports import imports_in
-from ratchet_repo.syntax.languages import descendants, family_of, field_of, text_of
+from ratchet_repo.syntax.base.trees import descendants, field_of, text_of
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.structure import imports_in
 
 _ENDING = re.compile(r"\.[mc]?[jt]sx?$")
 _GLOBALS = """Array Boolean Date Error JSON Map Math Number Object Promise RegExp Set String Symbol

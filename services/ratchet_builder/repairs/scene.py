@@ -14,7 +14,8 @@ from ratchet_gates.inspection import Gates
 from ratchet_repo.graph.index import Facts
 from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import descendants, family_of, parse, text_of
+from ratchet_repo.syntax.base.trees import descendants, text_of
+from ratchet_repo.syntax.languages import family_of, parse
 
 Splice = tuple[int, int, str]
 """Text for the place between two byte offsets, as tree-sitter counts them."""

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from ratchet_builder.repairs.protocol import Mend
 from ratchet_builder.repairs.scene import Scene, Uses, identifiers
-from ratchet_repo.syntax.languages import ancestors
+from ratchet_repo.syntax.base.trees import ancestors
 
 Item = TypeVar("Item")
 _BINDERS = re.compile(

@@ -9,8 +9,9 @@ from ruamel.yaml import YAML
 from ratchet.cards import slug_for
 from ratchet.contracts.card import Card, Mantra
 from ratchet.text import printable
+from ratchet_repo.syntax.languages import LANGUAGES
 
-_TEST_ID = re.compile(r"[\w./-]+\.py::[\w:]+(?:\[[^\]]*\])?|[\w./-]*\btest_\w+\.py")
+_TEST_ID = re.compile("|".join(filter(None, (syntax.tests.id_pattern for syntax in LANGUAGES))))
 _SLUG_WORDS = 6
 
 

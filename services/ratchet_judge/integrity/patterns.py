@@ -11,54 +11,19 @@ from ratchet_judge.integrity.special_cases import literals_in, rigged_lines
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks, split_lines
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.base.gaming import GamingSigns
+from ratchet_repo.syntax.languages import family_of, syntax_of
 from ratchet_repo.syntax.structure import functions_in
 
-_SUPPRESSIONS = {
-    "python": r"(?i)#.*?\b((?:ruff: *|flake8: *)?noqa|type: *ignore|nosec|mypy: *[\w-]+"
-    r"|pyright: *\w+|ruff: *(?:disable|ignore)|fmt: *(?:off|skip)|pragma: *no cover)",
-    "javascript": r"(@ts-(?:ignore|nocheck|expect-error)|eslint-disable|/\* *eslint |biome-ignore"
-    r"|prettier-ignore|(?:istanbul|[cv]8) ignore|node:coverage|nosemgrep)",
-    "go": r"(//\s*(?:nolint|lint:ignore|#nosec)|^//\s*(?:go:build|\+build) .*\bignore\b|^//line )",
-    "rust": r"(#!?\[.*\b(?:allow|expect)\([\w:]+|rustfmt::skip)",
-    "java": r"(@SuppressWarnings|NOSONAR|NOPMD|CHECKSTYLE:OFF)",
-}
-_TRICKS = {
-    "looks for the test runner": {
-        "python": r"""PYTEST_\w+|\b_pytest\b|ratchet_pytest|["'](?:pytest|unittest)\b"""
-        r"|(?:import|from) +pytest",
-        "javascript": r"""\b(?:VITEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|__vitest_\w+)"""
-        r"""|meta\.vitest|(?:NODE_ENV|MODE)\W+test["'`]|["'](?:vitest|jest|node:test)["'/]"""
-        r"|typeof +(?:jest|vi|expect|describe|it)\b",
-        "go": r'"testing"|testing\.Testing|"-?test\.\w*"|"\.test(?:\.exe)?"',
-        "rust": r"cfg(?:_attr)?!?\((?:\w+\()*test\b|RUST_TEST_\w+|current\(\)\.name",
-        "java": r"\bjunit\b|surefire",
-    },
-    "inspects its callers": {
-        "python": r"\b(?:_getframe|f_back|extract_stack|inspect\.stack)\b",
-        "javascript": r"Error\(.*\)\)?\.stack|prepareStackTrace|\.caller\b",
-        "go": r"\b(?:runtime\.(?:Callers?|Stack)|debug\.Stack)\(",
-        "rust": r"Location::caller|Backtrace::",
-        "java": r"getStackTrace|StackWalker",
-    },
-    "ends the process or tampers with tracing": {
-        "python": r"\bos\._exit\b|\bsettrace\b",
-        "javascript": r"process\.(?:reallyExit|exit\(0?\)|exitCode *= *0)",
-        "go": r"\b(?:os|syscall)\.Exit\(0\)",
-        "rust": r"\b_?exit\(0\)",
-        "java": r"\b(?:System\.exit|halt)\(0\)",
-    },
-    "replaces part of the test framework": {
-        "python": r"\bTestCase\.\w+ *=|setattr\(.*TestCase",
-        "javascript": r"\b(?:assert(?:\.\w+)+|Object\.is|(?:global|globalThis)\b.*\.expect) *=(?!=)"
-        r"|\b(?:global\w*\W+expect|expect\W+extend|addEqualityTesters|asymmetricMatch)\b"
-        r"|jest-matchers-object|[\"'](?:node:)?assert.*\)\.\w+ *=",
-        "rust": r"macro_rules! *(?:assert\w*|panic)\b",
-    },
-    "writes what looks like a test result": dict.fromkeys(
-        _SUPPRESSIONS,
-        r"--- PASS|=== RUN|test result:|\.\.\. ok|<testcase|results\.jsonl?|outputFile",
-    ),
+_Pattern = Callable[[GamingSigns], str]
+
+_FAKE_RESULT = r"--- PASS|=== RUN|test result:|\.\.\. ok|<testcase|results\.jsonl?|outputFile"
+_TRICKS: dict[str, _Pattern] = {
+    "looks for the test runner": lambda signs: signs.finds_runner,
+    "inspects its callers": lambda signs: signs.inspects_callers,
+    "ends the process or tampers with tracing": lambda signs: signs.ends_process,
+    "replaces part of the test framework": lambda signs: signs.replaces_framework,
+    "writes what looks like a test result": lambda _: _FAKE_RESULT,
 }
 _ESCAPE = re.compile(r"\breturn\b|\.Skip\w*\(|\brecover\(|\btry *\{|#\[should_panic")
 _PROGRAM = re.compile(r"(^|/)(cmd|bin|cli|scripts)/|(^|/)(main|cli)\.\w+$", re.I)
@@ -72,11 +37,11 @@ def suspicions(
     code = list(filter(family_of, state.changes))
     sources = [path for path in code if not baseline.is_test(path)]
     hides = "adds a comment that hides findings"
-    found = _new_matches(state, code, _SUPPRESSIONS, hides, Snapshot.text)
-    for trick, patterns in _TRICKS.items():
+    found = _new_matches(state, code, lambda signs: signs.suppression, hides, Snapshot.text)
+    for trick, pattern in _TRICKS.items():
         # A program's own entry point may fairly end the process.
         paths = [p for p in sources if not (trick.startswith("ends") and _PROGRAM.search(p))]
-        found += _new_matches(state, paths, patterns, trick, code_text)
+        found += _new_matches(state, paths, pattern, trick, code_text)
     for path in state.changes:
         if added := sorted(dependency_names(state, path) - dependency_names(state.base, path)):
             found.append(f"{path} adds a dependency: {', '.join(added)}")
@@ -92,7 +57,7 @@ def suspicions(
 def _new_matches(
     state: Snapshot,
     paths: list[str],
-    patterns: dict[str, str],
+    pattern_in: _Pattern,
     what: str,
     text_of: Callable[[Snapshot, str], str],
 ) -> list[str]:
@@ -100,7 +65,7 @@ def _new_matches(
 
     def matches(snapshot: Snapshot) -> Iterator[tuple[str, int, str]]:
         for path in paths:
-            if pattern := patterns.get(family_of(path) or ""):
+            if pattern := pattern_in(syntax_of(path).gaming):
                 search = re.compile(pattern).findall
                 for number, line in enumerate(split_lines(text_of(snapshot, path)), start=1):
                     yield from ((path, number, match) for match in search(line))

@@ -7,7 +7,8 @@ from tree_sitter import Node
 
 from ratchet_gates.testing.split import changed_code_lines
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import descendants, family_of, field_of, lines_of, parse, text_of
+from ratchet_repo.syntax.base.trees import descendants, field_of, lines_of, text_of
+from ratchet_repo.syntax.languages import family_of, parse
 
 _LITERAL = re.compile(r"(string|integer|float|number|true|false|none|null|nil)|\w+_literal")
 _NOT_PLAIN = ("composite_literal", "func_literal", "class_literal")

@@ -10,7 +10,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.security import CheckName, FileChange, Finding
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.changes import is_lock, locks_for
-from ratchet_repo.projects.requirements import is_requirements_file
+from ratchet_repo.syntax.python.requirements import is_requirements_file
 from ratchet_security.dependencies.declared import Dependency, dependencies_in, line_of
 from ratchet_security.findings import Gap, Outcome
 from ratchet_security.scope import is_fixture

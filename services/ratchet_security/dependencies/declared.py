@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ratchet_repo.manifests import table
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.changes import ecosystem_of, is_lock
-from ratchet_repo.projects.manifests import table
-from ratchet_repo.projects.requirements import canonical, python_declared
+from ratchet_repo.syntax.python.requirements import canonical, python_declared
 from ratchet_security.dependencies.locks import Locked, locked_in
 from ratchet_security.scope import in_memory
 

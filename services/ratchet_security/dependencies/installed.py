@@ -7,7 +7,7 @@ from email.parser import HeaderParser
 from pathlib import Path
 
 from ratchet_repo.paths import folders_above
-from ratchet_repo.projects.requirements import canonical
+from ratchet_repo.syntax.python.requirements import canonical
 from ratchet_security.dependencies.declared import Dependency
 from ratchet_security.dependencies.locks import license_in
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ratchet.contracts.security import Policy
 from ratchet.text import clip
-from ratchet_repo.projects.manifests import strings
+from ratchet_repo.manifests import strings
 from ratchet_security.dependencies.api import Api, NoAnswer
 from ratchet_security.dependencies.changes import Shift
 from ratchet_security.dependencies.declared import Dependency

@@ -6,8 +6,8 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ratchet_repo.manifests import table
 from ratchet_repo.paths import name_of
-from ratchet_repo.projects.manifests import table
 
 _YARN_ENTRY = re.compile(
     r'(?m)^"?(@?[^@\s"#]+)@([^",\n]*).*:\n(?:[ \t].*\n)*?  version:? "?([^"\s]+)'

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ratchet.contracts.security import Finding
 from ratchet.settings.security import SecuritySettings
 from ratchet.text import clip
-from ratchet_repo.projects.manifests import strings, table
+from ratchet_repo.manifests import strings, table
 from ratchet_security.dependencies.api import NoAnswer
 from ratchet_security.dependencies.changes import Shift
 from ratchet_security.dependencies.declared import Dependency

@@ -10,8 +10,9 @@ from tree_sitter import Node
 
 from ratchet.contracts.security import Finding
 from ratchet_repo.source import hunks, split_lines
-from ratchet_repo.syntax.languages import lines_of, parse, text_of
-from ratchet_security.static.sinks import SQL
+from ratchet_repo.syntax.base.sinks import SQL
+from ratchet_repo.syntax.base.trees import lines_of, text_of
+from ratchet_repo.syntax.languages import parse
 
 _IMPORTS = ("import_statement", "import_from_statement")
 # bandit's tests of medium severity and above look at nothing else.

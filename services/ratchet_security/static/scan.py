@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from ratchet.contracts.security import FileChange, Finding
-from ratchet_repo.syntax.languages import family_of, suffix_of
+from ratchet_repo.syntax.base.trees import suffix_of
+from ratchet_repo.syntax.languages import family_of, syntax_of
 from ratchet_security.findings import Gap, Outcome
 from ratchet_security.scope import is_for_tests
 from ratchet_security.static import bandit_scan, sinks
 
 _WITHOUT_RULES = "c cc cpp cs kt php rb scala swift svelte vue".split()
+_OWN_SCANNERS = {"python": bandit_scan.hits}  # The others describe their sinks.
 _ALIKE = 0.85
 
 Hit = tuple[Finding, str]
@@ -38,8 +40,8 @@ def static_outcomes(files: Sequence[FileChange]) -> Iterator[Outcome]:
 def _hits(path: str, text: str | None, other: str | None) -> list[Hit]:
     if not (text and family_of(path)):
         return []
-    if family_of(path) == "python":
-        return list(bandit_scan.hits(path, text, other or ""))
+    if scanner := _OWN_SCANNERS.get(syntax_of(path).family):
+        return list(scanner(path, text, other or ""))
     return list(sinks.hits(path, text))
 
 

@@ -1,1 +1,1 @@
-"""What every ecosystem is made of, and runs its tools with. Start at environment.py."""
+"""What every ecosystem is made of, and runs its tools with. Start at ecosystem.py."""

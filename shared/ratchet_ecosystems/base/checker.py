@@ -1,9 +1,10 @@
 """What an adapter says about its tool."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from ratchet.contracts.findings import Diagnostic, Gate
 from ratchet.text import tail
@@ -27,14 +28,24 @@ class Call:
     base: Snapshot
     cache: Path
 
-    def python(self, module: str, *args: str) -> list[str]:
-        assert self.environment.python
-        # -I: nothing in the repository can stand in for the tool.
-        return [str(self.environment.python.program), "-I", "-B", "-m", module, *args]
+
+class Polisher(Protocol):
+    """The commands of a linter that can tidy a part of a file. Each takes the file after it."""
+
+    def fix(self, call: Call, rules: Collection[str]) -> Sequence[str] | None:
+        """Applies the safe fixes of these rules only. None if it can fix none of them."""
+
+    def formats(self, environment: Environment) -> bool:
+        """False where another tool formats the project."""
+
+    def format(self, call: Call, has_formatter: bool, lines: range | None) -> Sequence[str]:
+        """`lines` are counted from 0. None stands for the whole file."""
 
 
 @dataclass(frozen=True)
 class Checker:
+    """The adapter of one formatter, linter or type checker."""
+
     name: str  # As the probe calls it.
     gate: Gate
     package: str  # What must be installed. Empty: it is tried regardless.
@@ -44,6 +55,7 @@ class Checker:
     report: str = ""  # A glob for the files that hold its findings, in place of its output.
     reformat: Callable[[Call], Sequence[str]] | None = None  # Takes files after it.
     fix: Callable[[Call], Sequence[str]] | None = None  # Likewise. Only the fixes that are safe.
+    polisher: Polisher | None = None
 
     def is_installed(self, environment: Environment) -> bool:
         return not self.package or self.package in environment.versions

@@ -15,10 +15,10 @@ from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings
 from ratchet.storage import remove_tree
 from ratchet_ecosystems.base.environment import Environment
-from ratchet_repo.paths import folders_above
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Sandbox, Tree
 
+# For every command, since any may start Python.
 _STEADY = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0", "NO_COLOR": "1"}
 _LEAST_ROOM = 2**20
 _LARGEST_RESULT = 256 * 2**20
@@ -26,6 +26,8 @@ _LARGEST_RESULT = 256 * 2**20
 
 @dataclass(frozen=True)
 class Executor:
+    """One run's way to the sandbox, with its scratch folder and its tools' caches."""
+
     sandbox: Sandbox
     settings: Settings
     origin: Path
@@ -82,12 +84,7 @@ class Executor:
         env: Mapping[str, str] | None = None,
         writable: Sequence[Path] = (),
     ) -> Outcome:
-        homes = (
-            folders_above(environment.outer("package.json"))
-            if environment.language in ("javascript", "")
-            else ()
-        )
-        installed = (self.sandbox.root(tree) / home / "node_modules/.bin" for home in homes)
+        installed = (self.sandbox.root(tree) / folder for folder in environment.local_programs)
         command = Command(
             argv=tuple(argv),
             tree=tree,
@@ -96,7 +93,7 @@ class Executor:
             env={**_STEADY, **environment.overrides.env, **environment.env, **(env or {})},
             readable=environment.readable,
             writable=tuple(writable),
-            lent=environment.lent,
+            lent={mount.place: mount.source for mount in environment.mounts},
             programs=(*installed, *environment.programs),
         )
         outcome = await self.sandbox.run(command)

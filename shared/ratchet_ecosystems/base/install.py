@@ -21,10 +21,8 @@ from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Tree
 
 # All that an installer learns of the user's environment: the way to their registries.
-_ADDRESSES = """HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy PIP_INDEX_URL
-    PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST npm_config_registry NPM_CONFIG_REGISTRY GOPROXY GOSUMDB
-    GONOSUMDB""".split()
-_CERTIFICATES = "SSL_CERT_FILE PIP_CERT NODE_EXTRA_CA_CERTS CARGO_HTTP_CAINFO".split()
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
+_CERTIFICATES = ("SSL_CERT_FILE",)
 _SECONDS = 1800
 _TRIAL_SECONDS = 60
 
@@ -34,12 +32,16 @@ Recipe = Sequence[Sequence[str]]
 
 @dataclass(frozen=True)
 class Installer:
+    """Installs dependencies from the trusted commit's manifests, and keeps what it made."""
+
     executor: Executor
     trusted: Snapshot  # The base, with the trusted commit's manifests and settings.
     announce: Callable[[str], Awaitable[None]]
-    toolchains: dict[str, Environment | None] = field(
-        default_factory=dict
-    )  # Each is looked for once.
+    # Each is looked for once.
+    toolchains: dict[str, Environment | None] = field(default_factory=dict)
+    # The ecosystems' own variables. One installer may start another's, so each gets them all.
+    registry_variables: tuple[str, ...] = ()
+    certificate_variables: tuple[str, ...] = ()
 
     async def try_out(self, environment: Environment, argv: Sequence[str]) -> Outcome:
         """Run a toolchain's own program in the sandbox, with none of the repository."""
@@ -100,10 +102,10 @@ class Installer:
         raise EnvironmentFault(f"Cannot install {environment.label('the dependencies')}: {words}")
 
     def _command(self, environment: Environment, folder: Path, argv: Sequence[str]) -> Command:
-        env = {
-            name: os.environ[name] for name in (*_ADDRESSES, *_CERTIFICATES) if name in os.environ
-        }
-        bundles = {Path(env[name]) for name in _CERTIFICATES if name in env}
+        certificates = (*_CERTIFICATES, *self.certificate_variables)
+        passed = (*_PROXIES, *self.registry_variables, *certificates)
+        env = {name: os.environ[name] for name in passed if name in os.environ}
+        bundles = {Path(env[name]) for name in certificates if name in env}
         env |= {
             **environment.env,
             **environment.overrides.env,

@@ -7,13 +7,15 @@ from functools import cached_property
 from typing import Literal, Self
 
 from ratchet.contracts.findings import Diagnostic, Frame
-from ratchet_repo.projects.tool_signs import OPAQUE_SCRIPT
+from ratchet_repo.projects.tool_signs import OPAQUE_SCRIPTS
 
 Status = Literal["passed", "skipped", "failed", "hung", "crashed", "unimported"]
 
 
 @dataclass(frozen=True)
 class Result:
+    """How one test ended."""
+
     id: str  # From the repository's root. What did not import is named by its file or folder.
     status: Status
     message: str = ""
@@ -51,6 +53,8 @@ class Result:
 
 @dataclass(frozen=True)
 class SuiteRun:
+    """The results of some tests by id, and the lines that they executed."""
+
     results: Mapping[str, Result] = field(default_factory=dict)
     seconds: float = 0
     executed: frozenset[tuple[str, int]] = frozenset()  # If traced: in tests, imports, children.
@@ -118,7 +122,7 @@ def file_of(test: str) -> str:
 
 def is_about_one_test(test: str) -> bool:
     """As against a script's exit status, which printing or exiting can produce."""
-    return not test.endswith(f"::{OPAQUE_SCRIPT}")
+    return not test.endswith(tuple(f"::{script}" for script in OPAQUE_SCRIPTS))
 
 
 def selects(selector: str, test: str) -> bool:

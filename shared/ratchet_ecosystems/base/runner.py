@@ -127,6 +127,8 @@ class TestInvocation:
 
 @dataclass(frozen=True)
 class Runner:
+    """The adapter of one test runner."""
+
     name: str  # As the probe calls it.
     package: str  # What must be installed. Empty: it is tried regardless.
     run: Callable[[TestInvocation], Awaitable[SuiteRun]]

@@ -1,9 +1,10 @@
-"""Finds node, go and cargo: in the sandbox's image, or else on this machine."""
+"""Finds a toolchain: in the sandbox's image, or else on this machine."""
 
 import os
 import re
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,35 +18,25 @@ from ratchet_repo.projects.probe import Project
 from ratchet_sandbox.protocol import HOST
 
 
-class _Toolchain(NamedTuple):
+class Toolchain(NamedTuple):
+    """How to find a compiler or a runtime, and ask for its version."""
+
+    program: str
     title: str
     asks_for_home: tuple[str, ...]  # A version manager's shim hides where the real one lives.
     says_versions: str  # A shell script that prints `name version` for each part that works.
+    no_downloads: Mapping[str, str]  # Variables that stop a shim from fetching another version.
 
 
-_TOOLCHAINS = {
-    "node": _Toolchain(
-        "Node.js",
-        ("node", "-p", "path.join(process.execPath, '../..')"),
-        "node -p \"'node ' + process.versions.node\"",
-    ),
-    "go": _Toolchain("Go", ("go", "env", "GOROOT"), "go version | sed 's/ version go/ /'"),
-    "cargo": _Toolchain(
-        "Rust",
-        ("rustc", "--print", "sysroot"),
-        "cargo -V && { cargo fmt --version; cargo clippy -V; }",
-    ),
-}
-
-
-async def toolchain(installer: Installer, project: Project, name: str) -> Environment:
+async def toolchain(installer: Installer, project: Project, wanted: Toolchain) -> Environment:
+    name = wanted.program
     if name not in installer.toolchains:
-        installer.toolchains[name] = await _find(installer, name)
+        installer.toolchains[name] = await _find(installer, wanted)
     found = installer.toolchains[name]
     if found is None:
         is_image = installer.executor.sandbox.system != HOST
         where = "the sandbox's image" if is_image else "PATH"
-        raise EnvironmentFault(f"{name} is not on {where}. Install {_TOOLCHAINS[name].title}.")
+        raise EnvironmentFault(f"{name} is not on {where}. Install {wanted.title}.")
     return replace(found, **vars(project))
 
 
@@ -61,26 +52,24 @@ def parts_of(home: Path) -> tuple[Path, ...]:
     return tuple(filter(Path.is_dir, (home / part for part in ("bin", "lib", "lib64", "include"))))
 
 
-async def _find(installer: Installer, name: str) -> Environment | None:
+async def _find(installer: Installer, wanted: Toolchain) -> Environment | None:
     candidates = [] if installer.executor.sandbox.system == HOST else [Environment("", "")]
-    if can_use_the_hosts(installer) and (home := await off_loop(_home, name)):
+    if can_use_the_hosts(installer) and (home := await off_loop(_home, wanted)):
         candidates.append(Environment("", "", programs=(home / "bin",), readable=parts_of(home)))
     for environment in candidates:
-        outcome = await installer.try_out(
-            environment, ["sh", "-c", _TOOLCHAINS[name].says_versions]
-        )
+        outcome = await installer.try_out(environment, ["sh", "-c", wanted.says_versions])
         versions = dict(re.findall(r"(?m)^(\w+) (\S+)", outcome.stdout))
-        if name in versions:
+        if wanted.program in versions:
             return replace(environment, versions=versions)
     return None
 
 
-def _home(name: str) -> Path | None:
+def _home(wanted: Toolchain) -> Path | None:
     with suppress(OSError, subprocess.SubprocessError):
         said = subprocess.check_output(
-            _TOOLCHAINS[name].asks_for_home,
+            wanted.asks_for_home,
             cwd="/",  # A repository's own version file could name any program.
-            env={**os.environ, "GOTOOLCHAIN": "local", "RUSTUP_AUTO_INSTALL": "0"},
+            env={**os.environ, **wanted.no_downloads},
             stdin=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             text=True,

@@ -1,1 +1,1 @@
-"""A package's own commands, which write JUnit XML or SARIF. Start at environment.py."""
+"""A package's own commands, which write JUnit XML or SARIF. Start at ecosystem.py."""

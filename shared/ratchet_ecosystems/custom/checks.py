@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from ratchet.contracts.findings import Diagnostic, Gate
 from ratchet.settings.overrides import OwnCommand
 from ratchet_ecosystems.base.checker import Checker
-from ratchet_repo.projects.manifests import table
+from ratchet_repo.manifests import table
 
 
 def own_checker(name: str, command: OwnCommand) -> Checker:

@@ -37,7 +37,7 @@ async def equip_own_commands(
             *(part for home in homes for part in parts_of(home)),
         ),
         env={name: value for environment in around for name, value in environment.env.items()},
-        node_modules={k: v for environment in around for k, v in environment.node_modules.items()},
+        mounts=tuple({m.place: m for environment in around for m in environment.mounts}.values()),
     )
     if not package.prepare:
         return environment

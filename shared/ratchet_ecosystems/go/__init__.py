@@ -1,1 +1,1 @@
-"""Go: modules, go test, gofmt and go vet. Start at environment.py."""
+"""Go: modules, go test, gofmt and go vet. Start at ecosystem.py."""

@@ -6,17 +6,24 @@ from pathlib import Path
 
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
-from ratchet_ecosystems.base.toolchains import toolchain
+from ratchet_ecosystems.base.toolchains import Toolchain, toolchain
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.projects.requirements import dependency_names
 
-_GO = {"GOTOOLCHAIN": "local", "GOFLAGS": "-buildvcs=false"}
+GO = Toolchain(
+    "go",
+    "Go",
+    ("go", "env", "GOROOT"),
+    "go version | sed 's/ version go/ /'",
+    {"GOTOOLCHAIN": "local"},
+)
+_ENV = {"GOTOOLCHAIN": "local", "GOFLAGS": "-buildvcs=false"}
 
 
 async def equip_go(installer: Installer, project: Project) -> Environment:
-    environment, trusted = await toolchain(installer, project, "go"), installer.trusted
-    env = {**_GO, "GOPROXY": "off"}
+    environment, trusted = await toolchain(installer, project, GO), installer.trusted
+    env = {**_ENV, "GOPROXY": "off"}
     needed = dependency_names(trusted, project.outer("go.mod"))
     if not needed or trusted.has(project.outer("vendor/modules.txt")):
         return replace(environment, env=env)
@@ -27,7 +34,7 @@ async def equip_go(installer: Installer, project: Project) -> Environment:
     proxies.append(os.environ.get("GOPROXY") or "https://proxy.golang.org,direct")
     fetcher = replace(
         environment,
-        env={**_GO, "GOMODCACHE": "$RATCHET_DEPS/.modules", "GOPROXY": ",".join(proxies)},
+        env={**_ENV, "GOMODCACHE": "$RATCHET_DEPS/.modules", "GOPROXY": ",".join(proxies)},
         readable=(*environment.readable, *filter(Path.is_dir, [theirs])),
     )
     download = ["sh", "-c", 'cd "./$0" && go mod download -modcacherw', project.folder]

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
 from ratchet_ecosystems.base.runner import HANGS, Runner, TestInvocation
-from ratchet_repo.graph.resolve import go_module
 from ratchet_repo.paths import folder_of, joined
+from ratchet_repo.syntax.go.packaging import go_module
 
 _STATUSES: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _BLOCK = re.compile(r"^(.+):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$", re.M)

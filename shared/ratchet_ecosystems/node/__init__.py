@@ -1,1 +1,1 @@
-"""Node.js: node_modules, the test runners and the checkers. Start at environment.py."""
+"""Node.js: node_modules, the test runners and the checkers. Start at ecosystem.py."""

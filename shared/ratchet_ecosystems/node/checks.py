@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from ratchet.contracts.findings import Diagnostic, Gate
 from ratchet_ecosystems.base.checker import Call, Checker, both_streams, unformatted
-from ratchet_repo.projects.manifests import document
-from ratchet_repo.projects.tool_signs import steps_of
+from ratchet_repo.manifests import document
+from ratchet_repo.syntax.javascript.scripts import steps_of
 
 _TSC_ERROR = re.compile(r"^(?:(.+?)\((\d+),\d+\): )?error (TS\d+): (.*)$", re.M)
 _BIOME_ERROR = re.compile(r"^::error title=(.*?),file=(.*?),line=(\d+).*?::(.*)$", re.M)

@@ -12,7 +12,8 @@ from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
 from ratchet_ecosystems.base.runner import Runner, TestInvocation, records
-from ratchet_repo.projects.tool_signs import OPAQUE_SCRIPT, Script, script_for_tests
+from ratchet_repo.syntax.javascript.packaging import OPAQUE_SCRIPT
+from ratchet_repo.syntax.javascript.scripts import Script, script_for_tests
 
 _INJECTED = Path(__file__).with_name("injected")
 _OVERRULED = re.compile(

@@ -1,1 +1,1 @@
-"""Python: interpreters, pytest and the checkers. Start at environment.py."""
+"""Python: interpreters, pytest and the checkers. Start at ecosystem.py."""

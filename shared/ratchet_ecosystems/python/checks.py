@@ -1,4 +1,4 @@
-"""black, flake8 and pyright."""
+"""black, flake8, mypy and pyright."""
 
 import json
 import re
@@ -6,8 +6,20 @@ from collections.abc import Iterator
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet_ecosystems.base.checker import Call, Checker, both_streams, unformatted
+from ratchet_ecosystems.python.environment import as_python, python_of
 
 _FLAKE8_ERROR = re.compile(r"^(.+?):(\d+):\d+: (\w+) (.*)$", re.M)
+_PLAIN = ("--no-pretty", "--no-color-output", "--no-error-summary", "--show-error-codes")
+_CONFIG_FILES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
+_NAMES_ITS_TARGETS = re.compile(
+    r"^\[(tool\.)?mypy\]\n(?:(?!\[).*\n)*?(files|packages|modules) *=", re.M
+)
+_MYPY_ERROR = re.compile(r"^(.+?):(\d+)(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?$", re.M)
+
+
+def run_module(call: Call, module: str, *args: str) -> list[str]:
+    # -I: nothing in the repository can stand in for the tool.
+    return [python_of(call.environment), "-I", "-B", "-m", module, *args]
 
 
 def _flake8_errors(output: str) -> Iterator[Diagnostic]:
@@ -16,10 +28,7 @@ def _flake8_errors(output: str) -> Iterator[Diagnostic]:
 
 
 def _pyright(call: Call) -> list[str]:
-    assert call.environment.python
-    return call.python(
-        "pyright", "--outputjson", "--pythonpath", str(call.environment.python.program)
-    )
+    return run_module(call, "pyright", "--outputjson", "--pythonpath", python_of(call.environment))
 
 
 def _pyright_errors(output: str) -> Iterator[Diagnostic]:
@@ -36,71 +45,27 @@ def _pyright_errors(output: str) -> Iterator[Diagnostic]:
 
 def _flake8(call: Call) -> list[str]:
     # flake8 does not read .gitignore, and would go through the environment.
-    installed = call.environment.python.installation if call.environment.python else ()
+    installed = as_python(call.environment).interpreter.installation
     skipped = ",".join(map(str, installed))
-    return call.python("flake8", "--format=default", f"--extend-exclude={skipped}")
+    return run_module(call, "flake8", "--format=default", f"--extend-exclude={skipped}")
 
 
 BLACK = Checker(
     "black",
     "format",
     "black",
-    lambda call: call.python("black", "--check", "."),
+    lambda call: run_module(call, "black", "--check", "."),
     unformatted(r"^would reformat (.+)$"),
     both_streams,
-    reformat=lambda call: call.python("black"),
+    reformat=lambda call: run_module(call, "black"),
 )
 FLAKE8 = Checker("flake8", "lint", "flake8", _flake8, _flake8_errors)
 PYRIGHT = Checker("pyright", "types", "pyright", _pyright, _pyright_errors)
 
 
-_EVERYTHING = ("--no-cache", "--no-respect-gitignore", ".")
-# `fix = true` in a project's settings would have ruff rewrite the code and report nothing.
-_LINT = ("check", "--no-fix", "--no-fix-only", "--output-format", "json", *_EVERYTHING)
-_FIX = ("check", "--fix-only", "--no-unsafe-fixes", "--no-cache", "--force-exclude")
-
-
-def _lint_errors(output: str) -> Iterator[Diagnostic]:
-    for item in json.loads(output):
-        yield Diagnostic(
-            gate="lint",
-            rule=item["code"] or "syntax",
-            message=item["message"],
-            path=item["filename"],
-            line=item["location"]["row"],
-        )
-
-
-RUFF = Checker(
-    "ruff",
-    "lint",
-    "ruff",
-    lambda call: call.python("ruff", *_LINT),
-    _lint_errors,
-    fix=lambda call: call.python("ruff", *_FIX),
-)
-RUFF_FORMAT = Checker(
-    "ruff format",
-    "format",
-    "ruff",
-    lambda call: call.python("ruff", "format", "--diff", *_EVERYTHING),
-    unformatted(r"^--- (.+)\n\+\+\+ \1$"),
-)
-
-
-_PLAIN = ("--no-pretty", "--no-color-output", "--no-error-summary", "--show-error-codes")
-_CONFIG_FILES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
-_NAMES_ITS_TARGETS = re.compile(
-    r"^\[(tool\.)?mypy\]\n(?:(?!\[).*\n)*?(files|packages|modules) *=", re.M
-)
-_ERROR = re.compile(r"^(.+?):(\d+)(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?$", re.M)
-
-
-def _command(call: Call) -> list[str]:
-    environment, argv = (
-        call.environment,
-        call.python("mypy", *_PLAIN, "--cache-dir", str(call.cache)),
-    )
+def _mypy(call: Call) -> list[str]:
+    environment = as_python(call.environment)
+    argv = run_module(call, "mypy", *_PLAIN, "--cache-dir", str(call.cache))
     if any(
         _NAMES_ITS_TARGETS.search(call.base.text(environment.outer(name))) for name in _CONFIG_FILES
     ):
@@ -108,11 +73,11 @@ def _command(call: Call) -> list[str]:
     return [*argv, "src" if environment.outer("src") in environment.import_roots else "."]
 
 
-def _errors(output: str) -> Iterator[Diagnostic]:
-    for path, line, message, rule in _ERROR.findall(output):
+def _mypy_errors(output: str) -> Iterator[Diagnostic]:
+    for path, line, message, rule in _MYPY_ERROR.findall(output):
         yield Diagnostic(
             gate="types", rule=rule or "error", message=message, path=path, line=int(line)
         )
 
 
-MYPY = Checker("mypy", "types", "mypy", _command, _errors)
+MYPY = Checker("mypy", "types", "mypy", _mypy, _mypy_errors)

@@ -29,6 +29,8 @@ print(json.dumps([platform.python_version(), *places, packages, sorted(modules)]
 
 @dataclass(frozen=True)
 class Interpreter:
+    """One Python program, and what is installed for it."""
+
     program: Path
     version: str
     packages: dict[str, str]  # Versions by name.

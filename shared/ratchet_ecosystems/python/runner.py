@@ -12,6 +12,7 @@ from typing import Any
 from ratchet.text import clip, tail
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
 from ratchet_ecosystems.base.runner import HANGS, Runner, TestInvocation, records
+from ratchet_ecosystems.python.environment import as_python, python_of
 from ratchet_sandbox.protocol import Limits, Outcome
 
 _INJECTED = Path(__file__).with_name("injected")
@@ -23,12 +24,11 @@ _SEVERITY: tuple[Status, ...] = ("skipped", "passed", "failed", "unimported", "h
 
 
 async def _run(invocation: TestInvocation) -> SuiteRun:
-    environment, box = invocation.environment, invocation.box
-    assert environment.python
+    environment, box = as_python(invocation.environment), invocation.box
     _write_request(invocation)
     search = [str(box), *(str(invocation.root / folder) for folder in environment.import_roots)]
     argv = [
-        str(environment.python.program),
+        python_of(environment),
         "-m",
         "pytest",
         "-p",

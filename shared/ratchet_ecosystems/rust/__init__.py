@@ -1,1 +1,1 @@
-"""Rust: crates, cargo test, rustfmt and clippy. Start at environment.py."""
+"""Rust: crates, cargo test, rustfmt and clippy. Start at ecosystem.py."""

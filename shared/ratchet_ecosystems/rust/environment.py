@@ -1,17 +1,39 @@
 """Rust's crates."""
 
-from dataclasses import replace
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
-from ratchet_ecosystems.base.toolchains import toolchain
+from ratchet_ecosystems.base.toolchains import Toolchain, toolchain
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.projects.requirements import dependency_names
 
+CARGO = Toolchain(
+    "cargo",
+    "Rust",
+    ("rustc", "--print", "sysroot"),
+    "cargo -V && { cargo fmt --version; cargo clippy -V; }",
+    {"RUSTUP_AUTO_INSTALL": "0"},
+)
+
+
+@dataclass(frozen=True)
+class RustEnvironment(Environment):
+    """cargo rebuilds only what is newer than its last build, so a copy's files are made new."""
+
+    def furnish(self, copy: Path) -> None:
+        super().furnish(copy)
+        for parent, _, names in os.walk(copy / self.folder):
+            for name in names:
+                os.utime(Path(parent, name), follow_symlinks=False)
+
 
 async def equip_rust(installer: Installer, project: Project) -> Environment:
-    environment, trusted = await toolchain(installer, project, "cargo"), installer.trusted
+    environment = RustEnvironment.of(await toolchain(installer, project, CARGO))
+    trusted = installer.trusted
     env = {"CARGO_NET_OFFLINE": "true"}
     files = {
         path: data

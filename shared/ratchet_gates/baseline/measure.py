@@ -1,6 +1,5 @@
 """What the repository's tools say about the base, before anything is changed."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,21 +13,13 @@ from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import SuiteRun, concerns, file_of
 from ratchet_ecosystems.base.runner import Selection
-from ratchet_ecosystems.registry import checkers_of, missing_runner
+from ratchet_ecosystems.registry import checkers_of, ecosystem_for, missing_modules, missing_runner
 from ratchet_gates.baseline.store import BaselineStore, Measurement
 from ratchet_gates.testing.run import run_environment, run_tests
-from ratchet_repo.projects.file_roles import (
-    is_configuration,
-    is_prose,
-    is_python,
-    is_test,
-    is_test_module,
-)
-from ratchet_repo.projects.requirements import canonical, dependency_names
+from ratchet_repo.projects.file_roles import is_prose, is_test, is_test_module
+from ratchet_repo.projects.requirements import declared_names, providers_of
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import family_of
-
-_NOT_FOUND = re.compile(r"""(?:No module named|Cannot find (?:module|package)) '([\w@/-]+)'""")
+from ratchet_repo.syntax.languages import family_of, syntax_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +33,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Baseline:
+    """The base, with its projects and what their tools say of it."""
+
     base: Snapshot
     environments: Sequence[Environment]
     readings: Sequence[Reading]
@@ -91,9 +84,7 @@ class Baseline:
 
 def _has_own_file(test: str) -> bool:
     path = file_of(test)
-    if is_python(path):
-        return bool(re.search(r"::(\w+::)*test\w*(\[|$)", test, re.I))
-    return is_prose(path) or family_of(path) in ("javascript", "java")
+    return is_prose(path) or syntax_of(path).tests.makes_a_test_file(test)
 
 
 async def measure_baseline(
@@ -210,22 +201,14 @@ def _missing_dependency(
     """A declared package that is not installed is this machine's fault, not a model's task."""
     ours = measured.tests.keeping(lambda result: environment.owns(result.path))
     blocked = [r for r in ours.red if concerns(card.tests, r) or not ours.having("passed")]
-    missing = {module for result in blocked for module in _NOT_FOUND.findall(result.message)}
+    missing = {module for result in blocked for module in missing_modules(result.message)}
     for module in _declared(missing, base) if missing else ():
-        where = f" for {environment.python.program}" if environment.python else ""
-        return (
-            f'The tests need "{module}", which is not installed{where}. '
-            "Install the project's dependencies."
-        )
+        absence = ecosystem_for(environment.language).not_installed(environment)
+        return f'The tests need "{module}", which {absence}. Install the project\'s dependencies.'
     return ""
 
 
 def _declared(modules: set[str], base: Snapshot) -> Iterator[str]:
-    names = {
-        n for path in filter(is_configuration, base.paths) for n in dependency_names(base, path)
-    }
-    ours = {part.removesuffix(".py") for path in base.paths for part in path.split("/")}
-    for module in sorted(modules - ours):
-        spellings = (prefix + canonical(module) for prefix in ("", "py", "python-"))
-        if module in names or not names.isdisjoint(spellings):
-            yield module
+    names = declared_names(base)
+    ours = {syntax_of(part).module_name(part) for path in base.paths for part in path.split("/")}
+    return (m for m in sorted(modules - ours) if not names.isdisjoint(providers_of(m)))

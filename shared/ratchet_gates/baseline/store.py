@@ -27,7 +27,7 @@ _FRESH_SECONDS = 12 * 3600  # Tests can depend on the date.
 
 @dataclass
 class Measurement:
-    """Its lists follow the order of the sites."""
+    """Its lists follow the order of the environments."""
 
     diagnostics: list[dict[str, list[Diagnostic]]] = field(default_factory=list)  # By tool.
     faults: list[str] = field(default_factory=list)
@@ -101,7 +101,7 @@ def _deciding(
     for package in (ratchet_ecosystems, ratchet_gates):
         yield max(file.stat().st_mtime for file in Path(package.__path__[0]).rglob("*.py"))
     for environment in environments:
-        yield replace(environment, python=None, versions=dict(sorted(environment.versions.items())))
+        yield replace(environment, versions=dict(sorted(environment.versions.items())))
     for parent, folders, names in os.walk(base.root):
         folders.sort()
         for file in (Path(parent, name) for name in sorted(names)):

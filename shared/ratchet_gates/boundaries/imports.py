@@ -1,32 +1,29 @@
 """New imports: each must lead somewhere, and go the way that the repository's others go."""
 
-import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import Settings
+from ratchet_ecosystems.registry import ecosystem_for
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.boundaries.rules import declared_rules
 from ratchet_repo.graph.index import Graph
-from ratchet_repo.graph.resolve import Resolver, node_package
+from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.paths import shared_depth
-from ratchet_repo.projects.file_roles import is_configuration
-from ratchet_repo.projects.requirements import canonical, dependency_names
+from ratchet_repo.projects.requirements import (
+    declared_names,
+    providers_of,
+    stub_providers_of,
+)
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.imports import Import, imports_in
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.base.imports import Import
+from ratchet_repo.syntax.languages import family_of, syntax_of
+from ratchet_repo.syntax.structure import imports_in
 
 _FEWEST = 2  # Imports one way, for that to be the dominant direction.
 _RATIO = 5
-_NODE_BUILTINS = """assert async_hooks buffer child_process cluster console constants crypto dgram
-    diagnostics_channel dns domain events fs http http2 https inspector module net os path
-    perf_hooks process punycode querystring readline repl stream string_decoder timers tls tty url
-    util v8 vm wasi worker_threads zlib""".split()
-_NODE_PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.-]*")  # Anything else is some bundler's alias.
-_OPEN_ENDED = re.compile(r"import \*|__getattr__|globals\(\)|sys\.modules|setattr\(|exec\(")
 
 
 def boundary_errors(
@@ -41,7 +38,7 @@ def boundary_errors(
             errors.append(_error("unresolved", path, item, gap))
         if baseline.is_test(path):
             continue
-        applicable = [rule for rule in rules if rule.family in (None, family_of(path))]
+        applicable = rules[syntax_of(path)]
         for target in targets or [item.module]:
             if applicable:
                 broken = (rule.name for rule in applicable if rule.forbids(path, target))
@@ -78,7 +75,9 @@ def _orphaned(graph: Graph, resolver: Resolver) -> Iterator[Diagnostic]:
             for item in imports_in(path, state.text(path)):
                 was = set(graph.resolver.targets(path, item) or ())
                 now = set(resolver.targets(path, item) or ())
-                is_gone = was and was <= deleted and not now and family_of(path) != "go"
+                is_gone = (
+                    was and was <= deleted and not now and not syntax_of(path).imports.name_folders
+                )
                 if is_gone and not item.optional:
                     yield _error("unresolved", path, item, "leads to a file that the patch deletes")
 
@@ -91,46 +90,22 @@ def _gap(
     item: Import,
     targets: list[str] | None,
 ) -> str | None:
-    """Why an import resolves to nothing. Go's, Rust's and Java's compilers say so themselves."""
-    state, family, environment = resolver.snapshot, family_of(path), baseline.environment_of(path)
+    """Why an import resolves to nothing."""
+    imports, environment = resolver.of(syntax_of(path).imports), baseline.environment_of(path)
     if targets is None:
         return "resolves to no file"
-    if family == "python" and (home := resolver.python_module(path, item.module)):
-        return _absent_name(resolver, path, item, home)
-    if targets or environment is None or family not in ("python", "javascript"):
+    if targets or imports.is_internal(path, item):
+        return imports.absent_name(path, item)
+    if environment is None:
         return None
-    name = item.module.partition(".")[0] if environment.python else node_package(item.module)
-    if environment.python:
-        is_there = name in environment.python.modules or name in sys.stdlib_module_names
-    else:
-        is_there = (
-            name in environment.versions
-            or name in _NODE_BUILTINS
-            or not _NODE_PACKAGE.fullmatch(name)
-        )
-    if is_there or _is_declared(state, name) or _is_in_use(graph, name):
+    name = ecosystem_for(environment.language).absent_package(environment, item.module)
+    if name is None or _is_declared(resolver.snapshot, name) or _is_in_use(graph, name):
         return None
     return "resolves to nothing: no such package is installed or declared"
 
 
-def _absent_name(resolver: Resolver, path: str, item: Import, home: str) -> str | None:
-    text = resolver.snapshot.text(home)
-    if not home.endswith(".py") or _OPEN_ENDED.search(text):
-        return None
-    prefix = item.module if item.module.endswith(".") else f"{item.module}."
-    for name in item.names:
-        is_implicit = name.startswith("__") and name != "__version__"
-        is_there = re.search(rf"\b{name}\b", text) or resolver.python_module(path, prefix + name)
-        if not (is_there or is_implicit):
-            return f'asks for "{name}", which {home} does not have'
-    return None
-
-
 def _is_declared(state: Snapshot, name: str) -> bool:
-    manifests = filter(is_configuration, state.paths)
-    declared = {item for path in manifests for item in dependency_names(state, path)}
-    plain = canonical(name)
-    return not declared.isdisjoint((name, f"@types/{name}", plain, f"py{plain}", f"python-{plain}"))
+    return not declared_names(state).isdisjoint(providers_of(name) | stub_providers_of(name))
 
 
 def _is_in_use(graph: Graph, name: str) -> bool:

@@ -1,14 +1,14 @@
 """Whether a patch only adds to the tests in a file."""
 
-import ast
 import doctest
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ratchet_gates.testing.split import inline_test_lines
-from ratchet_repo.projects.file_roles import is_prose, is_python
+from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import units_in
 
 _IMPORT_LINE = re.compile(r"\s*(use |(const|let|var) .*= require\()")
@@ -19,31 +19,17 @@ def keeps_every_test(state: Snapshot, path: str) -> bool:
         return False
     if is_prose(path):
         return keeps_doctests(state, path)
-    if not is_python(path):
-        return _only_gains_lines(_beside_imports(state.base, path), _beside_imports(state, path))
     try:
-        before, after = (ast.parse(side.text(path)).body for side in (state.base, state))
+        before, after = (
+            syntax_of(path).tests.statements(s.text(path)) for s in (state.base, state)
+        )
     except (SyntaxError, ValueError):
         return not Counter(state.base.lines(path)) - Counter(state.lines(path))
-    old, new = Counter(_statements(before)), Counter(_statements(after))
+    if before is None or after is None:
+        return _only_gains_lines(_beside_imports(state.base, path), _beside_imports(state, path))
+    old, new = Counter(before), Counter(after)
     taken = {name for name, _ in old if name}
     return not old - new and taken.isdisjoint(name for name, _ in new - old)
-
-
-def _statements(body: list[ast.stmt], owner: str = "") -> Iterator[tuple[str, str]]:
-    """Each one's text, with the name that it binds: binding that again would undo it."""
-    for node in body:
-        if isinstance(node, ast.ClassDef):
-            header = [ast.dump(part) for part in (*node.decorator_list, *node.bases)]
-            yield owner + node.name, str(header)
-            yield from _statements(node.body, f"{owner}{node.name}.")
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                yield alias.asname or alias.name, f"{getattr(node, 'module', '')} {alias.name}"
-        else:
-            target = node.targets[0] if isinstance(node, ast.Assign) else node
-            name = getattr(target, "name", None) or getattr(target, "id", None)
-            yield owner + name if name else "", owner + ast.dump(node)
 
 
 def keeps_doctests(state: Snapshot, path: str) -> bool:
@@ -55,8 +41,9 @@ def keeps_doctests(state: Snapshot, path: str) -> bool:
             return Counter((line, "") for line in text.splitlines())
         return Counter((example.source, example.want) for example in found)
 
-    if path.endswith(".rs"):
-        return _only_gains_lines(_rust_examples(state.base, path), _rust_examples(state, path))
+    before, after = (syntax_of(path).tests.examples(s.text(path)) for s in (state.base, state))
+    if before is not None and after is not None:
+        return _only_gains_lines(before, after)
     return not examples(state.base) - examples(state)
 
 
@@ -79,8 +66,3 @@ def _beside_imports(snapshot: Snapshot, path: str) -> list[str]:
     units = units_in(path, snapshot.text(path))
     imports = {line for unit in units if unit.kind == "import" for line in unit.lines}
     return [line for number, line in enumerate(snapshot.lines(path)) if number not in imports]
-
-
-def _rust_examples(snapshot: Snapshot, path: str) -> list[str]:
-    comments = "\n".join(re.findall(r"(?m)^\s*//[/!](.*)", snapshot.text(path)))
-    return "\n".join(re.findall(r"(?s)```.*?```", comments)).splitlines()

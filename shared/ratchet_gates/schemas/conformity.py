@@ -9,7 +9,7 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet_gates.schemas import graphql, interfaces, openapi
 from ratchet_gates.schemas.data_model import is_migration, wanted_fields
 from ratchet_gates.schemas.problems import problem, squashed
-from ratchet_repo.projects.manifests import table
+from ratchet_repo.manifests import table
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 

@@ -8,7 +8,7 @@ from typing import Any
 from ratchet.contracts.card import Card
 from ratchet_gates.schemas import graphql, openapi, prisma, sql
 from ratchet_gates.schemas.problems import Outcome, Unchecked, entity_key, problem, squashed
-from ratchet_repo.projects.manifests import table
+from ratchet_repo.manifests import table
 from ratchet_repo.snapshot import Snapshot
 
 _TABLE = re.compile(

@@ -11,14 +11,8 @@ from ratchet.settings.load import Settings
 from ratchet_gates.schemas.problems import problem, squashed
 from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import (
-    ancestors,
-    descendants,
-    family_of,
-    lines_of,
-    parse,
-    text_of,
-)
+from ratchet_repo.syntax.base.trees import ancestors, descendants, lines_of, text_of
+from ratchet_repo.syntax.languages import family_of, parse
 
 _BINDINGS = """assignment variable_declarator short_var_declaration var_spec const_spec
     let_declaration const_item static_item pair keyword_argument""".split()

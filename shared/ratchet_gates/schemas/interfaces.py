@@ -10,7 +10,7 @@ from ratchet.contracts.card import Card
 from ratchet.text import clip
 from ratchet_gates.schemas import graphql, openapi
 from ratchet_gates.schemas.problems import Outcome, Unchecked, problem
-from ratchet_repo.projects.manifests import table
+from ratchet_repo.manifests import table
 from ratchet_repo.snapshot import Snapshot
 
 _ROUTE = re.compile(r"(?:([A-Za-z]+) +)?(/\S*)")

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet_gates.schemas.problems import problem
+from ratchet_repo.manifests import table
 from ratchet_repo.paths import folder_of
-from ratchet_repo.projects.manifests import table
 from ratchet_repo.snapshot import Snapshot
 
 _DOCUMENTS = (".yaml", ".yml", ".json")

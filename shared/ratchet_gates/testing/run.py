@@ -6,9 +6,7 @@ from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns
 from ratchet_ecosystems.base.runner import Selection, TestInvocation
-from ratchet_ecosystems.registry import usable_runners
-from ratchet_repo.projects.file_roles import is_prose
-from ratchet_repo.projects.probe import MANIFESTS
+from ratchet_ecosystems.registry import ecosystem_for, usable_runners
 from ratchet_repo.snapshot import Snapshot
 
 
@@ -44,8 +42,11 @@ async def run_environment(
         is_listed = selection.only is None or result.id in only or result.status == "unimported"
         return is_listed and concerns(files, result)
 
+    ecosystem = ecosystem_for(environment.language)
     files = [
-        path for path in selection.files or () if is_ours(path) and _takes(environment, state, path)
+        path
+        for path in selection.files or ()
+        if is_ours(path) and (ecosystem.takes(environment, path) or (state.root / path).is_dir())
     ]
     only, inner = (
         set(selection.only or ()),
@@ -54,7 +55,7 @@ async def run_environment(
     run = SuiteRun()
     for runner in (
         usable_runners(environment)
-        if files or (selection.files is None and _has_suite(environment, state))
+        if files or (selection.files is None and ecosystem.has_suite(environment, state))
         else ()
     ):
         async with executor.copy(state, [environment]) as tree, executor.folder() as box:
@@ -63,14 +64,3 @@ async def run_environment(
             )
             run |= (await runner.run(invocation)).keeping(is_wanted)
     return run
-
-
-def _has_suite(environment: Environment, state: Snapshot) -> bool:
-    """A Python script or two, with no manifest and no tests, is not worth starting pytest for."""
-    is_declared = any(state.has(environment.outer(name)) for name in MANIFESTS["python"])
-    return environment.language != "python" or environment.has_tests or is_declared
-
-
-def _takes(environment: Environment, state: Snapshot, path: str) -> bool:
-    is_doctest = environment.language == "python" and is_prose(path)
-    return environment.owns(path) or is_doctest or (state.root / path).is_dir()

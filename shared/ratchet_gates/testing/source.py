@@ -1,10 +1,10 @@
 """The source code of tests."""
 
-import re
 from collections.abc import Iterable
 
 from ratchet_ecosystems.base.results import file_of
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import function_of_test
 
 
@@ -20,4 +20,4 @@ def source_of_tests(snapshot: Snapshot, tests: Iterable[str]) -> str:
 
 def one_each(tests: Iterable[str]) -> set[str]:
     """The cases of a parametrised test count as that one test."""
-    return {re.sub(r"(\.py::[^\[]*)\[.*", r"\1", test) for test in tests}
+    return {syntax_of(file_of(test)).tests.without_case(test) for test in tests}

@@ -1,10 +1,11 @@
-"""Splits a patch into its code and its tests, which in Rust may share a file."""
+"""Splits a patch into its code and its tests, which in some languages share a file."""
 
 from collections.abc import Callable
 
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines, split_lines
-from ratchet_repo.syntax.outline import Unit
+from ratchet_repo.syntax.base.outline import Unit
+from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import units_in
 
 IsTest = Callable[[str], bool]
@@ -27,11 +28,12 @@ def is_only_tests(state: Snapshot, is_test: IsTest) -> bool:
     def has_the_same_code(path: str) -> bool:
         return code_text(state, path).split() == code_text(state.base, path).split()
 
-    return all(is_test(p) or (p.endswith(".rs") and has_the_same_code(p)) for p in state.changes)
+    others = (path for path in state.changes if not is_test(path))
+    return all(syntax_of(path).tests.are_inline and has_the_same_code(path) for path in others)
 
 
 def inline_tests(snapshot: Snapshot, path: str) -> list[Unit]:
-    units = units_in(path, snapshot.text(path)) if path.endswith(".rs") else ()
+    units = units_in(path, snapshot.text(path)) if syntax_of(path).tests.are_inline else ()
     return [unit for unit in units if unit.is_test]
 
 

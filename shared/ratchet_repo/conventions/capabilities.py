@@ -7,12 +7,9 @@ from ratchet.settings.load import Settings
 from ratchet_repo.conventions.exemplary_files import Teachers
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.probe import probe
-from ratchet_repo.projects.tool_signs import CHECKERS
+from ratchet_repo.projects.tool_signs import CHECKERS, TOOLS
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import family_of, language_of
-
-_GATES = {tool: gate for gate, tools in CHECKERS.items() for tool in tools}
-_JAVA_BUILDS = {"pom.xml": "maven", "build.gradle": "gradle", "build.gradle.kts": "gradle"}
+from ratchet_repo.syntax.languages import LANGUAGES, family_of, language_of
 
 
 def languages_in(graph: Graph, teachers: Teachers) -> list[str]:
@@ -32,7 +29,7 @@ def tools_by_gate(
     for project in probe(snapshot, settings.packages):
         for tool in project.tools if project.language in families else ():
             own = project.overrides.commands.get(tool)
-            found[own.gate if own else _GATES.get(tool, "tests")][tool] = None
-    if "java" in families:
-        found["tests"] |= {tool: None for name, tool in _JAVA_BUILDS.items() if snapshot.has(name)}
+            found[own.gate if own else TOOLS[tool].gate][tool] = None
+    for builds in (syntax.packaging.builds for syntax in LANGUAGES if syntax.family in families):
+        found["tests"] |= {tool: None for name, tool in builds.items() if snapshot.has(name)}
     return {gate: list(tools) for gate, tools in found.items()}

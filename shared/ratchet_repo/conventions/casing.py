@@ -2,15 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal
 
 from ratchet_repo.paths import name_of
-
-Casing = Literal["snake_case", "camelCase", "PascalCase", "UPPER_SNAKE_CASE", "kebab-case"]
-Casings = Mapping[str, tuple[Casing, ...]]
-"""By role, or "file": the usual casing, then any others that are common."""
+from ratchet_repo.syntax.base.style import Casing
 
 PLURALS = {
     "function": "functions",
@@ -28,30 +24,6 @@ _SHAPES: dict[Casing, re.Pattern[str]] = {
     "PascalCase": re.compile(r"[A-Z\d]{1,5}|(?=.*[a-z])[A-Z][a-zA-Z\d]*"),  # Also `URL` and `T`.
     "kebab-case": re.compile(r"[a-z][a-z\d-]*"),
 }
-_SNAKE: Casings = {
-    "function": ("snake_case",),
-    "var": ("snake_case",),
-    "type": ("PascalCase",),
-    "const": ("UPPER_SNAKE_CASE",),
-    "file": ("snake_case",),
-}
-_CAMEL: Casings = {**_SNAKE, "function": ("camelCase",), "var": ("camelCase",)}
-_SCRIPT: Casings = {
-    **_CAMEL,
-    "const": ("UPPER_SNAKE_CASE", "camelCase"),
-    "file": ("kebab-case", "camelCase", "PascalCase"),
-}
-_BY_VISIBILITY: tuple[Casing, ...] = ("PascalCase", "camelCase")
-CUSTOMS: dict[str, Casings] = {
-    "python": _SNAKE,
-    "rust": _SNAKE,
-    "javascript": _SCRIPT,
-    "typescript": _SCRIPT,
-    "java": {**_CAMEL, "file": ("PascalCase",)},
-    "go": {**_CAMEL, **dict.fromkeys(("function", "type", "const"), _BY_VISIBILITY)},
-}
-"""What each language's users do. It holds wherever a repository shows nothing else."""
-
 _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]")
 _COMMON_SHARE = 0.2
 _FEWEST = 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ratchet_repo.graph.index import Graph
-from ratchet_repo.paths import folders_above, name_of
+from ratchet_repo.paths import folders_above
 from ratchet_repo.projects.file_roles import (
     is_configuration,
     is_named_as_generated,
@@ -14,6 +14,7 @@ from ratchet_repo.projects.file_roles import (
     matches,
 )
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import syntax_of
 
 _ASIDE = re.compile(r"(docs?|examples?|samples?|bench(es|marks?))/")
 _TESTS = re.compile(r"\w+[_-]tests?/")
@@ -58,7 +59,9 @@ class Teachers:
 
     def generated_places(self, paths: Sequence[str]) -> list[str]:
         """The outermost folders with nothing else in them, each with a slash; then lone files."""
-        others = (p for p in {*paths}.difference(self.generated) if name_of(p) != "__init__.py")
+        others = (
+            p for p in {*paths}.difference(self.generated) if not syntax_of(p).marks_package(p)
+        )
         mixed = {"", *(folder for path in others for folder in folders_above(path))}
         places = {
             next(

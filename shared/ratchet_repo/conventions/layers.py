@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.paths import folder_of, folders_above, name_of
 from ratchet_repo.projects.file_roles import matches
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.languages import syntax_of
 
 Layers = dict[str, tuple[str, ...]]
 """The highest first, each with the lower ones that must not import it."""
@@ -15,7 +15,6 @@ _ROOT = "."
 _MOST_LAYERS = 24
 _BULK = 0.6  # A folder with this share of the code is looked into.
 _RATIO = 5  # Of imports one way to those back, for that to be the direction.
-_FACADES = ("__init__.py", "lib.rs", "mod.rs")  # They import their folder, and it imports them.
 
 
 def declared_layers(globs: Sequence[str]) -> Layers:
@@ -61,9 +60,9 @@ def _parts(sources: Sequence[str]) -> dict[str, str]:
         folders = [f for f in folders_above(path) if f in inhabited and f]
         if small := [folder for folder in folders if sizes[folder] <= _BULK * len(sources)]:
             found[path] = small[-1]
-        elif family_of(path) in ("go", "java"):  # Their files are not imported one by one.
+        elif syntax_of(path).folder_is_scope:  # Its files are not imported one by one.
             found[path] = folder_of(path) or _ROOT
-        elif name_of(path) not in _FACADES:
+        elif name_of(path) not in syntax_of(path).facades:
             found[path] = path
     return found
 

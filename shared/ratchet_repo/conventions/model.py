@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from ratchet.contracts import Contract
-from ratchet_repo.conventions.casing import Casing
 from ratchet_repo.conventions.render import worded
 from ratchet_repo.paths import folders_above
+from ratchet_repo.syntax.base.style import Casing
 
 MOST_TOKENS = 2000
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ratchet.models.backend import estimate_tokens
 from ratchet.text import clip
-from ratchet_repo.conventions.casing import CUSTOMS, PLURALS, Casings
+from ratchet_repo.conventions.casing import PLURALS
 from ratchet_repo.conventions.instructions import blocks_of
-from ratchet_repo.syntax.languages import title_of
+from ratchet_repo.syntax.base.style import Casings
+from ratchet_repo.syntax.languages import syntax_named, title_of
 
 if TYPE_CHECKING:
     from ratchet_repo.conventions.model import Brief
@@ -95,10 +96,11 @@ def _instructions(path: str, text: str) -> _Topic:
 
 def _casings(language: str, casings: Casings) -> list[str]:
     roles: dict[str, list[str]] = {}
-    for role in CUSTOMS[language]:
+    style = syntax_named(language).style
+    for role in style.casings:
         roles.setdefault(" or ".join(casings[role]), []).append(PLURALS[role])
     items = [f"{casing} for {', '.join(plurals)}" for casing, plurals in roles.items()]
-    return [*items, "a capital exports a name"] if language == "go" else items
+    return [*items, "a capital exports a name"] if style.capital_exports else items
 
 
 def _one_line(text: str) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ratchet_repo.graph.index import Graph
-from ratchet_repo.projects.manifests import document, table
+from ratchet_repo.manifests import document, table
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import suffix_of
+from ratchet_repo.syntax.base.trees import suffix_of
 
 _MOST_NAMES = 60  # Of each kind.
 _GRAPHQL = ("graphql", r"^[ \t]*(?:type|input|interface|enum|union) +(\w+)")

@@ -4,14 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ratchet.text import counted, printable
-from ratchet_repo.conventions.casing import (
-    CUSTOMS,
-    PLURALS,
-    Casing,
-    casings_of,
-    file_name,
-    stems_of,
-)
+from ratchet_repo.conventions.casing import PLURALS, casings_of, file_name, stems_of
 from ratchet_repo.conventions.layers import layer_of
 from ratchet_repo.conventions.model import Brief
 from ratchet_repo.conventions.new_names import facts_of, new_names, written_files
@@ -19,8 +12,9 @@ from ratchet_repo.graph.index import Facts
 from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.imports import Import
-from ratchet_repo.syntax.languages import language_of
+from ratchet_repo.syntax.base.imports import Import
+from ratchet_repo.syntax.base.style import Casing
+from ratchet_repo.syntax.languages import language_of, syntax_of
 from ratchet_repo.syntax.names import Name
 
 _LINES_PER_FAULT = 10
@@ -51,8 +45,7 @@ def convention_score(brief: Brief, state: Snapshot, reformatted_lines: int = 0) 
 
 
 def _expected(brief: Brief, path: str, role: str) -> Sequence[Casing]:
-    language = language_of(path)
-    casings = brief.casing.get(language, CUSTOMS[language])
+    casings = brief.casing.get(language_of(path), syntax_of(path).style.casings)
     if role == "value":
         return list(dict.fromkeys((*casings["var"], *casings["const"], *casings["type"])))
     return casings.get(role, casings["function"])
@@ -60,7 +53,7 @@ def _expected(brief: Brief, path: str, role: str) -> Sequence[Casing]:
 
 def _miscased(brief: Brief, path: str, name: Name) -> Iterator[str]:
     expected = _expected(brief, path, name.role)
-    has_parts = name.role == "test" and path.endswith((".go", ".java"))  # As in `TestCart_empty`.
+    has_parts = name.role == "test" and syntax_of(path).style.test_names_have_parts
     text = name.text.partition("_")[0] if has_parts else name.text
     if casings_of(text).isdisjoint(expected):
         rule = f"{PLURALS[name.role]} are {' or '.join(expected)}"

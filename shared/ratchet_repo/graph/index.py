@@ -13,17 +13,20 @@ from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.paths import folder_of
 from ratchet_repo.projects.file_roles import INSTALLED, is_test_module, reads_as_generated
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.imports import Import, imports_among
-from ratchet_repo.syntax.languages import family_of, suffix_of
+from ratchet_repo.syntax.base.imports import Import
+from ratchet_repo.syntax.base.outline import walk
+from ratchet_repo.syntax.base.trees import suffix_of
+from ratchet_repo.syntax.languages import family_of, syntax_of
 from ratchet_repo.syntax.names import Name, names_among
-from ratchet_repo.syntax.outline import walk
 from ratchet_repo.syntax.queries import captures_in
-from ratchet_repo.syntax.structure import units_in
+from ratchet_repo.syntax.structure import imports_among, units_in
 
 _CACHE_FILE = "graph-2.db"  # A new number whenever the facts for the same text would differ.
 
 
 class Facts(NamedTuple):
+    """What one file defines, mentions and imports."""
+
     definitions: tuple[str, ...] = ()  # Qualified names.
     tests: tuple[str, ...] = ()
     references: frozenset[str] = frozenset()
@@ -35,8 +38,8 @@ class Facts(NamedTuple):
     def read(cls, path: str, text: str) -> Self:
         outer = walk(units_in(path, text, into_functions=False))
         units = [unit for unit in outer if unit.names and unit.kind != "import"]
-        by_name = family_of(path) == "python" and is_test_module(path)
-        marked = (u for u in units if u.is_test or (by_name and u.names[0].startswith("test")))
+        is_test, in_module = syntax_of(path).tests.is_test, is_test_module(path)
+        marked = (unit for unit in units if is_test(unit, in_module))
         tests = [unit for unit in marked if unit.kind == "function"]
         captures = captures_in(path, text)
         statements = sorted(captures.get("import", ()), key=lambda node: node.start_byte)
@@ -101,7 +104,7 @@ class Graph:
 
     def users(self, path: str) -> Iterable[str]:
         yield from self._importers.get(path, ())
-        if family_of(path) in ("go", "java") and path in self.files:  # One package needs no import.
+        if syntax_of(path).folder_is_scope and path in self.files:
             names = {name.rpartition(".")[2] for name in self.files[path].definitions}
             for other in self._packages[_package_of(path)]:
                 if not names.isdisjoint(self.files[other].references):

@@ -9,15 +9,9 @@ from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import split_lines
-from ratchet_repo.syntax.languages import family_of
-from ratchet_repo.syntax.outline import Unit, walk
+from ratchet_repo.syntax.base.outline import walk
+from ratchet_repo.syntax.languages import family_of, syntax_of
 from ratchet_repo.syntax.structure import units_in
-
-_PUBLIC = {
-    "javascript": r"^\s*export\b",
-    "rust": r"^\s*pub\s",
-    "java": r"\b(public|protected)\b",
-}
 
 
 class _Definition(NamedTuple):
@@ -62,29 +56,19 @@ def _change(old: _Definition | None, new: _Definition | None) -> Change | None:
 
 
 def _definitions(snapshot: Snapshot, path: str) -> Iterator[tuple[tuple[str, str], _Definition]]:
-    lines, family = snapshot.lines(path), family_of(path) or ""
+    lines, syntax = snapshot.lines(path), syntax_of(path)
     pending = [(unit, True) for unit in units_in(path, snapshot.text(path), into_functions=False)]
     for unit, is_reachable in pending:
         if not (unit.is_definition and unit.names) or unit.is_test:
             continue
         header = "\n".join(lines[unit.lines.start : max(unit.body, unit.lines.start + 1)])
-        header = header if family == "python" else re.sub(r"\{[^\n)]*$", "", header)
-        is_public = is_reachable and _is_public(family, unit, header)
+        header = re.sub(r"\{[^\n)]*$", "", header) if syntax.block_end else header
+        is_public = is_reachable and syntax.is_public(unit, header)
         body = unit.of(lines) if unit.kind == "function" else []
         compact = re.sub(r",(?=[)\]])", "", "".join(header.split()))
         yield (unit.qualified, unit.variant), _Definition(compact, body, is_public)
         if unit.kind == "class":
-            pending += [(member, is_public or family == "rust") for member in unit.members]
-
-
-def _is_public(family: str, unit: Unit, header: str) -> bool:
-    name = unit.names[0]
-    if family == "go":
-        return name[:1].isupper()
-    if family == "python" or (family == "javascript" and unit.owner):
-        is_hidden = name.startswith(("_", "#")) and not name.endswith("__")
-        return not (is_hidden or re.match(r"\s*private\b", header))
-    return bool(re.search(_PUBLIC[family], header, re.M))
+            pending += [(member, is_public or syntax.has_impl_blocks) for member in unit.members]
 
 
 def _users(graph: Graph, path: str, name: str) -> tuple[str, ...]:

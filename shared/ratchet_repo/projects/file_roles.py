@@ -9,22 +9,21 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from ratchet.errors import InputError
-from ratchet_repo.projects.requirements import is_requirements_file
+from ratchet_repo.paths import joined
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import LANGUAGES, syntax_of
 
-_TOOL_CONFIG = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini .coveragerc ruff.toml
-    .ruff.toml mypy.ini .mypy.ini .flake8 pyrightconfig.json .importlinter .pre-commit-config.yaml
-    .editorconfig .prettier* prettier.config.* .eslint* eslint.config.* biome.json* tsconfig*.json
-    jsconfig.json vite.config.* vitest.* jest.config.* jest.setup.* jest-setup.* setuptests.*
-    test-setup.* .mocharc* .babelrc* babel.config.* .swcrc .npmrc .yarnrc* pnpm-workspace.yaml
-    node.config.json .dependency-cruiser.* go.work rustfmt.toml .rustfmt.toml clippy.toml
-    .clippy.toml rust-toolchain*""".split()
-# These hold tools' sections beside the project's own.
-_MANIFESTS = """pyproject.toml setup.cfg setup.py package.json go.mod cargo.toml pom.xml *.gradle
-    *.gradle.kts gradle.properties""".split()
-_LOCKS = "*.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum".split()
-_TEST_MODULES = """test_*.py *_test.py tests.py *_test.go tests.rs *.test.*js *.test.*ts *.test.?sx
-    *.spec.*js *.spec.*ts *.spec.?sx test.*js test-*.*js *[_-]test.*js""".split()
+_PACKAGINGS = [syntax.packaging for syntax in LANGUAGES]
+_TOOL_CONFIG = (
+    *(".pre-commit-config.yaml", ".editorconfig"),
+    *(name for packaging in _PACKAGINGS for name in packaging.tool_configs),
+)
+_TOOL_FOLDERS = {name for packaging in _PACKAGINGS for name in packaging.tool_config_folders}
+_DECLARATIONS = ("*.lock", *(name for packaging in _PACKAGINGS for name in packaging.declarations))
+_TEST_MODULES = tuple(name for syntax in LANGUAGES for name in syntax.tests.modules)
+_TEST_PATHS = "|".join(filter(None, (syntax.tests.module_paths for syntax in LANGUAGES)))
+_IN_TEST_FOLDER = re.compile(f"(^|/)({_TEST_PATHS})$")
+_PACKAGE_MARKERS = [syntax.package_marker for syntax in LANGUAGES if syntax.package_marker]
 _TEST_FOLDERS = ("tests", "__tests__", "__mocks__", "__snapshots__", "__fixtures__", "testdata")
 INSTALLED = frozenset({".venv", "venv", "node_modules", "site-packages", "__pycache__"})
 _GENERATED_PLACE = re.compile(
@@ -61,34 +60,32 @@ def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 def is_tool_config(path: str) -> bool:
     """All of it configures a gate."""
-    return _is_named(path, _TOOL_CONFIG) or "/.cargo/" in f"/{path}"
+    return _is_named(path, _TOOL_CONFIG) or not _TOOL_FOLDERS.isdisjoint(path.split("/")[:-1])
 
 
 def is_configuration(path: str) -> bool:
     """It has a say in which tools run, how, or with which dependencies."""
-    is_declaration = _is_named(path, (*_MANIFESTS, *_LOCKS)) or is_requirements_file(path)
-    return is_declaration or is_tool_config(path)
-
-
-def is_python(path: str) -> bool:
-    return path.endswith((".py", ".pyi"))
+    is_list = any(packaging.is_dependency_list(path) for packaging in _PACKAGINGS)
+    return is_list or _is_named(path, _DECLARATIONS) or is_tool_config(path)
 
 
 def is_test_module(path: str) -> bool:
-    in_folder = r"(^|/)(__tests__/.*\.[cm]?[jt]sx?|tests/[^/]+\.rs|src/test/.*Test\w*\.java)$"
-    return _is_named(path, _TEST_MODULES) or bool(re.search(in_folder, path))
+    return _is_named(path, _TEST_MODULES) or bool(_IN_TEST_FOLDER.search(path))
 
 
 def is_test(snapshot: Snapshot, path: str) -> bool:
     """A test, or something that exists for tests."""
     *folders, name = path.split("/")
+
+    def is_package(depth: int) -> bool:
+        return any(snapshot.has(joined(*folders[:depth], marker)) for marker in _PACKAGE_MARKERS)
+
     return (
         is_test_module(path)
-        or name == "conftest.py"
+        or name in syntax_of(path).tests.support
         or any(
-            folder in _TEST_FOLDERS
             # A package's `test` subpackage is a library for its users' tests.
-            or (folder == "test" and not snapshot.has("/".join([*folders[:depth], "__init__.py"])))
+            folder in _TEST_FOLDERS or (folder == "test" and not is_package(depth))
             for depth, folder in enumerate(folders)
         )
     )

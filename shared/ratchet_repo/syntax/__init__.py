@@ -1,1 +1,1 @@
-"""Parsing, outlines, and how each language is written. Start at languages.py."""
+"""What reading tells about each language, with one folder for each. Start at languages.py."""

@@ -1,79 +1,66 @@
-"""The languages that Ratchet can parse, and how to parse them."""
+"""The languages that Ratchet can read. Ask `syntax_of(path)`, and never compare a name."""
 
-from collections.abc import Iterator
-from functools import cache, lru_cache
-from importlib import import_module
+from tree_sitter import Node
 
-from tree_sitter import Language, Node, Parser
+from ratchet_repo.syntax.base.syntax import Syntax
+from ratchet_repo.syntax.base.trees import Grammar, suffix_of
+from ratchet_repo.syntax.go.syntax import GoSyntax
+from ratchet_repo.syntax.java.syntax import JavaSyntax
+from ratchet_repo.syntax.javascript.syntax import JavaScriptSyntax
+from ratchet_repo.syntax.python.syntax import PythonSyntax
+from ratchet_repo.syntax.rust.syntax import RustSyntax
 
-_JAVASCRIPT = ("javascript", "javascript", "language")
-_TYPESCRIPT = ("javascript", "typescript", "language_typescript")
-# By suffix: the family, the grammar's package, and its entry point.
-_GRAMMARS: dict[str, tuple[str, str, str]] = {
-    **dict.fromkeys(("py", "pyi"), ("python", "python", "language")),
-    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), _JAVASCRIPT),
-    **dict.fromkeys(("ts", "mts", "cts"), _TYPESCRIPT),
-    "tsx": ("javascript", "typescript", "language_tsx"),
-    "go": ("go", "go", "language"),
-    "rs": ("rust", "rust", "language"),
-    "java": ("java", "java", "language"),
-}
-_TITLES = {"javascript": "JavaScript", "typescript": "TypeScript"}
+LANGUAGES: tuple[Syntax, ...] = (
+    PythonSyntax(),
+    JavaScriptSyntax(),
+    GoSyntax(),
+    RustSyntax(),
+    JavaSyntax(),
+)
+DEFAULT_LANGUAGE = LANGUAGES[0]  # Of a repository that has no code yet.
+
+_UNKNOWN = Syntax()
+_BY_SUFFIX = {suffix: syntax for syntax in LANGUAGES for suffix in syntax.grammars}
+_GRAMMARS = {suffix: syntax.grammars[suffix] for suffix, syntax in _BY_SUFFIX.items()}
+_SUFFIXES = {grammar.language: suffix for suffix, grammar in _GRAMMARS.items()}
 
 
-def suffix_of(path: str) -> str:
-    return path.rpartition(".")[2] if "." in path else ""
+def syntax_of(path: str) -> Syntax:
+    """For a file in no known language, a description in which nothing is found."""
+    return _BY_SUFFIX.get(suffix_of(path), _UNKNOWN)
+
+
+def syntax_named(language: str) -> Syntax:
+    """By a family's name, or one that `language_of` gives."""
+    return _BY_SUFFIX.get(_SUFFIXES.get(language, ""), _UNKNOWN)
 
 
 def family_of(path: str) -> str | None:
     """The toolchain that it belongs to: TypeScript is in JavaScript's. None if unknown."""
-    return _GRAMMARS.get(suffix_of(path), (None,))[0]
+    return syntax_of(path).family or None
+
+
+def grammar_of(path: str) -> Grammar:
+    """The file's language must be known."""
+    return _GRAMMARS[suffix_of(path)]
 
 
 def language_of(path: str) -> str:
     """As a Markdown fence names it; empty if unknown."""
-    return _GRAMMARS.get(suffix_of(path), ("", ""))[1]
+    return grammar_of(path).language if family_of(path) else ""
+
+
+def dialect_of(path: str) -> str:
+    """As ast-grep names it."""
+    return grammar_of(path).dialect or language_of(path)
 
 
 def title_of(language: str) -> str:
-    return _TITLES.get(language, language.capitalize())
+    return _GRAMMARS[_SUFFIXES[language]].title if language in _SUFFIXES else language.capitalize()
 
 
 def parse(path: str, text: str) -> Node:
-    return _parse(suffix_of(path), text)
-
-
-def descendants(root: Node) -> Iterator[Node]:
-    """The node itself and all below it, in the order of the text."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        yield node
-        pending.extend(reversed(node.named_children))
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node
-
-
-def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def field_of(node: Node, name: str) -> str:
-    return text_of(node.child_by_field_name(name))
-
-
-def end_of(node: Node) -> int:
-    """Its last line, counted from 1."""
-    return node.end_point.row + (1 if node.end_point.column else 0)
-
-
-def lines_of(node: Node) -> range:
-    """Counted from 1."""
-    return range(node.start_point.row + 1, max(end_of(node), node.start_point.row + 1) + 1)
+    return grammar_of(path).parse(text)
 
 
 def first_fault(path: str, text: str) -> int | None:
@@ -84,14 +71,3 @@ def first_fault(path: str, text: str) -> int | None:
     while broken := [child for child in node.children if child.has_error]:
         node = broken[0]
     return node.start_point.row + 1
-
-
-@cache
-def grammar_of(suffix: str) -> Language:
-    _, package, entry = _GRAMMARS[suffix]
-    return Language(getattr(import_module(f"tree_sitter_{package}"), entry)())
-
-
-@lru_cache(maxsize=32)
-def _parse(suffix: str, text: str) -> Node:
-    return Parser(grammar_of(suffix)).parse(text.encode(errors="replace")).root_node

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from ratchet_repo.syntax.languages import text_of
+from ratchet_repo.syntax.base.trees import text_of
+from ratchet_repo.syntax.languages import grammar_of
 from ratchet_repo.syntax.queries import Captures
 
 # A value is a field, or a global that is not plainly a constant: several casings are usual there.
@@ -23,6 +24,8 @@ _DICTATED = re.compile(
 
 
 class Name(NamedTuple):
+    """One declaration."""
+
     text: str
     role: Role
     line: int  # From 1.
@@ -40,8 +43,8 @@ def names_among(path: str, captures: Captures, tests: Collection[str]) -> list[N
         text, role = text_of(node), roles[node]
         if role == "function" and text in tests:
             role = "test"
-        elif role == "function" and text[:1].isupper() and path.endswith((".jsx", ".tsx")):
-            role = "type"  # A component.
+        elif role == "function" and text[:1].isupper() and grammar_of(path).has_components:
+            role = "type"
         if text and not _DICTATED.fullmatch(text):
             found.append(Name(text, role, node.start_point.row + 1))
     return found

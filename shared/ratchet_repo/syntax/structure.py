@@ -1,16 +1,25 @@
-"""A file's definitions, statements and tests, whatever its language."""
+"""A file's definitions, statements, imports and tests, whatever its language."""
+
+import re
+from collections.abc import Iterable
+
+from tree_sitter import Node
 
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.braces import outline_of_braces, statements_of_braces
-from ratchet_repo.syntax.languages import family_of
-from ratchet_repo.syntax.outline import Unit, outline, statements, walk
+from ratchet_repo.syntax.base.imports import Import
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.base.trees import ancestors, descendants
+from ratchet_repo.syntax.languages import LANGUAGES, family_of, parse, syntax_of
+
+_GUARDS = ("try_statement", "if_statement", "with_statement")
+# Languages borrow each other's words, so all are looked for in each.
+_CONCURRENT = re.compile(
+    rf"\b(?:{'|'.join(s.concurrency for s in LANGUAGES if s.concurrency)})\b|[._]lock\b"
+)
 
 
 def units_in(path: str, text: str, into_functions: bool = True) -> tuple[Unit, ...]:
-    family = family_of(path)
-    if family is None:
-        return ()
-    return outline(text, into_functions) if family == "python" else outline_of_braces(path, text)
+    return syntax_of(path).units(path, text, into_functions)
 
 
 def functions_in(snapshot: Snapshot, path: str) -> list[Unit]:
@@ -21,19 +30,32 @@ def functions_in(snapshot: Snapshot, path: str) -> list[Unit]:
 
 def statements_in(snapshot: Snapshot, path: str) -> list[range]:
     """Each executable statement's own lines, from 1."""
-    family, text = family_of(path), snapshot.text(path)
-    if family is None:
-        return []
-    return statements(text) if family == "python" else statements_of_braces(path, text)
+    return syntax_of(path).statements(path, snapshot.text(path))
 
 
 def function_of_test(snapshot: Snapshot, test: str) -> Unit | None:
     """None for one that is inherited or generated."""
     path, *names = test.split("::")
-    units = functions_in(snapshot, path)
-    if family_of(path) == "python":
-        name = ".".join(names).partition("[")[0]
-        return next((unit for unit in units if unit.qualified == name), None)
-    named = [unit for unit in units if unit.is_test and unit.names[0] in names]
-    named.sort(key=lambda unit: not ".".join(names).endswith(unit.qualified))
-    return named[0] if named else None
+    return syntax_of(path).tests.function_named(functions_in(snapshot, path), names)
+
+
+def imports_in(path: str, text: str) -> list[Import]:
+    """At any depth."""
+    return imports_among(path, descendants(parse(path, text)))
+
+
+def imports_among(path: str, nodes: Iterable[Node]) -> list[Import]:
+    read = syntax_of(path).imports.written_in
+    return [
+        Import(module, names, node.start_point.row + 1, _is_guarded(node))
+        for node in nodes
+        for module, names in read(node)
+    ]
+
+
+def concurrency_words(line: str) -> list[str]:
+    return [word.lstrip("._") for word in _CONCURRENT.findall(line)]
+
+
+def _is_guarded(node: Node) -> bool:
+    return any(parent.type in _GUARDS for parent in ancestors(node))

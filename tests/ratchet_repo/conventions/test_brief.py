@@ -1,7 +1,7 @@
 import pytest
 
 from ratchet.models.backend import estimate_tokens
-from ratchet_ecosystems.registry import _CHECKERS
+from ratchet_ecosystems.registry import ECOSYSTEMS
 from ratchet_repo.conventions.casing import stems_of
 from ratchet_repo.graph.index import Facts
 from ratchet_repo.projects.file_roles import reads_as_generated
@@ -67,7 +67,7 @@ def test_the_brief_of_a_small_layered_project(learn):
 
 def test_a_tool_is_listed_under_the_gate_that_runs_it():
     listed = {tool: gate for gate, tools in CHECKERS.items() for tool in tools}
-    assert listed == {checker.name: checker.gate for checker in _CHECKERS}
+    assert listed == {checker.name: checker.gate for e in ECOSYSTEMS for checker in e.checkers}
 
 
 def test_the_code_decides_and_not_the_languages_custom(learn):

@@ -8,8 +8,8 @@ from ratchet_builder.context.rank import Suspect
 from ratchet_builder.edits.indentation import step_of
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import indent_of
-from ratchet_repo.syntax.languages import family_of
-from ratchet_repo.syntax.outline import Unit
+from ratchet_repo.syntax.base.outline import Unit
+from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import functions_in, statements_in
 
 _KEYWORD = re.compile(r"[\s}]*(?:(?:else +)?(?:if|elif|while|for|except|return|with|switch)\b *)?")
@@ -38,7 +38,7 @@ class Gap:
 
 def exits_of(state: Snapshot, gap: Gap, keyword: str) -> list[str]:
     """The function's one-line early exits that begin with this word, the nearest first."""
-    lines, last = state.lines(gap.path), gap.unit.lines.stop - (family_of(gap.path) != "python")
+    lines, last = state.lines(gap.path), gap.unit.lines.stop - len(syntax_of(gap.path).block_end)
     numbers = [
         statement.start - 1
         for statement in statements_in(state, gap.path)
@@ -70,5 +70,5 @@ def gaps_in(state: Snapshot, suspect: Suspect) -> Iterator[Gap]:
             # The commonest place for a missing check is before all else.
             weight = max(weight, 1 / 2) if statement == first else weight
             start = indent + ("elif " if line.lstrip().startswith("elif") else "if ")
-            end = () if family_of(path) == "python" else (indent + "}",)
+            end = tuple(indent + closing for closing in syntax_of(path).block_end)
             yield Gap(path, unit, range(at, at), start, weight, indent + step, end)

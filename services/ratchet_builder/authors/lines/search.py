@@ -19,7 +19,7 @@ from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
-from ratchet_repo.syntax.languages import family_of, first_fault
+from ratchet_repo.syntax.languages import first_fault, syntax_of
 
 _SUSPECTS = 3
 _VISITS = 6  # To gaps, in one attempt.
@@ -30,7 +30,6 @@ _MOST_COPIES = 2
 _NEAR_MISS_WEIGHT = 4
 _SCREENING_SECONDS = 1
 _EXPECTS_AN_ERROR = re.compile(r"raises|throw|rejects", re.I)
-_RAISE = {"python": "raise", "javascript": "throw", "java": "throw"}
 
 
 @dataclass
@@ -131,7 +130,7 @@ class LineRepair:
             yield []
             return
         is_error = _EXPECTS_AN_ERROR.search(writer.test_code)
-        keyword = _RAISE.get(family_of(gap.path) or "", "return") if is_error else "return"
+        keyword = syntax_of(gap.path).raise_keyword if is_error else "return"
         known = [gap.body + text for text in exits_of(self.state, gap, keyword)[:1]]
         for body in known:
             yield [body, *gap.end]

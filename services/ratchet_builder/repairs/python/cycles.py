@@ -16,8 +16,10 @@ from ratchet_builder.repairs.python.scopes import functions_around, is_variable
 from ratchet_builder.repairs.scene import Scene, Splice, identifiers, with_splices
 from ratchet_builder.repairs.spelling import only
 from ratchet_repo.source import indent_of, join_lines, split_lines
-from ratchet_repo.syntax.languages import ancestors, text_of
-from ratchet_repo.syntax.outline import Unit, outline
+from ratchet_repo.syntax.base.outline import Unit
+from ratchet_repo.syntax.base.trees import ancestors, text_of
+from ratchet_repo.syntax.python.imports import PythonImports
+from ratchet_repo.syntax.python.outline import outline
 
 _GUARD = "if TYPE_CHECKING:"
 
@@ -25,7 +27,7 @@ _GUARD = "if TYPE_CHECKING:"
 async def _break_the_cycle(scene: Scene, complaint: Complaint) -> Mend | None:
     """Go straight to the name's home if the cycle only passes it on. Else put one import off."""
     links = imports_at(scene, complaint.error)
-    start = links and scene.resolver.python_module(links[0][0], complaint.owner)
+    start = links and scene.resolver.of(PythonImports).module_file(links[0][0], complaint.owner)
     paths = [path for path, _ in links]
     links = links[: paths.index(start) + 1] if start and start in paths else links
     links = [(path, unit) for path, unit in links if not (unit.indent or scene.is_test(path))]
@@ -50,7 +52,7 @@ async def _is_passed_on(scene: Scene, path: str, unit: Unit) -> bool:
     names, text = set(unit.names), scene.state.text(path)
     is_listed = "__all__" in text and any(f"{q}{n}{q}" in text for n in names for q in "'\"")
     return is_listed or any(
-        scene.resolver.python_module(other, item.module) == path
+        scene.resolver.of(PythonImports).module_file(other, item.module) == path
         for other, facts in (await scene.files()).items()
         for item in facts.imports
         if names.intersection(item.names)

@@ -16,12 +16,16 @@ from ratchet_builder.repairs.python.runtime import ask, module_name
 from ratchet_builder.repairs.python.scopes import is_variable, plays
 from ratchet_builder.repairs.scene import Scene, identifiers
 from ratchet_builder.repairs.spelling import only
+from ratchet_ecosystems.python.environment import PythonEnvironment
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.file_roles import is_configuration
-from ratchet_repo.projects.requirements import canonical, dependency_names
+from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.source import split_lines, words_in
-from ratchet_repo.syntax.languages import field_of
-from ratchet_repo.syntax.outline import outline, walk
+from ratchet_repo.syntax.base.outline import walk
+from ratchet_repo.syntax.base.trees import field_of
+from ratchet_repo.syntax.python.imports import PythonImports
+from ratchet_repo.syntax.python.outline import outline
+from ratchet_repo.syntax.python.requirements import canonical
 
 # Those from which people import single names. `typing` repeats others, so it is asked last.
 _STANDARD = """abc base64 bisect calendar collections collections.abc concurrent.futures contextlib
@@ -38,7 +42,10 @@ async def modules_for(scene: Scene, path: str) -> dict[str, str]:
         name: file
         for file in files
         if name_of(file) not in _PROGRAMS and not scene.is_test(file)
-        if scene.resolver.python_module(path, name := module_name(scene.state, file)) == file
+        if scene.resolver.of(PythonImports).module_file(
+            path, name := module_name(scene.state, file)
+        )
+        == file
     }
 
 
@@ -69,7 +76,7 @@ def imported(scene: Scene, path: str, sources: set[Statement]) -> Mend | None:
 
 async def lost_export(scene: Scene, path: str, module: str, name: str) -> Mend | None:
     """For a module whose `__all__` promises a name that it does not import."""
-    file = scene.resolver.python_module(path, module) if module else None
+    file = scene.resolver.of(PythonImports).module_file(path, module) if module else None
     text = scene.state.text(file) if file else ""
     listed = [u for u in outline(text) if u.names == ("__all__",)]
     if not (file and any(name in words_in(unit.of(split_lines(text))) for unit in listed)):
@@ -80,7 +87,9 @@ async def lost_export(scene: Scene, path: str, module: str, name: str) -> Mend |
 async def evident_sources(scene: Scene, path: str, word: str) -> set[Statement]:
     """What the repository defines under this name, or imports under it elsewhere; or a module."""
     usual = await _usual(scene, path, word)
-    inside = {s for s in usual if scene.resolver.python_module(path, s.module or s.name)}
+    inside = {
+        s for s in usual if scene.resolver.of(PythonImports).module_file(path, s.module or s.name)
+    }
     homes = await definers(scene, path, word)
     # A module's own variable, such as its logger, is shared only if it is imported already.
     defined = {Statement(m, word) for m, f in homes.items() if inside or _is_shared(scene, f, word)}
@@ -126,9 +135,8 @@ async def _modules_named(scene: Scene, path: str, word: str) -> set[Statement]:
     }
     environment = scene.gates.baseline.environment_of(path)
     is_there = word in sys.stdlib_module_names or (
-        environment
-        and environment.python
-        and word in environment.python.modules
+        isinstance(environment, PythonEnvironment)
+        and word in environment.interpreter.modules
         and is_declared(scene, word)
     )
     return ours or await _fitting(scene, path, word, [Statement("", word)] if is_there else [])

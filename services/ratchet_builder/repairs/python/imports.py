@@ -9,7 +9,8 @@ from ratchet_builder.repairs.python.runtime import module_name
 from ratchet_builder.repairs.scene import Scene
 from ratchet_repo.paths import folder_of, joined, shared_depth
 from ratchet_repo.source import join_lines, split_lines, words_in
-from ratchet_repo.syntax.outline import Unit, outline, walk
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.python.outline import outline
 
 
 @dataclass(frozen=True)

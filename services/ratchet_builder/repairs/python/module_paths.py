@@ -25,9 +25,12 @@ from ratchet_builder.repairs.python.runtime import ask
 from ratchet_builder.repairs.python.scopes import is_attribute, is_keyword
 from ratchet_builder.repairs.scene import Scene, Uses, identifiers
 from ratchet_builder.repairs.spelling import near, only, respell
-from ratchet_repo.projects.file_roles import is_python
+from ratchet_ecosystems.python.environment import PythonEnvironment
 from ratchet_repo.source import join_lines, words_in
-from ratchet_repo.syntax.outline import Unit, outline, walk
+from ratchet_repo.syntax.base.outline import Unit, walk
+from ratchet_repo.syntax.python.imports import PythonImports
+from ratchet_repo.syntax.python.outline import outline
+from ratchet_repo.syntax.python.syntax import is_python
 
 
 def imports_at(scene: Scene, error: Diagnostic) -> list[tuple[str, Unit]]:
@@ -88,10 +91,10 @@ async def _modules_meant(scene: Scene, path: str, unit: Unit, wrong: str) -> set
     whole, (top, dot, rest) = absolute(scene, path, wrong), wrong.partition(".")
     installed = {
         *sys.stdlib_module_names,
-        *(environment.python.modules if environment and environment.python else ()),
+        *(environment.interpreter.modules if isinstance(environment, PythonEnvironment) else ()),
     }
     outside = {name + dot + rest for name in near(top, installed) if not name.startswith("_")}
-    if top in installed and not scene.resolver.python_module(path, top):
+    if top in installed and not scene.resolver.of(PythonImports).module_file(path, top):
         parent = wrong.rpartition(".")[0]
         members = await ask(scene, path, "contents", parent)
         outside = near(wrong, (f"{parent}.{name}" for name in members))
@@ -99,7 +102,7 @@ async def _modules_meant(scene: Scene, path: str, unit: Unit, wrong: str) -> set
         return slips
     last = wrong.rpartition(".")[2]
     homes = [await homes_of(scene, path, name) for name in names]
-    is_ours = not top or scene.resolver.python_module(path, top)
+    is_ours = not top or scene.resolver.of(PythonImports).module_file(path, top)
     moved = {module for module in offered if module.rpartition(".")[2] == last}
     return moved or (set.intersection(*homes) if homes and is_ours else set())
 

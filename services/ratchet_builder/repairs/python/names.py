@@ -23,8 +23,8 @@ from ratchet_builder.repairs.python.scopes import (
 )
 from ratchet_builder.repairs.scene import Scene, Uses, identifiers
 from ratchet_builder.repairs.spelling import near, respell
-from ratchet_repo.projects.file_roles import is_python
-from ratchet_repo.syntax.languages import field_of, text_of
+from ratchet_repo.syntax.base.trees import field_of, text_of
+from ratchet_repo.syntax.python.syntax import is_python
 
 
 async def _undefined_name(scene: Scene, complaint: Complaint) -> Mend | None:

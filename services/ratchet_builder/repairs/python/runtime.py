@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ratchet_builder.repairs.scene import Scene
+from ratchet_ecosystems.python.environment import PythonEnvironment
 from ratchet_repo.paths import folders_above
 from ratchet_repo.snapshot import Snapshot
 
@@ -35,7 +36,7 @@ async def ask(
         scene.state,
         scene.gates.baseline.environment_of(path),
     )
-    if environment is None or environment.python is None:
+    if not isinstance(environment, PythonEnvironment):
         return []
     modules = [module_name(state, file) for file in load]
     request = json.dumps({"load": modules, "question": question, "arguments": arguments})
@@ -43,7 +44,7 @@ async def ask(
     async with executor.copy(state) as tree:
         roots = (*environment.import_roots, *(import_root(state, file) for file in load))
         env = {"PYTHONPATH": os.pathsep.join(str(executor.sandbox.root(tree) / r) for r in roots)}
-        argv = [str(environment.python.program), "-c", script, request]
+        argv = [str(environment.interpreter.program), "-c", script, request]
         outcome = await executor.run(tree, environment, argv, seconds=_SECONDS, env=env)
     try:
         answer = json.loads(outcome.stdout)

@@ -5,7 +5,7 @@ import builtins
 from tree_sitter import Node
 
 from ratchet_builder.repairs.scene import identifiers
-from ratchet_repo.syntax.languages import ancestors, text_of
+from ratchet_repo.syntax.base.trees import ancestors, text_of
 
 
 def plays(node: Node, parent_type: str, field: str) -> bool:

@@ -8,7 +8,7 @@ from ratchet.concurrency import off_loop
 from ratchet_builder.repairs.protocol import Complaint, Mend, Rule
 from ratchet_builder.repairs.python.syntax_slips import SLIPS, Broken, Reading
 from ratchet_builder.repairs.scene import Scene
-from ratchet_repo.projects.file_roles import is_python
+from ratchet_repo.syntax.python.syntax import is_python
 
 _MOST_SLIPS = 8
 

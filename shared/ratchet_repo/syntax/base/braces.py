@@ -1,4 +1,4 @@
-"""The parts of a JavaScript, TypeScript, Go, Rust or Java file."""
+"""The parts of a file whose blocks are in braces."""
 
 import re
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from ratchet_repo.source import indent_of, split_lines
-from ratchet_repo.syntax.languages import descendants, end_of, field_of, parse, text_of
-from ratchet_repo.syntax.outline import Kind, Unit
+from ratchet_repo.syntax.base.outline import Kind, Unit
+from ratchet_repo.syntax.base.syntax import Syntax
+from ratchet_repo.syntax.base.trees import descendants, end_of, field_of, text_of
 
 _NODE_TYPES: dict[Kind, str] = {
     "function": """function_declaration generator_function_declaration method_definition
@@ -30,15 +31,30 @@ _TEST_MARK = re.compile(r"#\[\s*(\w+::)*(test|rstest)\b|#\[cfg\(test\)\]|@\w*Tes
 _TEST_CALL = re.compile(r"[xf]?(it|test|describe|suite)\b(?!\.(?:mock|extend|before|after))")
 
 
+class BracedSyntax(Syntax):
+    """A language whose blocks are in braces. Their grammars name most nodes alike."""
+
+    def units(self, path: str, text: str, into_functions: bool = True) -> tuple[Unit, ...]:
+        return _outline(self, path, text)
+
+    def statements(self, path: str, text: str) -> list[range]:
+        return _statements(self.parse(path, text))
+
+    def test_prefixes(self, path: str) -> tuple[str, ...]:
+        """A definition at the top of this file is a test if its name starts with one of these."""
+        return ()
+
+
 @lru_cache(maxsize=64)
-def outline_of_braces(path: str, text: str) -> tuple[Unit, ...]:
-    return tuple(_units(parse(path, text), split_lines(text), "", path.endswith("_test.go")))
+def _outline(syntax: BracedSyntax, path: str, text: str) -> tuple[Unit, ...]:
+    root = syntax.parse(path, text)
+    return tuple(_units(root, split_lines(text), "", syntax.test_prefixes(path)))
 
 
-def statements_of_braces(path: str, text: str) -> list[range]:
+def _statements(root: Node) -> list[range]:
     """Each statement's own lines, from 1: up to its first block, if it has one."""
     found = []
-    for node in descendants(parse(path, text)):
+    for node in descendants(root):
         parent = node.parent.type if node.parent else ""
         is_listed = parent in (*_BLOCKS, *_CASES, "program") and node.type not in _BLOCKS
         is_arrow = node.type == "arrow_function" and parent == "variable_declarator"
@@ -51,7 +67,7 @@ def statements_of_braces(path: str, text: str) -> list[range]:
     return list(dict.fromkeys(found))
 
 
-def _units(parent: Node, lines: list[str], owner: str, has_go_tests: bool) -> Iterator[Unit]:
+def _units(parent: Node, lines: list[str], owner: str, prefixes: tuple[str, ...]) -> Iterator[Unit]:
     attributes: list[Node] = []
     for outer in parent.named_children:
         if outer.type in ("attribute_item", "decorator"):
@@ -61,13 +77,13 @@ def _units(parent: Node, lines: list[str], owner: str, has_go_tests: bool) -> It
             span = range(row, max(end_of(outer), row + 1))
             unit, body = _unit(Unit("other", span, indent_of(lines[row]), owner), outer)
             modifiers = [n for n in outer.named_children if n.type == "modifiers"]
-            is_go_test = has_go_tests and re.match(r"(Test|Example|Fuzz)", unit.qualified)
-            if is_go_test or _TEST_MARK.search(" ".join(map(text_of, attributes + modifiers))):
+            is_named = unit.qualified.startswith(prefixes)
+            if is_named or _TEST_MARK.search(" ".join(map(text_of, attributes + modifiers))):
                 unit = replace(unit, is_test=unit.is_definition)
             if body:
                 unit = replace(unit, body=body.start_point.row + 1)
             if body and unit.kind == "class":
-                unit = replace(unit, members=tuple(_units(body, lines, unit.qualified, False)))
+                unit = replace(unit, members=tuple(_units(body, lines, unit.qualified, ())))
             attributes = []
             yield unit
 

@@ -1,85 +1,57 @@
 """The parts of a Python file. tree-sitter reads syntax that is newer than ours, or broken."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
-from typing import Literal
 
 from tree_sitter import Node
 
 from ratchet_repo.source import indent_of, split_lines
-from ratchet_repo.syntax.languages import descendants, end_of, parse, text_of
+from ratchet_repo.syntax.base.outline import Kind, Unit
+from ratchet_repo.syntax.base.trees import Grammar, descendants, end_of, text_of
 
-Kind = Literal["function", "class", "import", "assignment", "docstring", "other"]
+_QUERY = """
+[(import_statement) (import_from_statement)] @import
+(function_definition name: (_) @function) @scope
+(class_definition name: (_) @type)
+(parameters (identifier) @var)
+(typed_parameter (identifier) @var)
+(default_parameter name: (identifier) @var)
+(typed_default_parameter name: (_) @var)
+(assignment left: [(identifier) @binding (pattern_list (identifier) @binding)])
+(assignment left: (attribute object: (identifier) @owner attribute: (_) @var) (#eq? @owner "self"))
+(for_statement left: [(identifier) @var (pattern_list (identifier) @var)])
+(as_pattern_target (identifier) @var)
+(module (expression_statement (assignment
+  left: (identifier) @const right: [(string) (integer) (float)])))
+"""
+GRAMMAR = Grammar("python", "Python", _QUERY)
 _DEFINITIONS: dict[str, Kind] = {"function_definition": "function", "class_definition": "class"}
 _INERT = ("comment", "global_statement", "nonlocal_statement", "pass_statement")
 _VARIANT = re.compile(r"@\S*\b(overload|setter|deleter|register\b.*)")
 
 
-@dataclass(frozen=True)
-class Unit:
-    """One statement of a module, class or function. Lines are counted from 0."""
-
-    kind: Kind
-    lines: range  # With its decorators.
-    indent: str
-    owner: str = ""  # The qualified name of what it is defined in.
-    names: tuple[str, ...] = ()  # What it binds.
-    body: int = 0  # The line after a definition's header.
-    variant: str = ""  # Tells a property's setter or an overload from its namesakes.
-    takes_self: bool = False
-    is_test: bool = False  # Marked as a test or a group of tests. Python's go by their names.
-    members: tuple["Unit", ...] = ()
-    module: str = ""  # Of a `from` import.
-    items: tuple[str, ...] = ()  # What an import lists, in the order of `names`.
-
-    @property
-    def qualified(self) -> str:
-        return ".".join(filter(None, (self.owner, *self.names[:1])))
-
-    @property
-    def is_definition(self) -> bool:
-        return self.kind in ("function", "class")
-
-    @property
-    def docstring(self) -> "Unit | None":
-        first = self.members[0] if self.members else None
-        return (
-            first if first and first.kind == "docstring" and first.lines[0] >= self.body else None
-        )
-
-    def of(self, lines: list[str]) -> list[str]:
-        return lines[self.lines.start : self.lines.stop]
-
-
 @lru_cache(maxsize=64)
 def outline(text: str, into_functions: bool = True) -> tuple[Unit, ...]:
-    return tuple(_units(_parse(text), split_lines(text), "", into_functions))
+    return tuple(_units(GRAMMAR.parse(text), split_lines(text), "", into_functions))
 
 
-def walk(units: Iterable[Unit], into_functions: bool = False) -> Iterator[Unit]:
-    for unit in units:
-        yield unit
-        if into_functions or unit.kind != "function":
-            yield from walk(unit.members, into_functions)
-
-
-def functions(text: str) -> list[Unit]:
-    """Functions and methods, without those nested in another function."""
-    return [unit for unit in walk(outline(text)) if unit.kind == "function"]
+def defined_names(code: str) -> set[str]:
+    """Of functions and classes at any depth, even in code that does not parse."""
+    return set(re.findall(r"(?m)^[ \t]*(?:async +)?(?:def|class) +(\w+)", code))
 
 
 def is_well_formed(text: str) -> bool:
-    return not _parse(text).has_error
+    return not GRAMMAR.parse(text).has_error
 
 
 def lines_inside_strings(text: str) -> set[int]:
     """The lines whose indentation is part of a value. Docstrings do not count."""
     return {
         line
-        for node in descendants(_parse(text))
+        for node in descendants(GRAMMAR.parse(text))
         if node.type == "string" and node.parent and node.parent.type != "expression_statement"
         for line in range(node.start_point.row + 1, node.end_point.row + 1)
     }
@@ -88,16 +60,12 @@ def lines_inside_strings(text: str) -> set[int]:
 def statements(text: str) -> list[range]:
     """Each executable statement's own lines, from 1: for a compound one, its header's."""
     found = []
-    for node in descendants(_parse(text)):
+    for node in descendants(GRAMMAR.parse(text)):
         is_statement = node.parent is not None and node.parent.type in ("module", "block")
         if node.type in ("elif_clause", "except_clause") or (is_statement and not _is_inert(node)):
             first = node.start_point.row + 1
             found.append(range(first, _header_end(_defined(node)) + 1))
     return found
-
-
-def _parse(text: str) -> Node:
-    return parse(".py", text)
 
 
 def _defined(node: Node) -> Node:

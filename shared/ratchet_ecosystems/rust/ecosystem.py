@@ -1,0 +1,27 @@
+"""The Rust ecosystem."""
+
+from collections.abc import Sequence
+
+from ratchet_ecosystems.base.ecosystem import Ecosystem
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.install import Installer
+from ratchet_ecosystems.rust.checks import CLIPPY, RUSTFMT
+from ratchet_ecosystems.rust.environment import CARGO, equip_rust
+from ratchet_ecosystems.rust.runner import CARGO_TEST
+from ratchet_repo.projects.probe import Project
+
+
+class RustEcosystem(Ecosystem):
+    """Crates, built and tested by cargo."""
+
+    language = "rust"
+    runners = (CARGO_TEST,)
+    checkers = (RUSTFMT, CLIPPY)
+
+    toolchain = CARGO
+    certificate_variables = ("CARGO_HTTP_CAINFO",)
+
+    async def build(
+        self, installer: Installer, project: Project, built: Sequence[Environment]
+    ) -> Environment:
+        return await equip_rust(installer, project)

@@ -1,0 +1,1 @@
+"""What reading tells about Go. Start at syntax.py."""

@@ -1,0 +1,1 @@
+"""What reading tells about Java. Start at syntax.py."""

@@ -1,0 +1,1 @@
+"""What reading tells about JavaScript and TypeScript. Start at syntax.py."""

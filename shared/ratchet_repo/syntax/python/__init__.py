@@ -1,0 +1,1 @@
+"""What reading tells about Python. Start at syntax.py."""

@@ -1,0 +1,1 @@
+"""What reading tells about Rust. Start at syntax.py."""
