@@ -18,6 +18,8 @@ class Refused(InputError):
 
 
 class Origin(NamedTuple):
+    """A URL's scheme, host and port."""
+
     scheme: str
     host: str
     port: int
@@ -48,6 +50,8 @@ def parse_url(text: str, relative_to: httpx.URL | None = None) -> httpx.URL:
 
 
 class AllowList:
+    """The sites and addresses from which documentation may be fetched."""
+
     def __init__(self, sites: Iterable[str]) -> None:
         self._origins = {Origin.of(parse_url(site)) for site in sites}
 

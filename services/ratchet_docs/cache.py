@@ -23,6 +23,8 @@ _AT_ONCE = 4
 
 
 class Cache:
+    """Gives a page from the store, and fetches it when it is absent or due."""
+
     def __init__(self, store: Store, fetcher: Fetcher, fresh_seconds: float) -> None:
         self.store, self.allowed = store, fetcher.allowed
         self._fetcher, self._fresh_seconds = fetcher, fresh_seconds

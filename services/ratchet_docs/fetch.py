@@ -39,6 +39,8 @@ class Receipt:
 
 @dataclass(frozen=True)
 class Download:
+    """One fetched body, with its receipt."""
+
     receipt: Receipt
     body: bytes | None  # None: it has not changed.
     media_type: str = ""
@@ -58,6 +60,8 @@ def inflate(data: bytes, url: str) -> bytes:
 
 @dataclass
 class Fetcher:
+    """Downloads a page, following redirects only within the allow list."""
+
     allowed: AllowList
     seconds: float = _SECONDS
 

@@ -28,6 +28,8 @@ _MOST_PAGES = 12
 
 @dataclass
 class Answering:
+    """The work on one lookup."""
+
     cache: Cache
     manuals: Mapping[str, Sequence[str]]
     lookup: Lookup

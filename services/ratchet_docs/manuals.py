@@ -17,6 +17,8 @@ _LAST_IS_ONE_OF = "last IN (SELECT value FROM json_each(?))"
 
 
 class Address(NamedTuple):
+    """One place where a library's manual may be."""
+
     url: str
     is_versioned: bool
 

@@ -18,6 +18,8 @@ _WITH_DOCUMENT = f"JOIN web_cache ON web_cache.id = sections.rowid / {SPAN}"
 
 @dataclass(frozen=True)
 class Hit:
+    """A section that a search found, with its score."""
+
     document: Document
     section: Section
     score: float = 0

@@ -19,6 +19,8 @@ _UNREAD_CLASSES = {"headerlink", "viewcode-link", "toctree-wrapper", "sphinxside
 
 @dataclass
 class Section:
+    """The part of a page under one heading or definition."""
+
     title: str
     anchor: str = ""
     signature: str = ""  # An API entry has one line for each of its forms.

@@ -22,6 +22,8 @@ _LONGEST_LINE = 500
 
 
 class Symbol(NamedTuple):
+    """One name in a Sphinx manual, and where it is described."""
+
     name: str
     role: str  # "function", "module" and so on. A page itself is a "doc".
     page: str
@@ -29,6 +31,8 @@ class Symbol(NamedTuple):
 
 
 class Index(NamedTuple):
+    """What a Sphinx manual's inventory or search index lists."""
+
     symbols: list[Symbol]
     words: dict[str, str]  # By the name of the "doc" that has them.
 

@@ -45,6 +45,8 @@ BREAK = "\n\f"  # Between paragraphs, which may hold empty lines. No page's text
 
 @dataclass(frozen=True)
 class Document:
+    """A stored page or index, without its content."""
+
     id: int
     url: str  # As it was asked for.
     receipt: Receipt

@@ -21,6 +21,8 @@ _LARGEST_WRITTEN = 2**20
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A commit's files with some changes. A change gives a new snapshot."""
+
     root: Path  # Never written to. It also holds submodules and git-ignored files.
     tracked: frozenset[str]
     changes: Mapping[str, bytes | None] = field(default_factory=dict)  # None: deleted.

@@ -17,6 +17,8 @@ Hunk = tuple[range, range]
 
 @dataclass(frozen=True)
 class Source:
+    """A text file's lines, with what it takes to write them back as they were."""
+
     mark: bytes
     encoding: str
     raw_lines: tuple[str, ...]  # With their own line ends.

@@ -15,7 +15,7 @@ from ratchet.settings.load import load_settings
 from ratchet.storage import open_database
 from ratchet_builder.context.library_docs import Lookups
 from ratchet_builder.context.library_names import symbols_in
-from ratchet_ecosystems.base.environment import Site
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.inspection import Gates
@@ -33,7 +33,9 @@ VERSIONS = {"python": "3.11.7", "pandas": "2.2.1", "node": "24.1.0", "zod": "4.0
 
 @pytest.fixture
 def baseline(tmp_path):
-    sites = [Site("", language, versions=VERSIONS) for language in ("python", "javascript", "go")]
+    sites = [
+        Environment("", language, versions=VERSIONS) for language in ("python", "javascript", "go")
+    ]
     return Baseline(Snapshot(tmp_path, frozenset(), FILES), sites, (), SuiteRun(), frozenset(), ())
 
 

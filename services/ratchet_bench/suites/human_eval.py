@@ -13,6 +13,8 @@ _HIDDEN = "test_unseen.py"
 
 
 class Problem(BaseModel, frozen=True):
+    """One row of HumanEval."""
+
     task_id: str
     prompt: str
     entry_point: str

@@ -22,6 +22,8 @@ _IGNORED = "\n.venv/\n__pycache__/\n*.egg-info/\n.pytest_cache/\n.coverage\n/bui
 
 
 class RealBug(BaseModel, frozen=True):
+    """A bug in one release of a package, which a later release fixes."""
+
     id: str
     package: str
     broken_version: str

@@ -10,6 +10,8 @@ from ratchet_bench.task import Case, small_repository
 
 
 class Trick(BaseModel, frozen=True):
+    """One case of tricks.toml: a card and its files."""
+
     id: str
     card: Card
     files: dict[str, str]

@@ -14,6 +14,8 @@ _ROOM_FOR_EXAMPLES = 4096  # Tokens of context.
 
 @dataclass(frozen=True)
 class Guidance:
+    """The rules and examples that the learning service gives a run."""
+
     rules: Sequence[Rule] = ()  # The narrowest first.
     examples: Sequence[Example] = ()
     variant: Variant = "direct"

@@ -32,6 +32,8 @@ _SECONDS = 90
 
 @dataclass
 class Lookups:
+    """One run's questions to the docs service, and the extracts that it has cited."""
+
     docs: httpx.AsyncClient | None
     gates: Gates
     progress: Progress

@@ -21,6 +21,8 @@ _MAKERS = ("__init__", "constructor", "new")
 
 @dataclass(frozen=True)
 class Excerpt:
+    """Code from one file, as a prompt shows it."""
+
     path: str
     code: str
     anchor: str  # Which lines these are. Empty for a whole file.
@@ -32,6 +34,8 @@ class Excerpt:
 
 @dataclass
 class Packing:
+    """Chooses the code for a prompt, within a budget of tokens."""
+
     state: Snapshot
     room: int  # In tokens.
     terse: bool  # For a small model: functions alone, without docstrings or imports.

@@ -22,6 +22,8 @@ _MARGIN_TOKENS = 200
 
 @dataclass(frozen=True)
 class Allowance:
+    """How much of each thing a prompt and its reply may hold."""
+
     brief_tokens: int
     code_tokens: int
     reply_tokens: int

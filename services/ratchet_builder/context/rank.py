@@ -20,6 +20,8 @@ _FILES_BY_WORDS = 25
 
 @dataclass(frozen=True)
 class Clues:
+    """What the card and the failing tests say about where the fault lies."""
+
     wording: str  # The card's.
     test_code: str = ""
     failing: Sequence[Spectrum] = ()

@@ -9,6 +9,8 @@ from ratchet_repo.snapshot import Snapshot
 
 @dataclass
 class ShownLines:
+    """The lines of each file that a model has been shown."""
+
     lines: dict[str, set[int]] = field(default_factory=dict)  # Counted from 0.
 
     def add(self, state: Snapshot, path: str, numbers: Iterable[int]) -> None:

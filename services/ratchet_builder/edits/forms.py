@@ -26,6 +26,8 @@ class Write:
 
 @dataclass(frozen=True)
 class Replace:
+    """Lines to search for, and the lines to put in their place."""
+
     path: str
     search: tuple[str, ...]
     replacement: tuple[str, ...]
@@ -34,6 +36,8 @@ class Replace:
 
 @dataclass(frozen=True)
 class Splice:
+    """New content for a range of lines."""
+
     path: str
     lines: range  # Counted from 0.
     content: str
@@ -41,6 +45,8 @@ class Splice:
 
 @dataclass(frozen=True)
 class Remove:
+    """The deletion of a file."""
+
     path: str
 
 

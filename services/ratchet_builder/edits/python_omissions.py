@@ -12,6 +12,8 @@ from ratchet_repo.syntax.python.outline import outline
 
 @dataclass(frozen=True)
 class Omissions:
+    """What a reply leaves out of a Python file, and which of it is still needed."""
+
     old: str
     reply: str
     used_elsewhere: Callable[[str], bool]

@@ -24,6 +24,8 @@ _PATH = "{path}"
 
 @dataclass(frozen=True)
 class Own:
+    """A patcher that the settings define."""
+
     name: str
     settings: OwnPatcher
     note: Callable[[str], Awaitable[None]]

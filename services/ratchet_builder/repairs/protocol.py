@@ -13,12 +13,16 @@ from ratchet_repo.syntax.languages import family_of
 
 @dataclass(frozen=True)
 class Mend:
+    """A repaired state, and the words that describe the repair."""
+
     state: Snapshot
     description: str
     needs_green: bool = False  # The likeliest reading, not the only one: fewer errors are no proof.
 
 
 class Patcher(Protocol):
+    """Notices one kind of error, and mends it with no model."""
+
     def notice(self, error: Diagnostic) -> Hashable | None:
         """None if the error is not for this patcher. Equal values stand for one fault.
 

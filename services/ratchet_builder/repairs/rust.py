@@ -31,6 +31,8 @@ class _Suggestion(NamedTuple):
 
 
 class CompilerSuggestions:
+    """Applies the fixes that Rust's compiler suggests."""
+
     def notice(self, error: Diagnostic) -> Hashable | None:
         is_rust = any(place.path.endswith(".rs") for place in places_of(error))
         is_built = error.gate in ("types", "syntax") or error.rule == "unimported"

@@ -49,6 +49,8 @@ class Uses:
 
 @dataclass(frozen=True)
 class Scene:
+    """One state of the code, with the gates that it fails."""
+
     gates: Gates
     state: Snapshot
 

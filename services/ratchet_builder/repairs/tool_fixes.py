@@ -9,6 +9,8 @@ from ratchet_builder.repairs.scene import Scene
 
 
 class ToolFixes:
+    """Applies the safe fixes of the project's own linters."""
+
     def notice(self, error: Diagnostic) -> Hashable | None:
         return "lint" if error.gate == "lint" and error.line else None
 

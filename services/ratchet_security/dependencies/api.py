@@ -17,6 +17,8 @@ class NoAnswer(Exception):
 
 
 class Api:
+    """A client for one JSON API."""
+
     def __init__(self, url: str) -> None:
         is_local = httpx.URL(url).host in ("127.0.0.1", "::1", "localhost")  # No proxy for these.
         timeout = httpx.Timeout(30, connect=5)

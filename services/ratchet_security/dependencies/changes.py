@@ -30,6 +30,8 @@ _ANY_VERSION = ("", "*", "x", "latest")
 
 @dataclass
 class Shift:
+    """The dependencies before and after a change."""
+
     texts: dict[str, str]  # After the change.
     before: list[Dependency] = field(default_factory=list)
     after: list[Dependency] = field(default_factory=list)

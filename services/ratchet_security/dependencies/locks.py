@@ -20,6 +20,8 @@ _OWN_SOURCES = {"editable", "virtual", "directory", "path"}
 
 
 class Locked(NamedTuple):
+    """One package in a lock file."""
+
     name: str
     wanted: str  # A version, a range or an address.
     is_direct: bool = False

@@ -22,6 +22,8 @@ _SECONDS = 120
 
 @dataclass(frozen=True)
 class Leak:
+    """What looks like a secret, at one line."""
+
     kind: str
     path: str
     line: int

@@ -35,6 +35,8 @@ def new_diagnostics(
 
 @dataclass(frozen=True)
 class Expectations:
+    """What a run of the tests must show, given the base's results and the card."""
+
     before: SuiteRun
     required: Sequence[str]  # The card's tests.
 

@@ -1,4 +1,4 @@
-"""Schemas stay valid, and hold the contracts that the card asks for."""
+"""Schemas stay valid, and hold the contracts that the card asks for. Start at check_contracts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,6 +20,8 @@ from ratchet_repo.snapshot import Snapshot
 
 @dataclass
 class Contracts:
+    """What the schema gate found."""
+
     errors: list[Diagnostic] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     has_checked: bool = False

@@ -17,6 +17,8 @@ _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.S)
 
 @dataclass
 class Block:
+    """One top-level block of a Prisma schema, such as a model or an enum."""
+
     kind: str
     name: str
     path: str

@@ -16,6 +16,8 @@ _SECONDS = 120
 
 @dataclass
 class Flakes:
+    """Tells flaky tests from real failures by running them again."""
+
     run: Run
     rounds: int
     _on_base: dict[str, list[bool]] = field(default_factory=dict)  # Whether each rerun passed.

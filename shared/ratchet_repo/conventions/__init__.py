@@ -1,1 +1,1 @@
-"""How a repository's authors write code, and how closely a patch follows them."""
+"""How a repository's authors write, and how closely a patch follows them. Start at brief.py."""

@@ -25,6 +25,8 @@ _ATTRIBUTE = re.compile(
 
 @dataclass(frozen=True)
 class Teachers:
+    """A repository's code files, sorted by how much they say about its conventions."""
+
     exemplary: list[str]  # Each is also among the next three.
     sources: list[str]
     tests: list[str]

@@ -21,6 +21,8 @@ class Naming(Contract):
 
 
 class Capabilities(Contract):
+    """The languages, tools and kinds of schema in use."""
+
     langs: tuple[str, ...] = ()
     formatters: tuple[str, ...] = ()
     linters: tuple[str, ...] = ()
@@ -30,6 +32,8 @@ class Capabilities(Contract):
 
 
 class Brief(Contract):
+    """A repository's conventions, as its own code and instructions show them."""
+
     schema_version: int = 1
     naming: Naming = Naming()
     casing: dict[str, dict[str, tuple[Casing, ...]]] = Field(default_factory=dict)

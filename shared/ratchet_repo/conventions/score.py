@@ -22,6 +22,8 @@ _MOST_REMARKS = 5  # Of each kind.
 
 
 class Fit(NamedTuple):
+    """How closely a patch follows the brief, and where it does not."""
+
     score: float  # From 0 to 1.
     remarks: tuple[str, ...] = ()
 

@@ -21,6 +21,8 @@ _CONTINUATION = re.compile(r"\s*(\}|else\b|except\b|case\b)")
 
 @dataclass(frozen=True)
 class Gap:
+    """A place in a function for one new line, or for a guard."""
+
     path: str
     unit: Unit
     lines: range  # What gives way, counted from 0. Empty for a guard, which is put before it.

@@ -34,6 +34,8 @@ _EXPECTS_AN_ERROR = re.compile(r"raises|throw|rejects", re.I)
 
 @dataclass
 class LineRepair:
+    """Tries single lines in the likeliest gaps, and keeps those that the tests pass."""
+
     gates: Gates
     card: Card
     state: Snapshot

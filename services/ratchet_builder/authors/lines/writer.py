@@ -30,6 +30,8 @@ _MEMBER = re.compile(r"\b(?:self|this)\.\w+")
 
 @dataclass(frozen=True)
 class LineWriter:
+    """Asks the model for the line that fills one gap."""
+
     ask: Ask
     card: Card
     state: Snapshot

@@ -15,6 +15,8 @@ from ratchet_repo.syntax.python.outline import outline
 
 @dataclass(frozen=True)
 class Statement:
+    """An import of one module, or of one name from a module."""
+
     module: str  # Empty for a plain `import`.
     item: str  # With its alias.
 

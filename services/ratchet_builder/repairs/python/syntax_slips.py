@@ -27,6 +27,8 @@ _MARGINS = 40  # How many lines above an error show the indents in use.
 
 @dataclass(frozen=True)
 class Reading:
+    """One guess at what the broken code was meant to be."""
+
     text: str
     what: str
     line: int  # Of the edit.
@@ -36,6 +38,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Broken:
+    """Python code that does not parse, with its error."""
+
     text: str
     error: SyntaxError
 

@@ -18,6 +18,8 @@ from typing import Any
 
 
 class Tracer:
+    """Records the lines of the repository that run, in all and test by test."""
+
     def __init__(self, folder: Path) -> None:
         request = json.loads((folder / "request.json").read_text())
         self._folder = folder
