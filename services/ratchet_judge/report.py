@@ -13,7 +13,7 @@ from ratchet_judge.review.pack import review_of
 from ratchet_judge.verdict import decide
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.languages import family_of, syntax_of
 from ratchet_workspace.artifacts.report import NO_PATCH
 
 _MET = Doubt("The card's tests pass already, so nothing was changed.")
@@ -86,7 +86,7 @@ def _tests(found: Findings) -> TestReport:
 
 
 def _is_the_compilers(error: Diagnostic) -> bool:
-    is_compiled = family_of(error.path) in ("go", "rust", "java")
+    is_compiled = syntax_of(error.path).is_compiled
     return error.rule == "compile" or (error.rule == "unimported" and is_compiled)
 
 

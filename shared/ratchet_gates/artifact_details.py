@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ratchet.contracts.findings import Evidence
-from ratchet_ecosystems.registry import checkers_of, runners_of
+from ratchet_ecosystems.registry import versions_in_use
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_gates.serialization import dump_tests
 from ratchet_workspace.artifacts.write import Details
@@ -24,12 +24,5 @@ def with_results(
 def _versions(gates: Gates) -> dict[str, dict[str, str]]:
     tools: dict[str, dict[str, str]] = {}
     for environment in gates.baseline.environments:
-        names = [
-            "python",
-            "node",
-            *(tool.package for tool in checkers_of(environment)),
-            *(tool.package for tool in runners_of(environment)),
-        ]
-        used = {name: environment.versions[name] for name in names if name in environment.versions}
-        tools.setdefault(environment.folder or ".", {}).update(used)
+        tools.setdefault(environment.folder or ".", {}).update(versions_in_use(environment))
     return tools

@@ -29,7 +29,8 @@ from ratchet_cli.terminal.report import print_json
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
-from ratchet_ecosystems.registry import checkers_of, equip, runners_of
+from ratchet_ecosystems.registry import checkers_of, ecosystem_for, equip, runners_of
+from ratchet_repo.syntax.languages import syntax_named
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import open_workspace
 from ratchet_workspace.scratch import scratch_folder
@@ -118,11 +119,8 @@ async def _repository(repo: Path, settings: Settings) -> str:
 
 
 def _equipment(environment: Environment) -> str:
-    versions = environment.versions
-    toolchain = [f"{n} {versions[n]}" for n in ("node", "go", "cargo") if n in versions][:1]
-    if environment.python:
-        toolchain = [f"Python {environment.python.version} at {environment.python.program}"]
-    has_tests = environment.has_tests or environment.language == "rust"
+    toolchain = ecosystem_for(environment.language).describe(environment)
+    has_tests = environment.has_tests or syntax_named(environment.language).tests.are_inline
     tests = [runner.name for runner in runners_of(environment) if has_tests] or ["no tests"]
     checkers = [
         tool.name
@@ -130,7 +128,7 @@ def _equipment(environment: Environment) -> str:
         else f"{tool.name} (configured, but not installed)"
         for tool in checkers_of(environment)
     ]
-    return environment.fault or ", ".join([*toolchain, *tests, *checkers])
+    return environment.fault or ", ".join(filter(None, [toolchain, *tests, *checkers]))
 
 
 async def _announce(text: str) -> None:

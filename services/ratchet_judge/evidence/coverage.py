@@ -13,7 +13,7 @@ from ratchet_gates.testing.split import changed_code_lines
 from ratchet_judge.evidence.proof import find_proof, lacks_proof
 from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Result
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.languages import family_of, syntax_of
 from ratchet_repo.syntax.structure import functions_in, statements_in
 
 Changed = dict[str, list[range]]
@@ -62,7 +62,7 @@ def _changed_statements(gates: Gates, state: Snapshot) -> Changed:
     found = {
         path: [lines for lines in statements_in(state, path) if not edited.isdisjoint(lines)]
         for path in state.edited
-        if not (gates.baseline.is_test(path) or path.endswith((".pyi", ".d.ts")))
+        if not (gates.baseline.is_test(path) or syntax_of(path).is_stub(path))
         if (edited := changed_code_lines(state, path))
     }
     return {path: statements for path, statements in found.items() if statements}

@@ -13,6 +13,7 @@ from ratchet_judge.evidence.protocol import Change, Doubt, Passed, Result
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in
+from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import function_of_test, functions_in
 
 _MOST_RERUN = 20
@@ -113,9 +114,9 @@ async def _proof(
 
 
 def _tests_its_new_file(state: Snapshot, without: Snapshot, test: str) -> bool:
-    """A Rust test inside a new module cannot run on the base, and would not compile there."""
+    """A test inside a new module cannot run on the base, and would not compile there."""
     path = file_of(test)
-    if without.has(path) or not path.endswith(".rs"):
+    if without.has(path) or not syntax_of(path).tests.are_inline:
         return False
     defined = {unit.names[0] for unit in functions_in(state, path) if not unit.is_test}
     unit = function_of_test(state, test)

@@ -1,6 +1,5 @@
 """The review pack's facts: the change by symbol, its risks, and how to test, ship and undo it."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ratchet.contracts.card import Card
@@ -15,12 +14,7 @@ from ratchet_repo.graph.symbols import changed_symbols
 from ratchet_repo.projects.file_roles import is_test, is_test_module
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
-
-_CONCURRENT = re.compile(
-    r"\b(?:threading|multiprocessing|asyncio|concurrent\.futures|sync\.\w+|atomic\.\w+|Atomic\w+"
-    r"|R?Lock|RwLock|Mutex|Semaphore|Thread(?:PoolExecutor)?|Promise\.(?:all|race|any)\w*|Worker"
-    r"|thread::spawn|tokio::spawn|synchronized|go func|chan)\b|[._]lock\b"
-)
+from ratchet_repo.syntax.structure import concurrency_words
 
 
 def review_of(gates: Gates, state: Snapshot, evidence: Evidence | None) -> Review:
@@ -55,7 +49,7 @@ def _of_the_api(symbols: Sequence[Symbol]) -> Iterator[Risk]:
 def _of_concurrency(state: Snapshot, changed: Sequence[str]) -> Iterator[Risk]:
     for path in filter(family_of, changed):
         lines = set(state.lines(path)) ^ set(state.base.lines(path))
-        if words := sorted({w.lstrip("._") for line in lines for w in _CONCURRENT.findall(line)}):
+        if words := sorted({word for line in lines for word in concurrency_words(line)}):
             yield Risk(kind="concurrency", text=f"{path} changes lines with {', '.join(words)}")
 
 
