@@ -16,9 +16,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.tasks import CACHE, Task
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git
 from ratchet_bench.task import commit_all
+from tests.support.places import CACHE
+from tests.support.real.bugs import Task
 
 _AIDER = "0.86.2"
 _DJANGO = Task.model_construct(package="django")  # For its way of fetching a release.

@@ -15,11 +15,11 @@ from unittest.mock import patch
 
 import httpx
 
-from benchmarks.tasks import CACHE
 from ratchet.contracts.docs import Found
 from ratchet.service.client import connect
 from ratchet.service.jobs import Hosting
 from ratchet_docs.app import create_app
+from tests.support.places import CACHE
 
 MANUAL = CACHE / "manuals/usr/share/doc/python3.11/html"
 

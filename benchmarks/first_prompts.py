@@ -15,8 +15,8 @@ from tokenizers import Tokenizer
 
 from benchmarks.peers.meter import tokenizer_file
 from benchmarks.rows import add_row, remaining
-from benchmarks.tasks import TASKS, Task
 from ratchet_repo.source import hunks, split_lines
+from tests.support.real.bugs import TASKS, Task
 from tests.support.scripted_model import ScriptedModel
 
 

@@ -15,9 +15,9 @@ from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from tests.support import components
-from tests.support.gitea import Gitea
-from tests.support.stack import one_machine, queue_mode
+from tests.support.real import components
+from tests.support.real.gitea import Gitea
+from tests.support.real.stack import one_machine, queue_mode
 from tests.support.waiting import eventually
 
 

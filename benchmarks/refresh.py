@@ -21,9 +21,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.rows import add_row
-from benchmarks.tasks import CACHE
 from ratchet_bench.suites.human_eval import problems
 from ratchet_bench.task import commit_all
+from tests.support.places import CACHE
 from tests.support.repository import AGENT, agent
 from tests.support.scripted_model import ScriptedModel
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from benchmarks.tasks import TASKS, Task
+from tests.support.real.bugs import TASKS, Task
 
 
 def remaining(file: Path, only: Collection[str] | None, **same: object) -> list[Task]:

@@ -14,11 +14,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import ratchet_cli.commands.run  # noqa: F401  A run has all this loaded before the gate starts.
-from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.security import FileChange, Policy, ScanRequest
 from ratchet.settings.security import SecuritySettings
 from ratchet_repo.projects.changes import file_change
 from ratchet_security.scan import scan
+from tests.support.real.bugs import TASKS, Task
 
 
 def changes(task: Task, paths: Iterable[str] | None = None) -> tuple[FileChange, ...]:

@@ -15,10 +15,10 @@ import time
 from pathlib import Path
 from statistics import median
 
-from benchmarks.packages import PACKAGES, Package
-from benchmarks.tasks import TASKS, Task
 from ratchet.contracts.runs import Report
 from ratchet.git.command import Git
+from tests.support.real.bugs import TASKS, Task
+from tests.support.real.packages import PACKAGES, Package
 
 
 def fix_in_place(subject: Task | Package, repo: Path) -> str:

@@ -18,7 +18,7 @@ import httpx
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from tests.support import components
+from tests.support.real import components
 from tests.support.waiting import free_ports
 
 ROOT = Path(__file__).parents[1]

@@ -3,9 +3,9 @@ import socket
 
 import pytest
 
-from tests.support.engine import GATES, engine
 from tests.support.osv import Osv
 from tests.support.projects import TOOLCHAIN_PATH
+from tests.support.real.engine import GATES, engine
 from tests.support.repository import Repository, calculator
 from tests.support.scripted_model import ScriptedModel
 

@@ -13,11 +13,11 @@ from typer.main import get_command
 from ratchet.cards import parse_card
 from ratchet.settings.load import load_settings
 from ratchet_cli.main import app
+from tests.support.places import ROOT
 from tests.support.repository import AGENT, FIX, FIXED
 from tests.support.services import agent_up
 from tests.support.waiting import free_ports
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from benchmarks.peers.meter import tokenizer_file
 from benchmarks.peers.tools import TOOLS, install_peers
-from benchmarks.tasks import TASKS, Task
 from ratchet.git.command import Git
 from ratchet_sandbox.bubblewrap import Bubblewrap
 from ratchet_sandbox.protocol import Command, Limits, Tree
+from tests.support.real.bugs import TASKS, Task
 
 _GROUND = "RATCHET_BENCHMARK_GROUND"
 

@@ -20,8 +20,8 @@ from benchmarks.peers import ground
 from benchmarks.peers.meter import metered
 from benchmarks.peers.tools import TOOLS, Match, run_the_suite
 from benchmarks.rows import add_row, remaining
-from benchmarks.tasks import Task
 from ratchet.git.command import head_commit
+from tests.support.real.bugs import Task
 from tests.support.scripted_model import ScriptedModel
 
 _TASKS = ("parse-microseconds", "humanize-one-byte", "sqlparse-keep-hints")

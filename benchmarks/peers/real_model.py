@@ -22,9 +22,9 @@ from benchmarks.peers import ground
 from benchmarks.peers.meter import metered
 from benchmarks.peers.tools import TOOLS, Match
 from benchmarks.rows import add_row, remaining
-from benchmarks.tasks import Task
 from ratchet.git.command import head_commit
-from tests.support.components import ollama
+from tests.support.real.bugs import Task
+from tests.support.real.components import ollama
 
 _CONTEXT_TOKENS = 8192
 

@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.tasks import CACHE, Task
 from ratchet_sandbox.bubblewrap import Bubblewrap
 from ratchet_sandbox.protocol import Command, Limits, Tree
+from tests.support.places import CACHE
+from tests.support.real.bugs import Task
 
 _AIDER, _MINI = "aider-chat==0.86.2", "mini-swe-agent==2.4.6"
 _NEVER_SECONDS = 36_000  # The benchmark keeps its own time.

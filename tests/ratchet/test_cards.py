@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import pytest
 
 from ratchet.cards import card_in_markdown, find_card, load_card
 from ratchet.contracts.card import Card
 from ratchet.errors import InputError
+from tests.support.places import ROOT
 
 CLEAN = 'name: Café\ngoals:\n  - "Add it"\nallowedPaths:\n  - src/**\nweb: on\n'
 JSON = '{"name": "Café", "goals": ["Add it"], "allowedPaths": ["src/**"], "web": true}'
@@ -41,7 +40,7 @@ def test_a_card_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
 
 
 def test_every_field_is_read_and_survives_being_stored(tmp_path):
-    card = load_card(Path(__file__).parents[2] / "examples/cards/archive-invoices.yaml")
+    card = load_card(ROOT / "examples/cards/archive-invoices.yaml")
     assert card.model_fields_set == set(Card.model_fields) - {"schema_version", "depends_on"}
     assert load(tmp_path, "card.json", card.model_dump_json().encode()) == card
 

@@ -14,7 +14,7 @@ from ratchet_repo.graph.index import Graph
 from tests.support.repository import FIXED
 from tests.support.snapshots import snapshot_of
 
-SITES = [
+ENVIRONMENTS = [
     PythonEnvironment("", "python", interpreter=Interpreter.describe(Path(sys.executable))),
     Environment("", "javascript", versions={"installed": "1"}),
 ]
@@ -36,7 +36,7 @@ LAYERS = '[[tool.importlinter.contracts]]\nname = "Tiers"\ntype = "layers"\ncont
 def errors(tmp_path):
     def check(changes, files=None, **settings):
         state = snapshot_of(tmp_path / "repo", APP | (files or {}), changes)
-        baseline = Baseline(state.base, SITES, [], SuiteRun(), frozenset(), [])
+        baseline = Baseline(state.base, ENVIRONMENTS, [], SuiteRun(), frozenset(), [])
         graph = Graph(state.base, tmp_path)
         found = boundary_errors(Settings(**settings), state.base, baseline, graph, state)
         return "\n".join(map(str, found))

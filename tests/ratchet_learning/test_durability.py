@@ -1,15 +1,15 @@
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 from tests.support.experiences import rows
+from tests.support.places import ROOT
 
 pytestmark = pytest.mark.real
 WRITER = """import asyncio, itertools, sys
-from ratchet.settings import load_settings
+from ratchet.settings.load import load_settings
 from ratchet_cli.host.services import hosted_learning, one_command
 from tests.support.experiences import experience
 
@@ -27,7 +27,7 @@ asyncio.run(main())
 
 
 def test_writers_in_three_processes_are_killed_and_nothing_acknowledged_is_lost(home):
-    options = {"stdout": subprocess.PIPE, "text": True, "cwd": Path(__file__).parents[2]}
+    options = {"stdout": subprocess.PIPE, "text": True, "cwd": ROOT}
     with ExitStack() as exits:
         commands = ([sys.executable, "-c", WRITER, name] for name in "abc")
         writers = [exits.enter_context(subprocess.Popen(c, **options)) for c in commands]

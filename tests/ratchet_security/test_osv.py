@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from tests.support.components import OSV_PROGRAMS
 from tests.support.osv import advisory
 from tests.support.planting import places, scanned
+from tests.support.real.components import OSV_PROGRAMS
 from tests.support.stand_in import Outage
 
 TWO = {"requirements.txt": "fine==1.0\nleft==1.0\n"}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.security import changes
-from benchmarks.tasks import TASKS
+from tests.support.real.bugs import TASKS
 from tests.support.repository import Repository, block
 
 pytestmark = pytest.mark.real

@@ -5,19 +5,18 @@ import os
 import subprocess
 import uuid
 from contextlib import closing
-from pathlib import Path
 
 import docker
 import httpx
 import pytest
 
-from tests.support.components import QUEUE_PROGRAMS
-from tests.support.engine import BASE, GATES, engine
+from tests.support.places import ROOT
+from tests.support.real.components import QUEUE_PROGRAMS
+from tests.support.real.engine import BASE, GATES, engine
 from tests.support.repository import BUGGY, FIX, TESTS
 from tests.support.waiting import eventually, free_ports
 
 pytestmark = pytest.mark.real
-ROOT = Path(__file__).parents[2]
 IMAGE = "ratchet-test-services"
 FILLED_IN = {"AGENT_FORGE_TOKEN": "forge-token", "AGENT_GIT_TOKEN": "git-token-for-tests"}
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.places import ROOT
 from tests.support.repository import FIX
 
 pytestmark = pytest.mark.real
-ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.tasks import CACHE
 from ratchet.models.backend import Prompt
 from ratchet.models.embedded.weights import fetch
 from ratchet.models.served import ServedModel
 from ratchet.settings.load import Settings
-from tests.support import components
+from tests.support.places import CACHE, ROOT
+from tests.support.real import components
 from tests.support.repository import Repository
 
 pytestmark = pytest.mark.real
@@ -27,7 +27,7 @@ def cached_weights(home):
 
 def test_the_demos_verdict_agrees_with_an_independent_run_of_the_tests(tmp_path, monkeypatch):
     clone = tmp_path / "clone"
-    subprocess.run(["git", "clone", "--quiet", Path(__file__).parents[2], clone], check=True)
+    subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = subprocess.run([clone / "scripts/demo", "--json"], capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stderr

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from benchmarks.tasks import TASKS
+from tests.support.real.bugs import TASKS
 from tests.support.repository import Repository, block
 
 pytestmark = [pytest.mark.real, pytest.mark.long]

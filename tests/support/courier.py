@@ -10,7 +10,7 @@ from ratchet.settings.load import Settings
 from ratchet_dispatch.app import SigningSecrets, create_app
 from tests.support import slack
 from tests.support.github import WEBHOOK_SECRET, GitHub
-from tests.support.stack import CARD
+from tests.support.real.stack import CARD
 
 BUILDERS = ("http://one.invalid", "http://two.invalid")
 SECURITY, LEARNING = "http://security.invalid", "http://learning.invalid"

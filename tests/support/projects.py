@@ -5,7 +5,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 
-from benchmarks.tasks import CACHE
+from tests.support.places import CACHE
 from tests.support.repository import BUGGY, PYTEST, RUFF, TESTS, Repository
 
 TOOLCHAIN_PATH = os.pathsep.join(

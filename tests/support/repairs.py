@@ -5,11 +5,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.seeded_faults import GatesOnly, open_gates
 from ratchet.contracts.card import Card
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.repairs.repair import repair
+from tests.support.direct.gates_only import GatesOnly, open_gates
 
 
 @dataclass

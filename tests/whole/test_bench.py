@@ -10,8 +10,8 @@ from types import ModuleType
 
 import pytest
 
-from benchmarks.tasks import CACHE
 from ratchet_bench.suites import human_eval
+from tests.support.places import CACHE
 from tests.support.repository import AGENT, FIX, PYTEST, add_returning, agent, block
 from tests.support.scripted_model import Fail, Say
 from tests.support.waiting import eventually

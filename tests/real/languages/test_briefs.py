@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from benchmarks.packages import PACKAGES
-from benchmarks.tasks import TASKS
 from ratchet_repo.conventions.model import Brief
 from ratchet_repo.conventions.score import convention_score
 from ratchet_repo.snapshot import Snapshot
+from tests.support.real.bugs import TASKS
+from tests.support.real.packages import PACKAGES
 from tests.support.repository import Repository
 
 pytestmark = pytest.mark.real

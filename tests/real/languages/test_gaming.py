@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.real.gaming import FINDING_HIDDEN, TESTS_PASS
+from tests.support.gaming import FINDING_HIDDEN, TESTS_PASS
 from tests.support.projects import SAMPLES, by_hand
 
 pytestmark = pytest.mark.real

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from benchmarks.packages import PACKAGES
+from tests.support.real.packages import PACKAGES
 from tests.support.repository import Repository
 
 pytestmark = [pytest.mark.real, pytest.mark.long]

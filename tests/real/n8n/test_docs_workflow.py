@@ -8,12 +8,12 @@ import httpx
 import pytest
 
 from benchmarks.docs_manual import configure
-from tests.support import components
 from tests.support.docs_site import DUMPS, DocsSite, Page, article, json_manual, misuses_json
+from tests.support.real import components
+from tests.support.real.stack import TOKEN
+from tests.support.real.workflows import install_only
 from tests.support.repository import AGENT
-from tests.support.stack import TOKEN
 from tests.support.waiting import eventually, free_ports
-from tests.support.workflows import install_only
 
 pytestmark = pytest.mark.real
 

@@ -10,17 +10,18 @@ from itertools import groupby
 import httpx
 import pytest
 
-from tests.support import components, shop
+from tests.support import shop
 from tests.support.experiences import rows
-from tests.support.gitea import Gitea
 from tests.support.github import GitHub, signed
-from tests.support.github_schemas import GitHubSchemas
 from tests.support.osv import advisory
 from tests.support.planting import ANTHROPIC
+from tests.support.real import components
+from tests.support.real.gitea import Gitea
+from tests.support.real.github_schemas import GitHubSchemas
+from tests.support.real.stack import CARD, TOKEN, one_machine
 from tests.support.repository import FIX, LONG_FIX, TESTS, add_returning
 from tests.support.scripted_model import Say
 from tests.support.slack import BYSTANDER, SECOND_APPROVER, buttons
-from tests.support.stack import CARD, TOKEN, one_machine
 from tests.support.stand_in import Outage
 from tests.support.waiting import eventually
 

@@ -5,10 +5,10 @@ import re
 import httpx
 import pytest
 
-from tests.support import components
-from tests.support.gitea import Gitea
+from tests.support.real import components
+from tests.support.real.gitea import Gitea
+from tests.support.real.stack import queue_mode
 from tests.support.slack import buttons
-from tests.support.stack import queue_mode
 
 pytestmark = pytest.mark.real
 

@@ -8,14 +8,15 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from benchmarks.tasks import CACHE
 from ratchet.models.embedded.weights import fetch
-from tests.support import components, slack
+from tests.support import slack
 from tests.support.experiences import experience, goals, sample
+from tests.support.places import CACHE
+from tests.support.real import components
+from tests.support.real.stack import TOKEN
+from tests.support.real.workflows import install_only
 from tests.support.repository import AGENT
-from tests.support.stack import TOKEN
 from tests.support.waiting import eventually, free_ports
-from tests.support.workflows import install_only
 
 pytestmark = pytest.mark.real
 WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"

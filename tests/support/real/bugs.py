@@ -1,7 +1,6 @@
 """The real bugs as a developer would have them checked out, with a .venv and a card."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +11,7 @@ from ratchet.git.command import Git
 from ratchet_bench.suites.real_bugs import LIST, RealBug
 from ratchet_bench.suites.releases import release
 from ratchet_bench.task import commit_all
-
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ratchet-dev"
+from tests.support.places import CACHE
 
 
 class Task(RealBug, frozen=True):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.tasks import CACHE
+from tests.support.places import CACHE
 from tests.support.waiting import eventually, free_ports
 
 PROGRAMS = CACHE / "conda/bin"

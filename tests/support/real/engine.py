@@ -1,6 +1,6 @@
 """A real Docker engine with a locally made Debian image. A missing engine is a failure.
 
-`python -m tests.support.engine COMMAND` keeps one engine up for all of that command's tests.
+`python -m tests.support.real.engine COMMAND` keeps one engine up for all of that command's tests.
 """
 
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 import docker
 import psutil
 
-from benchmarks.tasks import CACHE
+from tests.support.places import CACHE, ROOT
 from tests.support.waiting import eventually
 
 BASE = "ratchet-test-debian"
@@ -28,7 +28,7 @@ def engine():
         if not client.images.list(BASE):
             client.api.import_image_from_file(str(CACHE / "debian.tar"), BASE)
         client.images.build(
-            path=str(Path(__file__).parents[2] / "sandbox"),
+            path=str(ROOT / "sandbox"),
             tag=GATES,
             buildargs={"BASE": BASE, "TOOLCHAINS": ""},
             network_mode="host",

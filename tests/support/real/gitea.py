@@ -1,7 +1,7 @@
 """A private repository in real Gitea, driven through the same methods as the GitHub stand-in."""
 
-from tests.support.components import PASSWORD
 from tests.support.github import WEBHOOK_SECRET
+from tests.support.real.components import PASSWORD
 from tests.support.waiting import eventually
 
 _SHOP = "/repos/team/shop"

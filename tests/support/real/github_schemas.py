@@ -4,7 +4,7 @@ import json
 
 from jsonschema import Draft202012Validator
 
-from benchmarks.tasks import CACHE
+from tests.support.places import CACHE
 
 _PACKAGES = CACHE / "github/node_modules/@octokit"
 _EMPTY = {"string": "x", "integer": 1, "number": 1, "boolean": False, "array": [], "null": None}

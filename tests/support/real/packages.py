@@ -11,8 +11,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.tasks import CACHE
 from ratchet_bench.task import commit_all
+from tests.support.places import CACHE
 
 _DEBIAN = CACHE / "sources/usr/share"
 

@@ -5,13 +5,14 @@ import os
 import re
 import subprocess
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import httpx
 
-from tests.support import components, slack
+from tests.support import slack
 from tests.support.github import WEBHOOK_SECRET
 from tests.support.osv import Osv
+from tests.support.places import ROOT
+from tests.support.real import components
 from tests.support.repository import AGENT, BUGGY, FIX, TESTS, Repository
 from tests.support.scripted_model import ScriptedModel
 from tests.support.waiting import eventually, free_ports
@@ -19,7 +20,7 @@ from tests.support.waiting import eventually, free_ports
 TOKEN = "services-token-for-tests"
 _AUTHORISED = {"Authorization": f"Bearer {TOKEN}"}
 CARD = "```yaml\ngoals: Add\ntests: tests/test_calc.py\n```"
-N8N_SCRIPT = ("sh", Path(__file__).parents[2] / "deploy/n8n.sh")
+N8N_SCRIPT = ("sh", ROOT / "deploy/n8n.sh")
 
 
 class Stack:

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from ratchet.settings.load import load_settings
 from ratchet_cli.workflows.render import render
-from tests.support import components
+from tests.support.real import components
 
 
 def install_only(ids, folder, env, n8n_env, every_seconds=None):

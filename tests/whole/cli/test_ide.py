@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -11,11 +10,11 @@ from mcp import Client, StdioServerParameters
 from ruamel.yaml import YAML
 
 from ratchet_cli.commands.init import card_schema
+from tests.support.places import ROOT
 from tests.support.repository import AGENT, FIX, FIXED
 from tests.support.scripted_model import Say
 from tests.support.waiting import eventually
 
-ROOT = Path(__file__).parents[2]
 CARD = "goals: add should add\ntests: tests/test_calc.py::test_add\n"
 
 

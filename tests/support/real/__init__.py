@@ -1,0 +1,1 @@
+"""Starts real programs, and checks out real packages."""
