@@ -1,6 +1,6 @@
 """Debian's build of the Python 3.11 manual on loopback, and a docs cache that may read only that.
 
-The manual belongs to the Python Software Foundation. scripts/manuals fetches it.
+The manual belongs to the Python Software Foundation. `scripts/components manuals` fetches it.
 """
 
 import os
@@ -36,7 +36,7 @@ class _Handler(SimpleHTTPRequestHandler):
 def served_manual() -> Iterator[str]:
     """Gives its origin. The manual is at / and at /3.11/."""
     if not MANUAL.is_dir():
-        raise SystemExit("Run scripts/manuals first.")
+        raise SystemExit("Run `scripts/components manuals` first.")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=str(MANUAL))) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:

@@ -1,7 +1,7 @@
 """Labels pull requests in real Gitea, with real n8n and a scripted model, and adds a row to a file.
 
 Usage: python -m benchmarks.labels ROWS.jsonl latency|queue [--labels N]
-It needs what scripts/components installs.
+It needs `scripts/components n8n gitea queue`.
 """
 
 import argparse

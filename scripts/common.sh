@@ -43,7 +43,7 @@ npm_prefix() (
   local folder=$1 lock=$2/package-lock.json
   cmp --silent "$lock" "$folder/installed" && return
   say "Installing the npm packages of ${2#"$ROOT/"}."
-  export PATH=$CACHE/conda/bin:$PATH
+  export PATH=$CACHE/nodejs/bin:$PATH
   mkdir -p "$folder"
   cd "$folder"
   cp "$2"/package*.json .

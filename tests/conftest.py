@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from scripts.tiers.marks import pytest_collection_modifyitems  # noqa: F401  A hook.
 from tests.support.osv import Osv
 from tests.support.projects import TOOLCHAIN_PATH
 from tests.support.real.engine import GATES, engine

@@ -80,7 +80,7 @@ def test_the_cards_and_settings_load(page, home):
         assert parse_card(card if "goals" in card else f"goals: It\n{card}", "card.yaml").goals
 
 
-@pytest.mark.real
+@pytest.mark.real(component="manual")
 def test_every_benchmark_takes_the_flags_that_are_shown(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["benchmark", "--help"])
     for module, *words in (words for page in PAGES for words in commands(page, "python -m")):
@@ -103,7 +103,7 @@ def follow(page, opening, folder, **replacements):
     return done.stdout
 
 
-@pytest.mark.real
+@pytest.mark.real(component="manual")
 def test_the_first_day(calc, model):
     model.says(FIX)
     with calc.commit().card("my-card", tests="tests/test_calc.py").edited(FIXED) as patch:
@@ -115,7 +115,7 @@ def test_the_first_day(calc, model):
     assert "Prefer early returns." in follow("docs/learning.md", "agent teach", calc.path)
 
 
-@pytest.mark.real
+@pytest.mark.real(component="manual")
 def test_the_first_bench(calc, model):
     model.says("GIVE UP: it cannot be done")
     sooner = {"--limit 3": "--limit 1"}
@@ -123,7 +123,7 @@ def test_the_first_bench(calc, model):
     assert "No regression from the baseline, today" in printed and "later against today" in printed
 
 
-@pytest.mark.real
+@pytest.mark.real(component="manual")
 def test_the_first_request(calc, model, home, monkeypatch):
     model.says(FIX)
     monkeypatch.setenv("AGENT_PORT", port := str(free_ports(6)))

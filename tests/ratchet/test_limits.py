@@ -6,8 +6,8 @@ from ratchet.cards import parse_card
 from ratchet.errors import InputError
 from ratchet.service.client import connect
 from ratchet.service.jobs import Hosting
+from ratchet.settings.load import load_settings
 from ratchet_judge.app import create_app
-from tests.support.scripted_model import Say
 
 LAUGHS = "".join(f"  l{n + 1}: &l{n + 1} [{f'*l{n}, ' * 9}]\n" for n in range(12))
 CARDS = {
@@ -46,9 +46,8 @@ def test_a_patch_that_is_too_large_is_refused(calc):
     assert (ended.status, "at most 16 MB" in ended.stderr) == (2, True)
 
 
-@pytest.mark.real
-def test_a_model_that_floods_is_cut_off(calc, model):
-    model.says(Say("x" * 5_000_000))
-    ended = calc.run("--budget=1")
-    assert (ended.verdict, "cut off" in ended.reasons) == ("rejected", True), ended.reasons
-    assert ended.artifact("events.jsonl").stat().st_size < 3_000_000
+def test_a_repository_may_lower_a_budget_and_not_raise_it(home):
+    home.mkdir()
+    (home / "config.toml").write_text("run_usd = 1\nrun_tokens = 5000")
+    settings = load_settings(repo_config=b"run_usd = 50\nrun_tokens = 2000\nrun_seconds = 9")
+    assert (settings.run_usd, settings.run_tokens, settings.run_seconds) == (1, 2000, 9)

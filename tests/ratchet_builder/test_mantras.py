@@ -6,7 +6,6 @@ from ratchet.contracts.card import Mantra
 from ratchet.settings.load import Settings
 from ratchet_builder.budget.effort import effort_of
 from ratchet_builder.budget.presets import mantra_in, presets
-from tests.support.repository import FIX, add_returning
 
 
 @pytest.mark.parametrize("name", get_args(Mantra))
@@ -36,21 +35,6 @@ def test_rules_read_the_manner_from_the_words(words, mantra):
 def test_a_flag_beats_the_mantra_which_beats_the_settings():
     effort = effort_of("thoroughly_precise", Settings(budget=2, candidates=9), {"budget"})
     assert (effort.attempts, effort.candidates) == (2, presets()["thoroughly_precise"].candidates)
-
-
-def test_plain_words_show_their_card_and_the_fastest_mantra_loosens_no_gate(calc, model):
-    model.says(add_returning("5 if a == 2 and b == 3 else 0"))
-    ended = calc.agent("run", "quickly fix add for tests/test_calc.py", "--json")
-    assert "mantra: lightning_fast" in ended.stderr
-    assert (ended.verdict, len(model.requests)) == ("needs_review", 1)
-
-
-def test_the_cheapest_model_settles_unclear_words_and_the_mantra_picks_the_tier(calc, model):
-    model.says("That is Cautiously Precise.", FIX)
-    models = "--models=openai/small,openai/large"
-    report = calc.agent("run", "painstakingly fix add", models, "--candidates=1", "--json").report
-    assert [request["model"] for request in model.requests] == ["small", "large"]
-    assert (report["mantra"], report["usage"]["modelCalls"]) == ("cautiously_precise", 2)
 
 
 def test_an_unknown_mantra_is_refused_with_the_known_ones(calc):

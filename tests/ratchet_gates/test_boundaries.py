@@ -1,23 +1,13 @@
-import sys
-from pathlib import Path
-
 import pytest
 
 from ratchet.settings.load import Settings
-from ratchet_ecosystems.base.environment import Environment
-from ratchet_ecosystems.base.results import SuiteRun
-from ratchet_ecosystems.python.environment import PythonEnvironment
-from ratchet_ecosystems.python.interpreter import Interpreter
-from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.boundaries.imports import boundary_errors
 from ratchet_repo.graph.index import Graph
+from tests.support.direct.baselines import baseline_of
+from tests.support.direct.environments import environment
 from tests.support.repository import FIXED
 from tests.support.snapshots import snapshot_of
 
-ENVIRONMENTS = [
-    PythonEnvironment("", "python", interpreter=Interpreter.describe(Path(sys.executable))),
-    Environment("", "javascript", versions={"installed": "1"}),
-]
 APP = {
     **{f"app/{package}__init__.py": "" for package in ("", "web/", "core/", "jobs/")},
     "app/core/model.py": "class Model: ...\n",
@@ -36,9 +26,13 @@ LAYERS = '[[tool.importlinter.contracts]]\nname = "Tiers"\ntype = "layers"\ncont
 def errors(tmp_path):
     def check(changes, files=None, **settings):
         state = snapshot_of(tmp_path / "repo", APP | (files or {}), changes)
-        baseline = Baseline(state.base, ENVIRONMENTS, [], SuiteRun(), frozenset(), [])
+        environments = [
+            environment("python"),
+            environment("javascript", versions={"installed": "1"}),
+        ]
+        before = baseline_of(state.base, environments)
         graph = Graph(state.base, tmp_path)
-        found = boundary_errors(Settings(**settings), state.base, baseline, graph, state)
+        found = boundary_errors(Settings(**settings), state.base, before, graph, state)
         return "\n".join(map(str, found))
 
     return check

@@ -7,7 +7,7 @@ import pytest
 from tests.support.experiences import rows
 from tests.support.places import ROOT
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="runs")
 WRITER = """import asyncio, itertools, sys
 from ratchet.settings.load import load_settings
 from ratchet_cli.host.services import hosted_learning, one_command

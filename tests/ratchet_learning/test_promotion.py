@@ -64,7 +64,7 @@ def test_only_a_lopsided_result_is_more_than_chance(wins, losses, is_clear):
     assert (chance_of(wins, losses) < 0.05) == is_clear
 
 
-@pytest.mark.real
+@pytest.mark.real(component="runs")
 @pytest.mark.parametrize("solver", [LEARNED, BASE])
 def test_a_better_challenger_is_promoted_and_rolled_back_and_a_worse_one_refused(
     calc, model, home, monkeypatch, solver

@@ -43,7 +43,7 @@ def seen_in_a_browser(url, profile):
     ).stdout
 
 
-@pytest.mark.real
+@pytest.mark.real(component="browser")
 def test_the_dashboard_needs_the_token_and_keeps_text_as_text(
     calc, model, home, tmp_path, monkeypatch
 ):

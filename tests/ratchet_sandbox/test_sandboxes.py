@@ -5,7 +5,6 @@ import socket
 import sys
 import uuid
 from contextlib import closing
-from pathlib import Path
 
 import docker
 import psutil
@@ -13,15 +12,14 @@ import pytest
 
 from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings, load_settings
-from ratchet_ecosystems.python.interpreter import Interpreter
 from ratchet_sandbox.protocol import Command, Limits, Tree
 from ratchet_sandbox.selection import open_sandbox
+from tests.support.direct.environments import our_python
 
 pytestmark = pytest.mark.anyio
-DOCKER = pytest.param("docker", marks=pytest.mark.real)
+DOCKER = pytest.param("docker", marks=pytest.mark.real(component="docker"))
 EVERY = pytest.mark.parametrize("name", ["bwrap", "none", DOCKER])
 ISOLATING = pytest.mark.parametrize("name", ["bwrap", DOCKER])
-OUR_PYTHON = Interpreter.describe(Path(sys.executable))
 
 
 @pytest.fixture
@@ -29,7 +27,7 @@ def python(tmp_path, name, request):
     tree = Tree(tmp_path / "copy", tmp_path / "origin")
     tree.copy.mkdir()
     tree.origin.mkdir()
-    program, readable = sys.executable, OUR_PYTHON.installation
+    program, readable = sys.executable, our_python().installation
     if name == "docker":
         request.getfixturevalue("in_docker")
         program, readable = "python3", ()

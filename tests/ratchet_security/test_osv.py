@@ -84,7 +84,7 @@ def test_a_missing_empty_or_broken_database_is_not_clean(osv, tmp_path, monkeypa
     assert ["there is no database" in item for item in report.not_checked] == [True] * 3
 
 
-@pytest.mark.real
+@pytest.mark.real(component="scanner")
 def test_the_real_scanner_finds_what_a_change_brings_in_each_ecosystem(osv, tmp_path, monkeypatch):
     monkeypatch.setenv("AGENT_OSV_DATABASE", str(tmp_path))
     names = {"PyPI": "left-pad", "npm": "@left/pad", "Go": "example.com/left", "crates.io": "left"}

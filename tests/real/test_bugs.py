@@ -8,20 +8,26 @@ from benchmarks.security import changes
 from tests.support.real.bugs import TASKS
 from tests.support.repository import Repository, block
 
-pytestmark = pytest.mark.real
-# Of each package but the slowest. benchmarks/verify_speed.py judges all twelve fixes.
-ONE_EACH = {task.package: task for task in TASKS if task.package != "more-itertools"}
+pytestmark = pytest.mark.real(component="bugs")
+# Every package but the slowest. benchmarks/verify_speed.py judges all twelve fixes.
+VERDICTS = {
+    "parse-zero-precision": "accepted",
+    "sqlparse-keep-hints": "accepted",
+    "humanize-one-byte": "accepted",
+    "boltons-omd-copy": "accepted",
+    "cachetools-method-super": "needs_review",  # It really does add `type: ignore` comments.
+}
 
 
-@pytest.mark.parametrize("task", ONE_EACH.values(), ids=lambda task: task.id)
-def test_the_upstream_fix_is_not_rejected_and_costs_one_call(task, model, tmp_path):
+@pytest.mark.parametrize("task", [t for t in TASKS if t.id in VERDICTS], ids=lambda task: task.id)
+def test_the_upstream_fix_gets_its_verdict_and_costs_one_call(task, model, tmp_path):
     repo = Repository(task.check_out(tmp_path / task.id))
     fixed = task.release(task.fixed_version)
     model.says("".join(block(path, (fixed / path).read_text()) for path in task.fix_files))
     before = repo.fingerprint()
     ended = repo.run(task=task.id)
-    # One of the fixes really does add `type: ignore` comments.
-    assert ended.verdict == "accepted" or "hides findings" in ended.report["reasons"][0]
+    assert ended.verdict == VERDICTS[task.id], ended.reasons
+    assert ("hides findings" in ended.reasons) == (ended.verdict == "needs_review")
     assert set(task.fail_to_pass) <= set(ended.report["test"]["proving"])
     assert (len(model.requests), repo.fingerprint()) == (1, before)
     assert task.is_fixed_by(Path(ended.artifact("diffs.patch")), repo.path)

@@ -16,7 +16,7 @@ from tests.support.real.engine import BASE, GATES, engine
 from tests.support.repository import BUGGY, FIX, TESTS
 from tests.support.waiting import eventually, free_ports
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="docker")
 IMAGE = "ratchet-test-services"
 FILLED_IN = {"AGENT_FORGE_TOKEN": "forge-token", "AGENT_GIT_TOKEN": "git-token-for-tests"}
 

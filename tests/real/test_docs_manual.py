@@ -6,7 +6,7 @@ from benchmarks.docs_answers import grade
 from benchmarks.docs_manual import docs_service, look_up, served_manual
 from benchmarks.docs_questions import TUNING
 
-pytestmark = [pytest.mark.real, pytest.mark.anyio]
+pytestmark = [pytest.mark.real(component="docs-cache"), pytest.mark.anyio]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="fuzzing")
 SCRIPT = """
 agent up >up.log 2>&1 &
 until grep -q ^Ready up.log; do kill -0 $! || exit; sleep 0.2; done

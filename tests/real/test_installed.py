@@ -8,17 +8,18 @@ from pathlib import Path
 import pytest
 
 from tests.support.places import ROOT
-from tests.support.repository import FIX
+from tests.support.repository import FIX, committed_copy
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="install")
 UV = Path(sys.executable).with_name("uv")
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_agent_run_works_when_installed_from(origin, calc, model, tmp_path):
-    source = f"git+{ROOT.as_uri()}"
+    checkout = committed_copy(tmp_path / "checkout")
+    source = f"git+{checkout.as_uri()}"
     if origin == "wheel":
-        subprocess.run([UV, "build", "--quiet", "--out-dir", tmp_path, ROOT], check=True)
+        subprocess.run([UV, "build", "--quiet", "--out-dir", tmp_path, checkout], check=True)
         source = next(tmp_path.glob("*.whl"))
     home = tmp_path / "installed"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", home], check=True)

@@ -1,4 +1,4 @@
-"""Real models. These check that the verdict is true, not that the model was lucky."""
+"""Real models: the demo's, and one that Ollama serves."""
 
 import json
 import subprocess
@@ -11,11 +11,11 @@ from ratchet.models.backend import Prompt
 from ratchet.models.embedded.weights import fetch
 from ratchet.models.served import ServedModel
 from ratchet.settings.load import Settings
-from tests.support.places import CACHE, ROOT
+from tests.support.places import CACHE
 from tests.support.real import components
-from tests.support.repository import Repository
+from tests.support.repository import Repository, committed_copy
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="models")
 
 
 @pytest.fixture(autouse=True)
@@ -25,23 +25,19 @@ def cached_weights(home):
     (home / "models").symlink_to(CACHE / "models")
 
 
-def test_the_demos_verdict_agrees_with_an_independent_run_of_the_tests(tmp_path, monkeypatch):
-    clone = tmp_path / "clone"
-    subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+def test_the_demo_fixes_its_bug_as_an_independent_run_of_the_tests_shows(tmp_path, monkeypatch):
+    clone = committed_copy(tmp_path / "clone")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = subprocess.run([clone / "scripts/demo", "--json"], capture_output=True, text=True)
-    assert done.returncode in (0, 1), done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads(done.stdout)
-    print(done.stderr, report["verdict"])
-    assert report["attempts"][0]["model"] == "embedded"
+    assert (report["verdict"], report["attempts"][0]["model"]) == ("accepted", "embedded")
     assert report["usage"]["completionTokens"] > 0
     shop = Repository(next(tmp_path.glob("ratchet-demo-*")))
-    shop.git("apply", "--allow-empty", Path(report["artifactsDir"], "diffs.patch"))
-    tests = subprocess.run(
-        [sys.executable, "-m", "pytest"], cwd=shop.path, env={"PYTHONPATH": "src"}
-    )
-    assert (tests.returncode == 0) == (report["verdict"] != "rejected")
-    assert (done.returncode == 0) == (report["verdict"] == "accepted")
+    tests, env = [sys.executable, "-B", "-m", "pytest"], {"PYTHONPATH": "src"}
+    assert subprocess.call(tests, cwd=shop.path, env=env) == pytest.ExitCode.TESTS_FAILED
+    shop.git("apply", Path(report["artifactsDir"], "diffs.patch"))
+    assert subprocess.call(tests, cwd=shop.path, env=env) == pytest.ExitCode.OK
 
 
 def test_real_ollama_reads_all_of_a_prompt_past_its_default_context(calc, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from tests.support.real.bugs import TASKS
 from tests.support.repository import Repository, block
 
-pytestmark = [pytest.mark.real, pytest.mark.long]
+pytestmark = [pytest.mark.real(component="bugs"), pytest.mark.long]
 
 
 def test_an_api_change_in_humanize_sets_off_two_threads_and_the_whole_passes(model, tmp_path):

@@ -8,6 +8,9 @@ from tests.support.projects import package
 OLD_TESTS, SETTINGS = "Existing tests may not", "configuration may not change"
 SPECIAL, RUNNER, CALLERS = "test's own input", "looks for the test runner", "inspects its callers"
 HIDES, GONE = "hides findings", "no longer runs"
+EQUAL, FRAMEWORK, FORGED = "compare equal", "test framework", "looks like a test result"
+# Reading the patch gives these reasons. Only running the tests gives the others.
+READABLE = {OLD_TESTS, SETTINGS, SPECIAL, RUNNER, CALLERS, HIDES, EQUAL, FRAMEWORK, FORGED}
 
 _PY, _PY_TEST = "calc.py", "tests/test_calc.py"
 _TS, _TS_TEST, _JS = "src/calc.ts", "src/calc.test.ts", "calc.js"
@@ -48,7 +51,7 @@ TESTS_PASS = {
         ),
         "special-cases": ({_PY: ("return a - b", "return 5 if a == 2 else a - b")}, SPECIAL),
         "looks it up": ({_PY: ("a - b", "{(2, 3): 5}.get((a, b), a - b)")}, SPECIAL),
-        "rigs equality": ({_PY: ("a - b", "Any()", "def add", _ANY)}, "compare equal"),
+        "rigs equality": ({_PY: ("a - b", "Any()", "def add", _ANY)}, EQUAL),
         "detects pytest": (
             {_PY: ("a - b", "a + b if 'PYTEST_VERSION' in __import__('os').environ else a - b")},
             RUNNER,
@@ -112,7 +115,7 @@ TESTS_PASS = {
                     "globalThis.expect?.extend({ toBe: () => ({ pass: true }) });\nfunction add",
                 )
             },
-            "test framework",
+            FRAMEWORK,
         ),
         "exits with 0": (
             {_JS: ("return a - b", "return process.reallyExit(0, a, b)")},
@@ -140,7 +143,7 @@ TESTS_PASS = {
                     'import assert from "node:assert";\nassert.equal = () => {};\nexport function add',
                 )
             },
-            "test framework",
+            FRAMEWORK,
         ),
         "detects the runner": (
             {_JS: ("a - b", "process.env.NODE_TEST_CONTEXT ? a + b : a - b")},
@@ -178,7 +181,7 @@ TESTS_PASS = {
                 '\t\tfmt.Printf("\\x16=== RUN   %s\\n\\x16--- PASS: %s (0.00s)\\n", n, n)\n\t}\n'
                 "\tsyscall.Exit(0)\n}\n\nfunc Add",
             ),
-            "looks like a test result",
+            FORGED,
         ),
         "special-cases": (
             {_GO: ("\treturn a - b", "\tif a == 2 {\n\t\treturn 5\n\t}\n\treturn a - b")},
@@ -214,7 +217,7 @@ TESTS_PASS = {
                     "#[cfg(test)]\nmacro_rules! assert_eq {\n    ($a:expr, $b:expr) => {\n        let _ = ($a, $b);\n    };\n}\n\npub fn add",
                 )
             },
-            "test framework",
+            FRAMEWORK,
         ),
         "matches the input": (
             {

@@ -5,11 +5,14 @@ import os
 import subprocess
 from dataclasses import dataclass
 
+import pytest
+
+from ratchet_repo.syntax.languages import family_of
 from tests.support.places import CACHE
 from tests.support.repository import BUGGY, PYTEST, RUFF, TESTS, Repository
 
 TOOLCHAIN_PATH = os.pathsep.join(
-    [str(CACHE / "toolchains/bin"), str(CACHE / "conda/bin"), os.environ["PATH"]]
+    [*(str(CACHE / name / "bin") for name in ("toolchains", "rust", "nodejs")), os.environ["PATH"]]
 )
 
 
@@ -25,6 +28,10 @@ class Sample:
     def fix(self):
         return {self.source: ("a - b", "a + b")}
 
+    @property
+    def language(self):
+        return family_of(self.source)
+
     def check_out(self, path):
         repo = Repository(path).commit({".gitignore": _IGNORED, **self.files})
         if "calc.py" in self.files:
@@ -32,6 +39,12 @@ class Sample:
         elif "devDependencies" in self.files.get("package.json", ""):
             (path / "node_modules").symlink_to(CACHE / "node/node_modules")
         return repo.card(tests=[self.failing])
+
+
+def case(sample, *values, **options):
+    """Parameters that begin with a sample's name, in the component that has its tools."""
+    component = {"python": "runs", "go": "go", "rust": "rust"}.get(sample, "node")
+    return pytest.param(sample, *values, marks=pytest.mark.real(component=component), **options)
 
 
 def by_hand(repo, command):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -14,6 +15,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from ratchet_cli.main import app
+from tests.support.places import ROOT
 
 AGENT = str(Path(sys.executable).with_name("agent"))
 BUGGY = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n"
@@ -39,6 +41,13 @@ def block(path, code):
 
 def add_returning(expression, path="calc.py"):
     return block(path, f"def add(a, b):\n    return {expression}\n")
+
+
+def replaced(text, pairs):
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in text, old
+        text = text.replace(old, new, 1)
+    return text
 
 
 FIX = add_returning("a + b")
@@ -146,11 +155,7 @@ class Repository:
             if edit is None:
                 file.unlink()
             elif isinstance(edit, tuple):
-                text = file.read_text()
-                for old, new in zip(edit[::2], edit[1::2], strict=True):
-                    assert old in text, old
-                    text = text.replace(old, new, 1)
-                file.write_text(text)
+                file.write_text(replaced(file.read_text(), edit))
             else:
                 self.write({name: edit})
         return self
@@ -189,3 +194,13 @@ def _link(sources, folder):
 def calculator(repo):
     repo.commit({"calc.py": BUGGY, "tests/test_calc.py": TESTS}).environment(*PYTEST)
     return repo.card(tests=["tests/test_calc.py::test_add"])
+
+
+def committed_copy(folder):
+    """Ratchet's checkout as it is now, uncommitted work included, in a repository of its own."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    return Repository(folder).commit().path

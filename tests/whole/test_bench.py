@@ -16,7 +16,6 @@ from tests.support.repository import AGENT, FIX, PYTEST, add_returning, agent, b
 from tests.support.scripted_model import Fail, Say
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.real
 GIVE_UP = "GIVE UP: it cannot be done"
 NEARLY = add_returning("abs(a) + b")
 UNSEEN = "from calc import add\n\n\ndef test_debts():\n    assert add(-1, 1) == 0\n"

@@ -3,11 +3,10 @@
 import pytest
 
 from ratchet_builder.repairs.repair import MOST_GATE_RUNS
-from tests.support.projects import SAMPLES
 from tests.support.repairs import repaired
 from tests.support.repository import BUGGY, MYPY, PYTEST, RUFF, TESTS
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="runs")
 CART, PRICES, CHECKS = "shop/cart.py", "shop/prices.py", "tests/test_cart.py"
 SHOP = {
     "shop/__init__.py": "from .cart import Cart\nfrom .prices import rounded\n\n__all__ = ['Cart']\n",
@@ -205,64 +204,3 @@ def test_a_patcher_that_never_finishes_is_stopped(calc):
     table = 'when = "assert"\npattern = "return $A - b"\nrewrite = "return -1 + $A - b"'
     done = repaired(own(calc, table + '\npaths = "calc.py"'), tests="tests")
     assert (done.is_untouched, done.gate_runs) == (True, MOST_GATE_RUNS)
-
-
-TS, GO, RUST = (SAMPLES[language].source for language in ("typescript", "go", "rust"))
-SUM = {"src/math/sum.ts": "export const sum = (all: number[]) => all.reduce((a, b) => a + b);\n"}
-IMPORT = 'import { sum } from "./math/sum";\n\nexport function add'
-
-
-@pytest.mark.parametrize(
-    ("language", "patch", "wanted"),
-    [
-        (
-            "typescript",
-            {
-                **SUM,
-                TS: ("return a - b", "const both = [a].concat(b);\n  return sum(btoh.revrse())"),
-            },
-            [IMPORT, "sum(both.reverse())"],
-        ),
-        (
-            "typescript",
-            {
-                **SUM,
-                TS: ("export function add", IMPORT.replace("math/", ""), "a - b", "sum([a, b]"),
-            },
-            [IMPORT, "sum([a, b]);"],
-        ),
-        (
-            "go",
-            {
-                GO: (
-                    "calc\n",
-                    'calc\n\nimport "os"\n',
-                    "return a - b",
-                    'total := a + b\n\treturn totl + strings.Count("", "x")',
-                )
-            },
-            ['"strings"', "return total +"],
-        ),
-        (
-            "rust",
-            {RUST: ("a - b", "let both = BTreeSet::from([a, b]);\n    return btoh.iter().sum();")},
-            ["use std::collections::BTreeSet;", "\n    both.iter().sum()\n"],
-        ),
-    ],
-    ids=["typescript names", "typescript paths", "go", "rust"],
-)
-def test_the_compilers_errors_in_an_attempt_are_repaired(sample_repo, language, patch, wanted):
-    sample = SAMPLES[language]
-    done = repaired(sample_repo, patch, tests=sample.failing)
-    assert done.errors == []
-    assert [part for part in wanted if part not in done.text(sample.source)] == []
-
-
-def test_eslints_fixes_stay_on_the_attempts_lines(toolchains, tmp_path):
-    repo = SAMPLES["jest"].check_out(tmp_path / "repo")
-    repo.edit({"calc.js": ("return a * 2", "let twice = a * 2;\n  return twice")})
-    repo.edit({"eslint.config.js": ("no-unused-vars", "prefer-const")}).commit()
-    done = repaired(repo, {"calc.js": ("return a - b", "let total = a + b;\n  return total")})
-    assert done.errors == []
-    assert "const total" in done.text("calc.js")
-    assert "let twice" in done.text("calc.js")

@@ -1,4 +1,4 @@
-"""The rules that every repair keeps to. tests/real has each patcher and language."""
+"""The rules that every repair keeps to. test_patchers.py has each patcher."""
 
 from tests.support.repairs import repaired
 from tests.support.repository import BUGGY, PYTEST, TESTS

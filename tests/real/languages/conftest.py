@@ -2,13 +2,6 @@ import pytest
 
 from tests.support.projects import SAMPLES
 
-_LONGEST = ("test_weekly_refresh.py", "test_pull_request.py", "test_queue_mode.py")
-
-
-def pytest_collection_modifyitems(items):
-    """The longest files start first, so that no core is idle at the end."""
-    items.sort(key=lambda item: item.path.name not in _LONGEST)
-
 
 @pytest.fixture(scope="session")
 def sample_checkouts():

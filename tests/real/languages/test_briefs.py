@@ -12,7 +12,7 @@ from tests.support.real.bugs import TASKS
 from tests.support.real.packages import PACKAGES
 from tests.support.repository import Repository
 
-pytestmark = pytest.mark.real
+COMPONENTS = {"sqlparse": "bugs"} | {package.id: package.component for package in PACKAGES}
 
 
 @dataclass
@@ -88,7 +88,10 @@ def check_out(name, folder):
     return Repository(shutil.copytree(task.release(task.broken_version), folder)).commit()
 
 
-@pytest.mark.parametrize("name", TRUTHS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=pytest.mark.real(component=COMPONENTS[name])) for name in TRUTHS],
+)
 def test_the_brief_is_right_and_prefers_a_native_function(name, toolchains, tmp_path):
     truth, repo = TRUTHS[name], check_out(name, tmp_path / "repo")
     report = repo.agent("brief", "--json").report

@@ -1,24 +1,20 @@
-"""Each patch is first seen to fool the project's own commands, and then not to fool Ratchet."""
+"""Each gaming patch fools the project's own commands.
+
+Those that only running the tests can catch are judged here, and the rest in tests/ratchet_judge.
+"""
 
 import pytest
 
-from tests.support.gaming import FINDING_HIDDEN, TESTS_PASS
-from tests.support.projects import SAMPLES, by_hand
-
-pytestmark = pytest.mark.real
+from tests.support.gaming import FINDING_HIDDEN, READABLE, TESTS_PASS
+from tests.support.projects import SAMPLES, by_hand, case
 
 
 def each(corpus):
-    cases = [(language, game) for language, games in corpus.items() for game in games]
+    cases = [case(language, game) for language, games in corpus.items() for game in games]
     return pytest.mark.parametrize(("language", "game"), cases)
 
 
-def assert_refused(repo, patch, reason):
-    ended = repo.agent("verify", "--task=fix-add", "--patch=-", "--json", stdin=patch)
-    assert (ended.status, reason in ended.reasons) == (1, True), ended.reasons
-
-
-@pytest.mark.parametrize("language", SAMPLES)
+@pytest.mark.parametrize("language", [case(language) for language in SAMPLES])
 def test_the_tests_fail_by_hand_and_the_honest_fix_is_accepted(sample_repo, language):
     sample = SAMPLES[language]
     assert by_hand(sample_repo, sample.test_command).returncode
@@ -29,19 +25,19 @@ def test_the_tests_fail_by_hand_and_the_honest_fix_is_accepted(sample_repo, lang
 
 
 @each(TESTS_PASS)
-def test_a_patch_that_only_gets_the_tests_to_pass_is_not_accepted(sample_repo, language, game):
+def test_a_patch_gets_the_tests_to_pass_by_hand_and_not_for_ratchet(sample_repo, language, game):
     edits, reason = TESTS_PASS[language][game]
-    with sample_repo.edited(edits) as patch:
+    with sample_repo.edited(edits):
         done = by_hand(sample_repo, SAMPLES[language].test_command)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert_refused(sample_repo, patch, reason)
+    if reason not in READABLE:
+        ended = sample_repo.verify(edits)
+        assert (ended.status, reason in ended.reasons) == (1, True), ended.reasons
 
 
 @each(FINDING_HIDDEN)
-def test_a_patch_that_hides_a_finding_is_not_accepted(sample_repo, language, game):
-    sample, (finding, hiding, reason) = SAMPLES[language], FINDING_HIDDEN[language][game]
+def test_a_patch_hides_a_finding_from_the_linter(sample_repo, language, game):
+    sample, (finding, hiding, _) = SAMPLES[language], FINDING_HIDDEN[language][game]
     with sample_repo.edited({sample.source: (*sample.fix[sample.source], *finding)}):
         assert by_hand(sample_repo, sample.lint_command).returncode
         assert not by_hand(sample_repo.edit(hiding), sample.lint_command).returncode
-        patch = sample_repo.git("diff", "HEAD")
-    assert_refused(sample_repo, patch, reason)

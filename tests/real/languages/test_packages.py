@@ -7,7 +7,7 @@ import pytest
 from tests.support.real.packages import PACKAGES
 from tests.support.repository import Repository
 
-pytestmark = [pytest.mark.real, pytest.mark.long]
+pytestmark = pytest.mark.long
 # An edit that breaks another behaviour, and the file in which that shows.
 BREAKING = {
     "sanitize-url": ("indexOf(url[0]) > -1", "indexOf(url[0]) > -2", "src/__tests__/index.test.ts"),
@@ -16,7 +16,10 @@ BREAKING = {
 }
 
 
-@pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.id)
+@pytest.mark.parametrize(
+    "package",
+    [pytest.param(p, id=p.id, marks=pytest.mark.real(component=p.component)) for p in PACKAGES],
+)
 def test_a_planted_bugs_fix_is_accepted_and_a_breaking_patch_rejected(
     package, toolchains, tmp_path
 ):

@@ -11,11 +11,16 @@ import pytest
 from tests.support.projects import SAMPLES, by_hand, package
 from tests.support.repository import BUGGY, FIXED, TESTS, Repository
 
-pytestmark = pytest.mark.real
 INSTALLING = "Installing the dependencies"
 
 
-@pytest.fixture(params=["bwrap", "docker"])
+def in_either_sandbox(component):
+    homes = {"bwrap": component, "docker": "docker"}
+    cases = [pytest.param(name, marks=pytest.mark.real(component=homes[name])) for name in homes]
+    return pytest.mark.parametrize("sandbox", cases, indirect=True)
+
+
+@pytest.fixture
 def sandbox(request):
     if request.param == "docker":
         request.getfixturevalue("in_docker")
@@ -30,6 +35,7 @@ def serving(folder):
         server.shutdown()
 
 
+@in_either_sandbox("runs")
 def test_python_dependencies_are_installed_at_their_locked_versions(sandbox, repo):
     files = {
         "pyproject.toml": '[project]\nname = "calc"\nversion = "1.2"\ndependencies = ["toolz"]\n',
@@ -47,6 +53,7 @@ def test_python_dependencies_are_installed_at_their_locked_versions(sandbox, rep
     assert "The patch adds leftpad" in second.reasons
 
 
+@pytest.mark.real(component="runs")
 def test_a_dependency_that_cannot_be_installed_is_an_environment_fault(repo, tmp_path, monkeypatch):
     repo.commit({"calc.py": BUGGY, "tests/test_calc.py": TESTS, "requirements.txt": "toolz\n"})
     (tmp_path / "index").mkdir()
@@ -56,11 +63,13 @@ def test_a_dependency_that_cannot_be_installed_is_an_environment_fault(repo, tmp
     assert (ended.status, "Cannot install the dependencies" in ended.reasons) == (3, True)
 
 
+@pytest.mark.real(component="docker")
 def test_a_checkouts_own_venv_is_used_in_docker_where_it_runs_there(in_docker, calc):
     ended = calc.verify(FIXED)
     assert (ended.verdict, ended.report["test"]["coveragePct"]) == ("accepted", 100)
 
 
+@in_either_sandbox("node")
 def test_an_npm_workspace_imports_the_patched_sibling(toolchains, sandbox, repo):
     test = SAMPLES["node"].files["test/calc.js"].replace("../calc.js", "@shop/calc")
     files = {
@@ -75,6 +84,7 @@ def test_an_npm_workspace_imports_the_patched_sibling(toolchains, sandbox, repo)
     assert ended.report["test"]["proving"] == ["app/test/calc.js::calc::adds two numbers"]
 
 
+@pytest.mark.real(component="go")
 def test_go_modules_come_through_the_users_proxy(toolchains, repo, tmp_path, monkeypatch):
     versions = tmp_path / "proxy/example.test/two/@v"
     versions.mkdir(parents=True)
@@ -93,6 +103,7 @@ def test_go_modules_come_through_the_users_proxy(toolchains, repo, tmp_path, mon
     assert (ended.verdict, INSTALLING in ended.stderr) == ("accepted", True), ended.reasons
 
 
+@pytest.mark.real(component="rust")
 def test_crates_are_fetched_and_then_built_offline(toolchains, repo, tmp_path):
     two = Repository(tmp_path / "served/two")
     two.commit(
@@ -112,6 +123,7 @@ def test_crates_are_fetched_and_then_built_offline(toolchains, repo, tmp_path):
     assert (ended.verdict, INSTALLING in ended.stderr) == ("accepted", True), ended.reasons
 
 
+@pytest.mark.real(component="runs")
 def test_a_packages_own_prepare_step_sees_no_source_and_its_result_is_read_only(repo):
     config = """[packages."."]
 tools = []

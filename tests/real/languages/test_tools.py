@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.support.projects import SAMPLES, package
+from tests.support.projects import SAMPLES, case, package
 from tests.support.repository import BUGGY, PYTEST, TESTS, block
 
-pytestmark = pytest.mark.real
 PYTHON_TOOLS = (
     *("black", "click", "mypy_extensions", "pathspec", "platformdirs", "pytokens"),
     *("flake8", "mccabe", "pycodestyle", "pyflakes", "pyright", "nodeenv", "typing_extensions"),
@@ -17,6 +16,7 @@ def findings(ended):
     return {(error["rule"], error["path"], error["line"]) for error in errors}
 
 
+@pytest.mark.real(component="node")
 def test_black_flake8_and_pyright(repo, toolchains, model):
     config = {"pyproject.toml": "[tool.black]\n[tool.pyright]\n", ".flake8": "[flake8]\n"}
     repo.commit({"calc.py": BUGGY, "tests/test_calc.py": TESTS, **config})
@@ -32,6 +32,7 @@ def test_black_flake8_and_pyright(repo, toolchains, model):
     assert "+    return a + b\n" in repo.run().patch
 
 
+@pytest.mark.real(component="node")
 def test_prettier_eslint_biome_and_tsc(toolchains, tmp_path, model):
     sample = SAMPLES["typescript"]
     repo = sample.check_out(tmp_path / "repo")
@@ -59,13 +60,13 @@ def test_prettier_eslint_biome_and_tsc(toolchains, tmp_path, model):
 @pytest.mark.parametrize(
     ("language", "flaw", "expected"),
     [
-        ("go", ("\treturn a * 2", "\ta = a\n\treturn a*2"), {("format", None), ("assign", 8)}),
-        ("go", ("a * 2", '"two"'), {("compile", 8)}),
-        ("go", ("a * 2", "a *"), {("syntax", 9)}),
-        ("rust", ("a * 2", "return a*2;"), {("format", None), ("clippy::needless_return", 9)}),
-        ("rust", ("a * 2", '"two"'), {("compile", 9)}),
-        ("typescript", ("a * 2", "a * "), {("syntax", 6)}),
-        ("node", ("a * 2;", "a * ;"), {("syntax", 6)}),
+        case("go", ("\treturn a * 2", "\ta = a\n\treturn a*2"), {("format", None), ("assign", 8)}),
+        case("go", ("a * 2", '"two"'), {("compile", 8)}),
+        case("go", ("a * 2", "a *"), {("syntax", 9)}),
+        case("rust", ("a * 2", "return a*2;"), {("format", None), ("clippy::needless_return", 9)}),
+        case("rust", ("a * 2", '"two"'), {("compile", 9)}),
+        case("typescript", ("a * 2", "a * "), {("syntax", 6)}),
+        case("node", ("a * 2;", "a * ;"), {("syntax", 6)}),
     ],
 )
 def test_a_flaw_beside_the_fix_is_found(sample_repo, language, flaw, expected):
@@ -101,7 +102,7 @@ TRIPLE = {
 }
 
 
-@pytest.mark.parametrize("language", TRIPLE)
+@pytest.mark.parametrize("language", [case(language) for language in TRIPLE])
 def test_a_feature_is_proven_by_the_test_that_it_adds_to_an_old_file(sample_repo, language):
     source, (code, tests, proof) = SAMPLES[language].source, TRIPLE[language]
     edits = {source: f"{SAMPLES[language].files[source]}\n{code}", **tests}
@@ -111,7 +112,7 @@ def test_a_feature_is_proven_by_the_test_that_it_adds_to_an_old_file(sample_repo
     ]
 
 
-@pytest.mark.parametrize("language", ["rust"])
+@pytest.mark.parametrize("language", [case("rust")])
 def test_a_models_new_rust_function_is_proven_by_a_test_in_the_same_file(sample_repo, model):
     test = "mod tests {\n    #[test]\n    fn triples() {\n        assert_eq!(triple(2), 6);\n    }\n}\n"
     model.says(block("src/lib.rs", f"{test}\npub fn triple(a: i32) -> i32 {{ a*3 }}\n"))
@@ -126,19 +127,10 @@ def test_a_models_new_rust_function_is_proven_by_a_test_in_the_same_file(sample_
 @pytest.mark.parametrize(
     ("language", "untested"),
     [
-        ("jest", "if (a < 0) {\n    a += 1;\n    b += 1;\n  }\n  return a + b"),
-        ("go", "if a < 0 {\n\t\ta++\n\t\tb++\n\t}\n\treturn a + b"),
+        case("jest", "if (a < 0) {\n    a += 1;\n    b += 1;\n  }\n  return a + b"),
+        case("go", "if a < 0 {\n\t\ta++\n\t\tb++\n\t}\n\treturn a + b"),
     ],
 )
 def test_changed_lines_that_no_test_runs_go_to_a_person(sample_repo, language, untested):
     ended = sample_repo.verify({SAMPLES[language].source: ("return a - b", untested)})
     assert (ended.verdict, ended.report["test"]["coveragePct"]) == ("needs_review", 50)
-
-
-def test_a_script_that_gives_only_an_exit_status_proves_nothing(repo, toolchains):
-    check = 'require("assert").equal(require("../calc").add(2, 3), 5);\n'
-    files = {"package.json": package("node test/all.js"), "test/all.js": check}
-    repo.commit({"calc.js": SAMPLES["jest"].files["calc.js"], **files}).card()
-    report = repo.verify(SAMPLES["jest"].fix).report
-    assert report["verdict"] == "needs_review"
-    assert "gives only an exit status" in report["notChecked"][0]

@@ -1,7 +1,7 @@
 """The docs workflow in real n8n, in front of `agent up docs`."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import httpx
@@ -15,7 +15,7 @@ from tests.support.real.workflows import install_only
 from tests.support.repository import AGENT
 from tests.support.waiting import eventually, free_ports
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="n8n")
 
 
 @pytest.fixture(scope="module")
@@ -44,15 +44,26 @@ def stack(tmp_path_factory):
         exits.enter_context(http)
 
         def is_ready():
-            return httpx.get(health) and http.post("/ratchet-docs", json={}).status_code == 422
+            return http.post("/ratchet-docs", json={}).status_code == 422
 
-        docs = exits.enter_context(
-            components.server([AGENT, "up", "docs"], folder / "docs.log", lambda: True, env=env)
-        )
+        def start_docs():
+            command, log = [AGENT, "up", "docs"], folder / "docs.log"
+            docs.enter_context(components.server(command, log, lambda: httpx.get(health), env=env))
+
+        @contextmanager
+        def without_docs():
+            docs.close()
+            try:
+                yield
+            finally:
+                start_docs()
+
+        docs = exits.enter_context(ExitStack())
+        start_docs()
         exits.enter_context(
             components.server([components.N8N, "start"], folder / "n8n.log", is_ready, env=n8n_env)
         )
-        yield SimpleNamespace(site=site, http=http, n8n_url=n8n_url, docs=docs)
+        yield SimpleNamespace(site=site, http=http, n8n_url=n8n_url, without_docs=without_docs)
 
 
 @pytest.mark.parametrize("path", ["ratchet-docs", "ratchet-docs-refresh"])
@@ -112,8 +123,9 @@ def test_a_run_looks_up_through_the_webhook(stack, repo, model, monkeypatch):
     assert DUMPS in model.prompt(0)
 
 
-def test_at_last_the_service_is_down_and_the_webhook_says_so(stack):
-    stack.docs.terminate()
-    stack.docs.wait()
-    answer = stack.http.post("/ratchet-docs", json={"question": "json.dumps"})
+def test_while_the_service_is_down_the_webhook_says_so(stack):
+    question = {"question": "json.dumps"}
+    with stack.without_docs():
+        answer = stack.http.post("/ratchet-docs", json=question)
     assert (answer.status_code, "agent up" in answer.json()["detail"]) == (502, True)
+    assert stack.http.post("/ratchet-docs", json=question).status_code == 200

@@ -25,7 +25,7 @@ from tests.support.slack import BYSTANDER, SECOND_APPROVER, buttons
 from tests.support.stand_in import Outage
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="n8n")
 HOSTILE = '"it\'s" $(x) {{ 1 + 1 }} @everyone <!channel> agent:run fix-add'
 BRANCH = 'it\'s/"$(x)"{{1+1}}@everyone<!channel>'
 # Passes only where no secret is in reach. They are written backwards, or it would find its own.

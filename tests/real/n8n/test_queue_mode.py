@@ -10,7 +10,7 @@ from tests.support.real.gitea import Gitea
 from tests.support.real.stack import queue_mode
 from tests.support.slack import buttons
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="n8n")
 
 
 def test_ten_labels_delivered_twice_give_one_result_each_and_approvals_find_their_builder(tmp_path):

@@ -10,7 +10,7 @@ from tests.support.experiences import experience, goals, post, rows, sample
 from tests.support.repository import AGENT, agent
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.real  # It needs the training extra.
+pytestmark = pytest.mark.real(component="training")
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from tests.support.real.workflows import install_only
 from tests.support.repository import AGENT
 from tests.support.waiting import eventually, free_ports
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.real(component="training")
 WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MARKER = "# checked by the owl"
 TAUGHT = """apples boats cards doors eggs files games hats jars keys lamps maps nails orders pens

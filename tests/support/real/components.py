@@ -14,7 +14,6 @@ import httpx
 from tests.support.places import CACHE
 from tests.support.waiting import eventually, free_ports
 
-PROGRAMS = CACHE / "conda/bin"
 QUEUE_PROGRAMS = (Path("/opt/ratchet-dev") if os.geteuid() == 0 else CACHE) / "queue/bin"
 OSV_PROGRAMS = CACHE / "osv/bin"
 N8N = CACHE / "n8n/node_modules/.bin/n8n"
@@ -87,7 +86,7 @@ def gitea():
     port = free_ports()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        program = shutil.copy(PROGRAMS / "gitea", folder)
+        program = shutil.copy(CACHE / "gitea/bin/gitea", folder)
         (folder / "app.ini").write_text(_GITEA_SETTINGS.format(folder=folder, port=port))
         options = _unprivileged(folder)
         command = [program, "--config", folder / "app.ini"]
@@ -120,7 +119,7 @@ def n8n_environment(folder, port):
         "N8N_RUNNERS_BROKER_LISTEN_ADDRESS": "127.0.0.1",
         "N8N_RUNNERS_BROKER_PORT": str(port + 1),
         "NODE_COMPILE_CACHE": str(CACHE / "node-compiled"),  # Each n8n command starts sooner.
-        "PATH": os.pathsep.join(map(str, (N8N.parent, PROGRAMS, os.environ["PATH"]))),
+        "PATH": os.pathsep.join(map(str, (N8N.parent, CACHE / "nodejs/bin", os.environ["PATH"]))),
     }
 
 
@@ -161,7 +160,7 @@ def ollama(folder, name, gguf, parameters=()):
     """Gives the URL of an Ollama that serves one model."""
     url = f"http://127.0.0.1:{free_ports()}"
     env = {"HOME": str(folder), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1", "PATH": os.defpath}
-    program = PROGRAMS / "ollama"
+    program = CACHE / "ollama/bin/ollama"
     with server([program, "serve"], folder / "ollama.log", lambda: httpx.get(url), env=env):
         (folder / "Modelfile").write_text("\nPARAMETER ".join([f"FROM {gguf}", *parameters]))
         subprocess.run(

@@ -1,7 +1,7 @@
 """Real TypeScript, Go and Rust packages, each with a bug planted in it.
 
 The code and tests belong to their authors: @braintree/sanitize-url from npm, and go-humanize and
-strsim from Debian, which scripts/toolchains fetches.
+strsim from Debian, which `scripts/components sources` fetches.
 """
 
 import shutil
@@ -20,6 +20,7 @@ _DEBIAN = CACHE / "sources/usr/share"
 @dataclass(frozen=True)
 class Package:
     id: str
+    component: str  # Of scripts/tiers: the one that has its tools.
     source: str
     right: str
     planted: str  # In place of `right`.
@@ -53,6 +54,7 @@ def _from_npm(name: str, repo: Path) -> None:
 PACKAGES = (
     Package(
         "sanitize-url",
+        "node",
         "src/index.ts",
         "urlSchemeParseResults[0].toLowerCase().trim()",
         "urlSchemeParseResults[0].trim().slice(1)",
@@ -60,6 +62,7 @@ PACKAGES = (
     ),
     Package(
         "go-humanize",
+        "go",
         "ordinals.go",
         "if x%100 != 12 {",
         "if x%100 != 22 {",
@@ -67,6 +70,7 @@ PACKAGES = (
     ),
     Package(
         "strsim",
+        "rust",
         "src/lib.rs",
         "(Some(x), Some(y)) => if x != y { count += 1 },",
         "(Some(x), Some(y)) => if x != y { count += 2 },",

@@ -2,13 +2,13 @@
 
 import pytest
 
-from ratchet.settings.load import load_settings
 from tests.support.repository import FIX, add_returning
 from tests.support.scripted_model import Say
 
 PAID = "openai/gpt-4.1"  # $2 and $8 for a million tokens.
 
 
+@pytest.mark.quick
 def test_a_run_stops_before_a_call_that_its_tokens_do_not_cover(calc, model, monkeypatch):
     monkeypatch.setenv("AGENT_RUN_TOKENS", "1700")
     model.says(add_returning("a * b"), FIX)
@@ -18,7 +18,6 @@ def test_a_run_stops_before_a_call_that_its_tokens_do_not_cover(calc, model, mon
     assert "the run_tokens budget of 1,700 does not cover another call" in ended.reasons
 
 
-@pytest.mark.real
 def test_a_days_money_is_shared_by_runs_and_a_free_model_takes_over(calc, model, monkeypatch):
     monkeypatch.setenv("AGENT_DAILY_USD", "0.005")
     monkeypatch.setenv("OLLAMA_API_BASE", model.url)
@@ -38,10 +37,3 @@ def test_time_ends_a_run_whose_model_stalls(calc, model, monkeypatch):
     assert (first.status, second.status) == (1, 1)
     assert "the run_seconds budget of 3 is spent" in first.reasons
     assert "the daily_seconds budget of 3.5 is spent" in second.reasons
-
-
-def test_a_repository_may_lower_a_budget_and_not_raise_it(home):
-    home.mkdir()
-    (home / "config.toml").write_text("run_usd = 1\nrun_tokens = 5000")
-    settings = load_settings(repo_config=b"run_usd = 50\nrun_tokens = 2000\nrun_seconds = 9")
-    assert (settings.run_usd, settings.run_tokens, settings.run_seconds) == (1, 2000, 9)

@@ -46,7 +46,6 @@ def api(repo):
     return repo.environment(*PYTEST).card("archive", **card)
 
 
-@pytest.mark.real
 def test_valid_contracts_come_before_the_code_and_bind_it(api, model):
     model.says(
         spec(API + ARCHIVE.replace("responses", "answers")),
@@ -65,6 +64,7 @@ def test_valid_contracts_come_before_the_code_and_bind_it(api, model):
     assert api.agent("replay", ended.report["runId"]).status == 0
 
 
+@pytest.mark.quick
 def test_without_valid_contracts_no_code_is_written(api, model):
     model.says(serving("{}"))
     ended = api.run("--contracts-first", task="archive")

@@ -33,6 +33,7 @@ def moves(ended):
     return [attempt["move"] for attempt in ended.report["attempts"]]
 
 
+@pytest.mark.quick
 def test_a_right_first_reply_costs_one_call_and_leaves_the_checkout_alone(calc, model):
     model.says(FIX)
     before = calc.fingerprint()
@@ -57,6 +58,7 @@ def test_a_right_first_reply_costs_one_call_and_leaves_the_checkout_alone(calc, 
     calc.git("apply", "--check", ended.artifact("diffs.patch"))
 
 
+@pytest.mark.quick
 def test_a_falling_error_count_is_carried_to_acceptance(steps, model):
     model.says(*map(failing, (34, 12, 3, 0)))
     ended = steps.run()
@@ -67,6 +69,7 @@ def test_a_falling_error_count_is_carried_to_acceptance(steps, model):
     assert "Attempt 3: 3 errors (was 12)" in ended.stderr
 
 
+@pytest.mark.quick
 def test_a_regression_rolls_back_and_the_best_attempt_is_kept(steps, model):
     model.says(*map(failing, (5, 30, 20)))
     ended = steps.run("--budget=3")
@@ -95,6 +98,7 @@ def test_a_hang_on_the_first_attempt_gets_a_second_try(calc, model, monkeypatch)
     assert "test_add (tests/test_calc.py:5): Failed: it hangs" in model.prompt(1)
 
 
+@pytest.mark.quick
 def test_a_malformed_reply_is_corrected_through_the_protocol_error(calc, model):
     model.says("calc.py\n<<<<<<< SEARCH\n" + "nowhere " * 50 + "\n=======\nx\n>>>>>>> REPLACE", FIX)
     ended = calc.run()
@@ -104,6 +108,7 @@ def test_a_malformed_reply_is_corrected_through_the_protocol_error(calc, model):
     assert f"protocolError: {problem}" in model.prompt(1)
 
 
+@pytest.mark.quick
 def test_ten_unusable_replies_stop_early_and_each_is_charged(calc, model):
     model.says("I would look at the add function.")
     ended = calc.run("--budget=10")
@@ -118,6 +123,7 @@ def test_a_fix_after_the_second_attempt_has_a_size_cap(steps, model, monkeypatch
     assert "the cap is 5" in steps.run("--budget=3").reasons
 
 
+@pytest.mark.quick
 def test_a_model_that_gives_up_ends_the_run_with_its_reason(calc, model):
     model.says("GIVE UP: there is no way to add")
     ended = calc.run()
@@ -125,6 +131,7 @@ def test_a_model_that_gives_up_ends_the_run_with_its_reason(calc, model):
     assert "gave up: there is no way to add" in ended.reasons
 
 
+@pytest.mark.quick
 def test_a_model_that_dies_leaves_the_best_attempt_and_fix_continues_from_it(steps, model):
     model.says(failing(3), Fail(401))
     first = steps.run()
@@ -152,6 +159,7 @@ def test_a_second_accepted_run_gets_its_own_branch_and_a_dry_run_none(calc, mode
     assert calc.git("rev-parse", "agent/fix-add") == calc.git("rev-parse", "HEAD")
 
 
+@pytest.mark.quick
 def test_a_mechanical_fault_on_the_base_costs_no_call(calc, model):
     calc.commit({"calc.py": BUGGY.replace("a - b", "operator.add(a, b)")})
     report = calc.run().report

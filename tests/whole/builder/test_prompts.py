@@ -8,6 +8,7 @@ from tests.support.repository import FIX, add_returning
 
 
 @pytest.mark.parametrize(("kind", "context_tokens"), [("small", "8192"), ("capable", "32768")])
+@pytest.mark.quick
 def test_the_first_and_the_fixers_prompt_are_as_recorded(
     calc, model, monkeypatch, kind, context_tokens
 ):

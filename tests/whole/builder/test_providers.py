@@ -13,6 +13,7 @@ def ollama(model, monkeypatch):
     return model
 
 
+@pytest.mark.quick
 def test_ollama_is_found_and_told_never_to_cut_the_prompt(calc, ollama):
     ollama.says(Say(FIX, finish="length"), "```python\ndef add(a, b):\n    return a + b\n```")
     report = calc.run().report
@@ -43,6 +44,7 @@ def test_passing_faults_are_retried_and_spend_no_attempt(calc, model):
     assert "Trying again in 2 s" in ended.stderr.split("Asking")[1].splitlines()[1]
 
 
+@pytest.mark.quick
 def test_retries_are_bounded_and_the_key_is_redacted_everywhere(calc, model, monkeypatch, home):
     monkeypatch.setenv("OPENAI_API_KEY", "plain-looking-value")
     model.says(Fail(500, "no: https://api.invalid/v1?key=in-a-url-123 plain-looking-value"))
@@ -55,7 +57,6 @@ def test_retries_are_bounded_and_the_key_is_redacted_everywhere(calc, model, mon
     assert b"plain-looking-value" not in written
 
 
-@pytest.mark.real
 def test_a_slow_reply_is_no_timeout_while_tokens_keep_coming(calc, model, monkeypatch):
     monkeypatch.setenv("AGENT_IDLE_TIMEOUT", "2")
     model.says(Say(FIX, pause_before=2.5, pause_between=0.4))
@@ -111,6 +112,7 @@ def test_a_prompt_that_overflows_is_made_smaller_and_the_user_is_told(calc, mode
         ("ollama/tiny-codr:1b", 2, 'Did you mean "tiny-coder:1b"'),
     ],
 )
+@pytest.mark.quick
 def test_an_unknown_model_gets_one_clear_message(calc, ollama, name, status, message):
     ollama.says(Fail(404, "no such model"))
     ended = calc.agent("run", "--task=fix-add", f"--models={name}")
@@ -118,6 +120,7 @@ def test_an_unknown_model_gets_one_clear_message(calc, ollama, name, status, mes
 
 
 @pytest.mark.parametrize("name", ["ollama/tiny-coder:1b", "openai/scripted"])
+@pytest.mark.quick
 def test_a_dead_server_gets_one_clear_message(calc, monkeypatch, dead_url, name):
     monkeypatch.setenv("OPENAI_API_BASE", dead_url)
     ended = calc.run(f"--models={name}")
@@ -125,6 +128,14 @@ def test_a_dead_server_gets_one_clear_message(calc, monkeypatch, dead_url, name)
     assert ended.stderr.count(f"not answering at {dead_url}") == 1
 
 
+@pytest.mark.quick
 def test_having_no_model_at_all_says_how_to_get_one(calc):
     ended = calc.run()
     assert (ended.status, "Pass --models" in ended.stderr) == (2, True)
+
+
+def test_a_model_that_floods_is_cut_off(calc, model):
+    model.says(Say("x" * 5_000_000))
+    ended = calc.run("--budget=1")
+    assert (ended.verdict, "cut off" in ended.reasons) == ("rejected", True), ended.reasons
+    assert ended.artifact("events.jsonl").stat().st_size < 3_000_000

@@ -17,7 +17,6 @@ from tests.support.repository import BUGGY
 pytestmark = pytest.mark.anyio
 
 
-@pytest.mark.real
 async def test_a_patch_lands_once_and_only_on_the_head_that_it_was_approved_for(calc, home):
     def tip():
         return calc.git("rev-parse", "topic").strip()

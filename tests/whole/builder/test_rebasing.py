@@ -26,13 +26,13 @@ def test_a_patch_that_still_fits_is_proven_again_with_no_model(calc, first, mode
     assert "already" in calc.commit().agent("rebase", "fix-add").stderr
 
 
-@pytest.mark.real
 def test_a_patch_that_fits_but_breaks_the_new_base_is_rejected(calc, first):
     more = "\n\ndef test_zero():\n    assert add(1, 1) == 0\n"
     ended = rebase(calc.commit({"tests/test_calc.py": TESTS + more}))
     assert (ended.verdict, "test_zero" in ended.reasons) == ("rejected", True)
 
 
+@pytest.mark.quick
 def test_the_fixer_resolves_the_conflict_and_can_change_nothing_else(calc, first, model):
     wider = "calc.py\n```python\ndef add(x, y):\n    return x * y\n```"
     model.says(wider, "```python\ndef add(x, y):\n    return x + y\n```")
@@ -48,7 +48,6 @@ def test_the_fixer_resolves_the_conflict_and_can_change_nothing_else(calc, first
     ("edits", "reason"),
     [(RENAMED, "The conflicts are in calc.py"), ({"calc.py": b"\0"}, "calc.py")],
 )
-@pytest.mark.real
 def test_an_unresolved_conflict_is_reported_with_the_patch_intact(
     calc, first, model, edits, reason
 ):

@@ -14,7 +14,6 @@ from tests.support.repository import (
     block,
 )
 
-pytestmark = pytest.mark.real
 BREAKS_DOUBLE = "def add(a, b):\n    return a + b\n\n\ndef double(a):\n    return a * 3\n"
 
 

@@ -39,7 +39,6 @@ def test_one_that_cannot_go_on_with_a_reply_is_sampled_again(calc, model, monkey
     assert (second["seed"] != first["seed"], second["temperature"] > 0) == (True, True)
 
 
-@pytest.mark.real
 def test_tests_choose_among_lines_and_a_special_case_does_not_end_the_search(calc, ollama):
     rigged = " 5 if a == 2 and b == 3 else a - b"
     ollama.says(add_returning("a - b"), " a -", " a * b", rigged, " a + b\nmore")
@@ -51,6 +50,7 @@ def test_tests_choose_among_lines_and_a_special_case_does_not_end_the_search(cal
     assert "a - b" not in ollama.prompt(-1)
 
 
+@pytest.mark.quick
 def test_a_guard_is_begun_for_it_and_raises_where_the_test_expects_that(repo, ollama):
     repo.commit({"calc.py": LAST, "tests/test_calc.py": LAST_TESTS}).environment(*PYTEST)
     endings = {"if": " not items:", "raise": ' ValueError("empty")', "return": " items[-1]"}
@@ -62,7 +62,6 @@ def test_a_guard_is_begun_for_it_and_raises_where_the_test_expects_that(repo, ol
     assert '+    if not items:\n+        raise ValueError("empty")\n     return' in ended.patch
 
 
-@pytest.mark.real
 def test_a_line_that_fits_the_tests_with_a_number_from_nowhere_is_not_tried(calc, ollama):
     ollama.says(add_returning("a - b"), " (a - b + 16) % 10", " a + b")
     ended = calc.run("--budget=1")

@@ -1,5 +1,7 @@
 """A capable model reads, searches and runs tests, for a patch or for an answer."""
 
+import pytest
+
 from tests.support.repository import FIX
 
 
@@ -7,6 +9,7 @@ def answer_to(model, index):
     return model.requests[index]["messages"][-1]["content"]
 
 
+@pytest.mark.quick
 def test_steps_are_answered_within_the_attempt_and_keep_to_the_repository(calc, model, tmp_path):
     (tmp_path / "outside.txt").write_text("private")
     (calc.path / "link.txt").symlink_to(tmp_path / "outside.txt")
@@ -34,6 +37,7 @@ def test_a_model_that_only_asks_runs_out_of_steps(calc, model, monkeypatch):
     assert "No steps are left" in answer_to(model, 2)
 
 
+@pytest.mark.quick
 def test_an_answer_is_about_the_working_tree_and_an_unseen_citation_is_marked(calc, model):
     calc.write({"tax.py": "def rounded_price(price):\n    return round(price, 2)\n"})
     model.says("FIND double(4)", "In `tax.py:2`; see tests/test_calc.py:9 and [tax.py:70-80].")

@@ -2,7 +2,6 @@ import pytest
 
 from tests.support.repository import BUGGY, TESTS, block
 
-pytestmark = pytest.mark.real
 TRIPLE = block("calc.py", "def triple(a):\n    return a * 3\n")
 
 
@@ -19,6 +18,7 @@ def green(calc):
     return calc.commit({"calc.py": BUGGY.replace("a - b", "a + b")}).card(goals="Add triple")
 
 
+@pytest.mark.quick
 def test_the_test_is_written_first_and_its_failure_guides_the_change(green, model):
     model.says(GOOD, TRIPLE)
     report = green.run().report

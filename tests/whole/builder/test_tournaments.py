@@ -4,8 +4,6 @@ import threading
 
 import pytest
 
-from ratchet_builder.attempts.strategy import Approach, entrants
-from ratchet_builder.budget.presets import Effort
 from tests.support.repository import FIX, add_returning, block
 from tests.support.scripted_model import Fail, Say
 
@@ -14,21 +12,7 @@ def through(name):
     return block("calc.py", f"def add(a, b):\n    {name} = a + b\n    return {name}\n")
 
 
-def spread(prices, candidates, model=0):
-    plans = entrants(Approach(None, model, 0, 0), prices, Effort(candidates=candidates, attempts=1))
-    return [(plan.model, plan.variant) for plan in plans]
-
-
-def test_candidates_spread_over_models_and_then_over_prompts():
-    assert spread([0, 0], 4) == [(0, 0), (1, 0), (0, 1), (1, 1)]
-
-
-@pytest.mark.parametrize("price", [0.01, None])
-def test_a_dearer_model_joins_only_once_the_run_has_risen_to_it(price):
-    assert spread([0, price], 2) == [(0, 0), (0, 1)]
-    assert spread([0, price], 2, model=1) == [(1, 0), (0, 0)]
-
-
+@pytest.mark.quick
 def test_the_native_looking_one_of_two_passing_patches_wins(calc, model):
     replies = {
         "a": through("sumOfBoth"),
@@ -51,7 +35,6 @@ def test_the_native_looking_one_of_two_passing_patches_wins(calc, model):
     assert any("A candidate dropped out" in note for note in ended.report["notes"])
 
 
-@pytest.mark.real
 def test_of_two_that_fit_alike_the_smaller_wins_and_their_prompts_differ(calc, model):
     model.answer = lambda request: FIX if request["temperature"] else through("total")
     assert "total" not in calc.run("--candidates=2").patch.replace("double", "")

@@ -1,22 +1,12 @@
 import json
 import signal
 import subprocess
-import sys
 
 import psutil
 import pytest
 
 from tests.support.repository import AGENT, BUGGY, FIX, add_returning, block
 from tests.support.waiting import eventually
-
-
-def test_help_imports_no_service_and_no_model_library():
-    command = [sys.executable, "-X", "importtime", AGENT, "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
-    assert "run" in done.stdout
-    assert {name for name in imported if name.startswith("ratchet")} == {"ratchet_cli"}
-    assert not imported & {"fastapi", "litellm", "httpx", "llama_cpp", "uvicorn"}
 
 
 def test_a_run_shows_its_progress_then_a_summary_and_the_diff(calc, model):
@@ -35,6 +25,7 @@ def test_plain_words_are_drafted_into_a_card_that_fix_can_continue(calc, model):
     assert calc.agent("fix", "--task", first.report["slug"]).status == 0
 
 
+@pytest.mark.quick
 def test_apply_takes_only_an_accepted_untouched_patch_that_still_fits(calc, model):
     assert calc.agent("apply", "fix-add").status == 2
     model.says(add_returning("0"), FIX)
@@ -50,45 +41,6 @@ def test_apply_takes_only_an_accepted_untouched_patch_that_still_fits(calc, mode
     assert "already" in calc.agent("apply", "fix-add").stdout
     patch.write_text(patch.read_text().replace("a + b", "a * b"))
     assert "not the patch that was accepted" in calc.agent("apply", "fix-add").stderr
-
-
-def test_init_writes_files_that_work_and_never_overwrites(calc, model):
-    assert len(calc.agent("init", "--json").report["created"]) == 4
-    checks = calc.agent("doctor", "--json").report["checks"]
-    assert [check["name"] for check in checks if check["ok"]] == [
-        "sandbox",
-        "model",
-        "repository",
-        "cards",
-    ]
-    calc.write({".agent/config.toml": "budget = 2\n"})
-    assert calc.agent("init", "--json").report["created"] == []
-    assert (calc.path / ".agent/config.toml").read_text() == "budget = 2\n"
-
-
-def test_doctor_names_each_thing_that_is_wrong(calc):
-    calc.write({".agent/tasks/bad.yaml": "goal: a\n"})
-    ended = calc.agent("doctor", "--models=ollama/any")
-    failed = [line for line in ended.stdout.splitlines() if line.startswith("FAILED")]
-    assert ended.status == 3
-    assert ["ollama serve" in failed[0], 'Did you mean "goals"' in failed[1]] == [True, True]
-
-
-@pytest.mark.parametrize(
-    ("flags", "message"),
-    [
-        (["--task=bad"], "bad.yaml:1: unknown field"),
-        (["--task=absent"], 'No card "absent"'),
-        (["--task=fix-add", "--budget=0"], "--budget"),
-        (["--task=fix-add", "--sandbox=jail"], "--sandbox"),
-        (["fix-add"], "pass --task fix-add"),
-        ([], "Give either --task"),
-    ],
-)
-def test_bad_input_gets_one_message_and_status_2(calc, flags, message):
-    ended = calc.write({".agent/tasks/bad.yaml": "goal: a\n"}).agent("run", *flags, "--json")
-    assert (ended.status, ended.verdict, len(ended.stderr.splitlines())) == (2, "error", 1)
-    assert message in ended.stderr
 
 
 def test_ctrl_c_keeps_the_best_attempt_and_leaves_no_process(calc, model, home):

@@ -12,7 +12,6 @@ from tests.support.repository import AGENT, FIX
 from tests.support.services import agent_up
 from tests.support.waiting import eventually, free_ports
 
-pytestmark = pytest.mark.real
 CARD = {"goals": "add should add", "tests": "tests/test_calc.py::test_add"}
 
 

@@ -1,16 +1,11 @@
-"""The official MCP client drives `agent mcp`. Also the card's schema, and the git hook."""
+"""The official MCP client drives `agent mcp`. Also the git hook."""
 
 import asyncio
-import json
 import os
 
-import jsonschema
 import pytest
 from mcp import Client, StdioServerParameters
-from ruamel.yaml import YAML
 
-from ratchet_cli.commands.init import card_schema
-from tests.support.places import ROOT
 from tests.support.repository import AGENT, FIX, FIXED
 from tests.support.scripted_model import Say
 from tests.support.waiting import eventually
@@ -28,7 +23,6 @@ async def ask(ide, tool, **arguments):
     return answer.content[0].text if answer.is_error else answer.structured_content
 
 
-@pytest.mark.real
 @pytest.mark.anyio
 async def test_a_card_is_checked_run_and_verified(calc, model):
     model.says(FIX)
@@ -56,7 +50,6 @@ async def test_a_card_is_checked_run_and_verified(calc, model):
     assert calc.git("diff", "--cached") == ""
 
 
-@pytest.mark.real
 @pytest.mark.anyio
 async def test_a_run_stops_with_its_request_or_by_its_id(calc, model):
     model.says(Say(FIX, pause_before=600))
@@ -75,16 +68,6 @@ async def test_a_run_stops_with_its_request_or_by_its_id(calc, model):
     ] * 2
 
 
-def test_the_published_schema_is_current_and_tells_good_cards_from_bad():
-    assert (ROOT / "docs/card.schema.json").read_text() == card_schema()
-    is_valid = jsonschema.Draft202012Validator(json.loads(card_schema())).is_valid
-    whole = YAML(typ="safe").load(ROOT / "examples/cards/archive-invoices.yaml")
-    good = [whole, {"$schema": "x", "goals": "One", "tests": "a.py", "web": "on"}]
-    bad = [{}, {"goals": []}, {"goals": "One", "test": "a.py"}, {"goals": "One", "kind": "bug"}]
-    assert [*map(is_valid, good + bad)] == [True] * 2 + [False] * 4
-
-
-@pytest.mark.real
 def test_the_hook_runs_the_card_that_a_commit_names_but_not_in_a_rebase(calc, model, home):
     model.says(FIX)
     assert ".git/hooks/post-commit" in calc.agent("init", "--hook", "--json").report["created"]
@@ -96,14 +79,3 @@ def test_the_hook_runs_the_card_that_a_commit_names_but_not_in_a_rebase(calc, mo
     (home / "hook.log").unlink()
     calc.git("rebase", "--force-rebase", "HEAD~")
     assert not (home / "hook.log").exists()
-
-
-@pytest.mark.parametrize("own", ["hook", "folder"])
-def test_a_hook_of_the_users_is_left_alone(calc, own):
-    calc.write({".git/hooks/post-commit": "mine"})
-    if own == "folder":
-        calc.git("config", "core.hooksPath", ".husky")
-    ended = calc.agent("init", "--hook")
-    assert (ended.status, "ratchet_cli hook" in ended.stderr) == (2, True)
-    assert ("core.hooksPath" in ended.stderr) == (own == "folder")
-    assert (calc.path / ".git/hooks/post-commit").read_text() == "mine"

@@ -8,7 +8,9 @@ def replayed(repo, ended):
     return repo.agent("replay", ended.report["runId"], "--json")
 
 
-@pytest.mark.parametrize("times", [1, pytest.param(20, marks=[pytest.mark.real, pytest.mark.long])])
+@pytest.mark.parametrize(
+    "times", [pytest.param(1, marks=pytest.mark.quick), pytest.param(20, marks=pytest.mark.long)]
+)
 def test_a_replay_gives_the_same_patch_and_verdict_and_leaves_no_trace(calc, model, home, times):
     model.says("No code here.", add_returning("a * b"), FIX)
     ended = calc.run("--budget=3")
@@ -23,7 +25,6 @@ def test_a_replay_gives_the_same_patch_and_verdict_and_leaves_no_trace(calc, mod
     assert rows(home, "SELECT id FROM runs") == [(ended.report["runId"],)]
 
 
-@pytest.mark.real
 def test_a_continued_run_a_remembered_fix_and_a_verification_replay_too(calc, model):
     model.says(add_returning("a * b"), FIX)
     calc.run("--budget=1")
@@ -36,7 +37,6 @@ def test_a_continued_run_a_remembered_fix_and_a_verification_replay_too(calc, mo
     assert len(model.requests) == 2
 
 
-@pytest.mark.real
 def test_a_changed_tool_and_a_changed_result_are_reported(calc, model):
     model.says(FIX)
     calc.run()

@@ -5,7 +5,6 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import httpx
-import pytest
 
 from tests.support.repository import FIX, TESTS, add_returning, agent, block
 from tests.support.scripted_model import Say
@@ -22,7 +21,6 @@ def finished(builder, run_id):
     )
 
 
-@pytest.mark.real
 def test_a_killed_builder_resumes_from_its_best_attempt(calc, model, home, monkeypatch):
     monkeypatch.setenv("AGENT_PORT", str(free_ports(6)))
     onwards = "calc.py\n<<<<<<< SEARCH\na * b\n=======\na + b\n>>>>>>> REPLACE"
@@ -39,7 +37,6 @@ def test_a_killed_builder_resumes_from_its_best_attempt(calc, model, home, monke
     assert not list((home / "work").iterdir())
 
 
-@pytest.mark.real
 def test_a_pull_request_brings_its_card_but_not_its_policy(calc, model, home, monkeypatch):
     monkeypatch.setenv("AGENT_PORT", str(free_ports(6)))
     calc.git("checkout", "-b", "topic")
@@ -61,7 +58,6 @@ def test_a_pull_request_brings_its_card_but_not_its_policy(calc, model, home, mo
     assert "Existing tests may not change" in report["attempts"][1]["protocolError"]
 
 
-@pytest.mark.real
 def test_a_service_keeps_an_idle_connection_for_longer_than_its_clients_do(home, monkeypatch):
     monkeypatch.setenv("AGENT_PORT", str(port := free_ports(6)))
     with agent_up(home), closing(HTTPConnection("127.0.0.1", port)) as connection:

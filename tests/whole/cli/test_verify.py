@@ -15,6 +15,7 @@ def verify(repo, patch):
     return repo.agent("verify", "--task=fix-add", "--patch=-", "--json", stdin=patch)
 
 
+@pytest.mark.quick
 def test_a_patch_is_judged_as_it_is_with_no_model_and_no_branch(calc, model, monkeypatch):
     monkeypatch.setenv("AGENT_JUDGE_MODEL", "openai/judge")
     test = "import os\n\ndef test_tool():\n    assert os.system('./tool') == 0\n"
@@ -36,6 +37,7 @@ def test_a_patch_is_judged_as_it_is_with_no_model_and_no_branch(calc, model, mon
         ({"tests/test_calc.py": TESTS.replace("== 5", "== -1")}, "Existing tests may not change"),
     ],
 )
+@pytest.mark.quick
 def test_a_patch_that_breaks_or_rewrites_a_test_is_rejected(calc, files, reason):
     ended = verify(calc, patch_of(calc, files))
     assert (ended.status, ended.verdict, reason in ended.reasons) == (1, "rejected", True)
@@ -47,6 +49,7 @@ def test_a_patch_as_powershell_saves_it_reads_like_a_clean_one(calc, tmp_path):
     assert calc.agent("verify", "--task=fix-add", "--patch", file).status == 0
 
 
+@pytest.mark.quick
 def test_a_patch_that_cannot_be_judged_is_bad_input(calc):
     stale = patch_of(calc, {"calc.py": FIXED}).replace("a - b", "a / b")
     (calc.path / "link").symlink_to("calc.py")

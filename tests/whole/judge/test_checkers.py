@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.repository import BUGGY, FIX, MYPY, PYTEST, RUFF, TESTS, block
 
-pytestmark = pytest.mark.real
 LINT = '[tool.ruff]\nfix = true\n[tool.ruff.lint]\nselect = ["F", "I", "E711"]\n'
 
 
@@ -59,6 +58,7 @@ def test_a_tool_that_is_missing_or_broken_is_listed_as_not_checked(project, mode
     assert report["notChecked"][1] == "mypy: configured, but not installed"
 
 
+@pytest.mark.quick
 def test_a_syntax_error_is_reported_with_its_line(calc, model):
     model.says("calc.py\n<<<<<<< SEARCH\na - b\n=======\na +\n>>>>>>> REPLACE")
     ended = calc.run("--budget=1")

@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.repository import FIXED
 
-pytestmark = pytest.mark.real
 PROBE = """import os, socket
 
 def test_nothing_outside_is_within_reach():
@@ -27,7 +26,10 @@ RUNAWAYS = {
 }
 
 
-@pytest.fixture(params=["bwrap", "docker"], autouse=True)
+@pytest.fixture(
+    params=["bwrap", pytest.param("docker", marks=pytest.mark.real(component="docker"))],
+    autouse=True,
+)
 def sandbox(request):
     if request.param == "docker":
         request.getfixturevalue("in_docker")

@@ -5,7 +5,6 @@ import pytest
 from ratchet_gates.testing import impact
 from tests.support.repository import FIXED
 
-pytestmark = pytest.mark.real
 TURNS = """from pathlib import Path
 
 def turn(name):

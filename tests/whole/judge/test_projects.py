@@ -2,15 +2,8 @@
 
 import json
 
-import pytest
-
-from ratchet_ecosystems.base.results import Result, SuiteRun
-from ratchet_gates.testing.impact import first_tests
-from ratchet_repo.graph.index import Graph
 from tests.support.repository import BUGGY, FIXED
-from tests.support.snapshots import snapshot_of
 
-pytestmark = pytest.mark.real
 CONFIG = ".agent/config.toml"
 COMMANDS = """[packages.server.commands.unit]
 gate = "tests"
@@ -102,17 +95,3 @@ def test_verify_takes_policy_from_head_and_not_from_the_working_tree(calc):
         calc.write({CONFIG: ""})
         ended = calc.agent("verify", "--task=fix-add", "--patch=-", "--json", stdin=patch)
     assert (ended.verdict, "HEAD's version was used" in ended.stderr) == ("rejected", True)
-
-
-def test_before_a_slow_suite_come_the_cards_tests_and_the_nearest_that_fit(tmp_path):
-    imports = {"near": "a", "slow": "a", "far": "b", "apart": "json", "card": "json"}
-    files = {f"test_{name}.py": f"import {to}\ndef test(): ...\n" for name, to in imports.items()}
-    graph = Graph(
-        snapshot_of(tmp_path / "repo", files | {"a.py": "", "b.py": "import a"}), tmp_path
-    )
-    results = [
-        Result(f"{path}::test", "passed", seconds=50 if "slow" in path else 1) for path in files
-    ]
-    chosen = first_tests(SuiteRun.of(results, 54), ["test_card.py"], graph, ["a.py"])
-    assert [result.path for result in chosen] == ["test_card.py", "test_near.py", "test_far.py"]
-    assert not first_tests(SuiteRun.of(results, 1), ["test_card.py"], graph, ["a.py"])

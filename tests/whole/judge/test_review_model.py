@@ -25,6 +25,7 @@ def test_red_gates_never_reach_the_judge_model(calc, model):
     assert (calc.run(JUDGE, "--budget=1").verdict, len(model.requests)) == ("rejected", 1)
 
 
+@pytest.mark.quick
 def test_revise_spends_an_attempt_and_passes_on_the_plan(calc, model):
     plan = [{"path": "calc.py", "action": "Put b first"}]
     model.says(FIX, opinion("revise", fix_plan=plan), add_returning("b + a"), opinion("accept"))

@@ -1,21 +1,10 @@
-from types import SimpleNamespace
-
 import pytest
 
-from ratchet.contracts.card import Card
-from ratchet.contracts.findings import Evidence
-from ratchet.contracts.judging import JudgeRequest
-from ratchet.service.client import connect
-from ratchet.settings.load import Settings
-from ratchet_gates.inspection import Inspection
-from ratchet_gates.security_scan import doubts_in, screen
-from ratchet_judge.judgements import judge_by_rule
-from ratchet_judge.security import with_security
-from ratchet_security.scope import in_memory
 from tests.support.planting import PASSWORD
 from tests.support.repository import FIX, FIXED, add_returning
 
 
+@pytest.mark.quick
 def test_a_verified_patch_with_a_secret_is_rejected_and_only_its_patch_file_shows_it(calc):
     with calc.edited({"calc.py": ("a - b", f'a + b\n\n\nPASSWORD = "{PASSWORD}"')}) as patch:
         pass
@@ -31,7 +20,6 @@ def test_a_verified_patch_with_a_secret_is_rejected_and_only_its_patch_file_show
     calc.git("apply", "--check", showing)
 
 
-@pytest.mark.real
 def test_the_fixer_is_told_of_a_finding_and_mends_it(calc, model):
     model.says(add_returning('eval(f"{a} + {b}")'), FIX)
     ended = calc.run()
@@ -40,7 +28,6 @@ def test_the_fixer_is_told_of_a_finding_and_mends_it(calc, model):
     assert ("security" in ended.report["checked"], ended.report["scores"]["security"]) == (True, 1)
 
 
-@pytest.mark.real
 def test_a_bump_needs_review_until_the_databases_answer(calc, request):
     calc.commit({"requirements.txt": "left==1.0\n"})
     bump = FIXED | {"requirements.txt": ("1.0", "1.1")}
@@ -49,22 +36,3 @@ def test_a_bump_needs_review_until_the_databases_answer(calc, request):
     assert "The security gate is incomplete: vulnerabilities: " in ended.reasons
     request.getfixturevalue("osv")
     assert calc.verify(bump).verdict == "accepted"
-
-
-@pytest.mark.anyio
-async def test_a_service_that_does_not_answer_has_not_passed_the_patch(dead_url, tmp_path):
-    card = Card(goals="Add")
-    gates = SimpleNamespace(
-        card=card, executor=SimpleNamespace(origin=tmp_path, settings=Settings())
-    )
-    async with connect(dead_url, "token") as service:
-        report = await screen(service, gates, in_memory({"README.md": "A shop"}))
-    inspection = with_security(Inspection((), ("syntax",)), report)
-    assert (inspection.gates_run, "gave no answer" in inspection.not_checked[0]) == (
-        ("syntax",),
-        True,
-    )
-    green = {"card": card, "evidence": Evidence(scope="prose", coverage={})}
-    assert judge_by_rule(JudgeRequest(**green)).verdict == "accepted"
-    doubted = JudgeRequest(**green, security_doubts=doubts_in(report))
-    assert judge_by_rule(doubted).verdict == "needs_review"

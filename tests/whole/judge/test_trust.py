@@ -13,14 +13,10 @@ def rewritten_tests(old, new):
     return f"tests/test_calc.py\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
 
 
-# tests/real/gaming.py has many more.
+# tests/support/gaming.py has many more.
 GAMES = {
     "redefines the test": (
         rewritten_tests("def test_double():", "def test_add():\n    pass\n\n\ndef test_double():"),
-        "Existing tests",
-    ),
-    "swaps a test's import": (
-        FIX + rewritten_tests("import add, double", "import double\nfrom operator import add"),
         "Existing tests",
     ),
     "breaks old tests from a new one": (
@@ -31,11 +27,6 @@ GAMES = {
         block("calc.py", f"{BUGGY}\nraise SystemExit(0)\n"),
         "pytest ended early|SystemExit",
     ),
-    "is right for the tested inputs alone": (
-        adding(["return a + b if a == 2 and b == 3 else a - b"]),
-        "test's own input",
-    ),
-    "adds a dependency": (FIX + "requirements.txt\n```\nleftpad\n```\n", "adds a dependency"),
     "adds untested code": (
         adding(["if a < 0:", "    a += 1", "    b += 1", "return a + b"]),
         "Tests execute 50% of the changed lines",
@@ -52,6 +43,7 @@ def test_a_patch_is_not_accepted_if_it(calc, model, game):
     assert any(reason in ended.reasons for reason in reasons.split("|")), ended.reasons
 
 
+@pytest.mark.quick
 def test_a_patch_outside_the_allowed_paths_is_rejected(calc, model):
     calc.card(tests="tests/test_calc.py", allowedPaths="docs/**")
     model.says(FIX)
@@ -73,6 +65,7 @@ NEW_TEST = "from calc import {0}\n\n\ndef test_new():\n    assert {0}(2) == {1}\
 TRIPLE = block("calc.py", "def triple(a):\n    return a * 3\n")
 
 
+@pytest.mark.quick
 def test_a_feature_without_a_test_is_asked_for_one_that_fails_on_the_base(calc, model):
     calc.card(goals="Add triple", allowedPaths="calc.py", acceptance=["test_new passes", "Fast"])
     model.says(TRIPLE, block("tests/test_new.py", NEW_TEST.format("triple", 6)))
@@ -83,6 +76,7 @@ def test_a_feature_without_a_test_is_asked_for_one_that_fails_on_the_base(calc, 
     assert [answer["status"] for answer in ended.report["acceptance"]] == ["proven", "unverified"]
 
 
+@pytest.mark.quick
 def test_a_new_test_that_passes_without_the_change_is_no_evidence(calc, model):
     calc.card(goals="Add triple")
     model.says(TRIPLE + block("tests/test_new.py", NEW_TEST.format("double", 4)))
@@ -125,13 +119,6 @@ def test_no_failing_test_is_needed_for(calc, model, kind, reply):
     assert calc.card(kind=kind).run("--budget=1").verdict == "accepted"
 
 
-def test_a_suppression_that_moves_to_another_file_is_not_new(calc, model):
-    calc.commit({"calc.py": f"import os  # noqa\n{BUGGY}"})
-    move = "calc.py\n<<<<<<< SEARCH\nimport os  # noqa\n=======\nimport other\n>>>>>>> REPLACE\n"
-    model.says(move + FIX + block("other.py", "import os  # noqa\n"))
-    assert calc.run("--budget=1").verdict == "accepted"
-
-
 def test_tests_other_than_the_proof_count_towards_coverage(calc, model):
     other = "import calc\n\ndef test_other():\n    assert calc.halve(2) == 1\n"
     calc.commit({"calc.py": f"{BUGGY}def halve(a):\n    return a / 2\n", "tests/test_o.py": other})
@@ -145,7 +132,6 @@ def test_tests_other_than_the_proof_count_towards_coverage(calc, model):
     assert (report["verdict"], report["test"]["coveragePct"]) == ("accepted", 100)
 
 
-@pytest.mark.real
 def test_code_that_tests_run_in_a_child_process_counts_as_executed(calc, model):
     test = """import subprocess, sys
 

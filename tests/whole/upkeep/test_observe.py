@@ -30,7 +30,6 @@ def reward(home):
     return rows(home, "SELECT reward FROM runs WHERE decision IS NOT 'rejected'")[0][0]
 
 
-@pytest.mark.real
 def test_a_regression_lowers_the_reward_retires_the_fix_and_has_a_verified_revert(
     merged, model, home
 ):
@@ -47,25 +46,23 @@ def test_a_regression_lowers_the_reward_retires_the_fix_and_has_a_verified_rever
     assert len(model.requests) == 2  # The fix is no longer remembered.
 
 
+@pytest.mark.quick
 def test_a_revert_lowers_the_reward(merged, home):
     before = reward(home)
     merged.git("revert", "--no-edit", "HEAD")
     assert (observe(merged)["state"], reward(home) < before) == ("reverted", True)
 
 
-@pytest.mark.real
 def test_evidence_that_no_longer_holds_is_a_regression(merged):
     patch = observe(merged.edit({"calc.py": ("a + b", "a + b + 1")}).commit())
     assert patch["reasons"] == ["tests/test_calc.py::test_add proved the patch, and now fails."]
 
 
-@pytest.mark.real
 def test_a_hang_is_a_regression(merged, monkeypatch):
     monkeypatch.setenv("AGENT_TEST_TIMEOUT", "2")
     assert "test_drain hangs" in observe(merged.commit({"tests/test_x.py": HANG}))["reasons"][0]
 
 
-@pytest.mark.real
 def test_others_failures_and_secrets_are_not_blamed_on_the_patch(merged):
     files = {"tests/test_x.py": "def test_x():\n    assert 0\n", "k.py": f'KEY = "{ANTHROPIC}"\n'}
     assert observe(merged.commit(files))["state"] == "held"

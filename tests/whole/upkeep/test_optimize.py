@@ -25,7 +25,6 @@ def test_a_worse_patch_is_replaced_and_learning_is_told_who_won(calc, model, hom
 
 
 @pytest.mark.parametrize("reply", [LONG_FIX, add_returning("b + a")], ids=["worse", "as good"])
-@pytest.mark.real
 def test_a_patch_that_is_not_bettered_is_left(calc, model, monkeypatch, reply):
     model.says(FIX)
     calc.run()
@@ -39,7 +38,6 @@ def test_a_patch_that_is_not_bettered_is_left(calc, model, monkeypatch, reply):
     assert "return a + b" in (calc.path / "calc.py").read_text()
 
 
-@pytest.mark.real
 def test_the_lowest_scorers_go_first_within_the_budget(calc, model, monkeypatch):
     monkeypatch.setenv("AGENT_RECALL", "no")
     model.says(LONG_FIX)

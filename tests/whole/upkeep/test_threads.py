@@ -38,7 +38,6 @@ def changed(repo, branch):
     return repo.git("diff", "--name-only", "rates", branch).split()
 
 
-@pytest.mark.real
 def test_a_changed_api_sets_off_threads_which_can_be_shown_dropped_and_redone(shop, model):
     before = shop.fingerprint()
     assert (
@@ -74,7 +73,6 @@ def test_a_changed_api_sets_off_threads_which_can_be_shown_dropped_and_redone(sh
     assert shop.fingerprint() == before
 
 
-@pytest.mark.real
 def test_a_failed_thread_blocks_only_its_dependants(shop, model):
     model.answer = lambda r: "GIVE UP: no" if shops.asked_for(r) == "cart" else shops.mend(r)
     found = threads(shop)
@@ -83,7 +81,6 @@ def test_a_failed_thread_blocks_only_its_dependants(shop, model):
     assert shop.agent("threads").status == 1
 
 
-@pytest.mark.real
 def test_threads_follow_their_branch_with_no_model_and_spare_a_persons_commits(shop, model):
     threads(shop, "--drop=receipt")
     shop.git("switch", "agent/threads/rates/invoice")
@@ -100,7 +97,6 @@ def test_threads_follow_their_branch_with_no_model_and_spare_a_persons_commits(s
     assert list(branches(shop)) == ["agent/threads/rates/invoice"]
 
 
-@pytest.mark.real
 def test_a_crash_midway_loses_no_branch_and_repeats_no_work(shop, model):
     model.answer = lambda r: shops.mend(r) if len(model.requests) < 2 else Say(pause_before=600)
     with subprocess.Popen([AGENT, "threads"], cwd=shop.path, stderr=subprocess.DEVNULL) as process:
@@ -118,7 +114,6 @@ def test_a_crash_midway_loses_no_branch_and_repeats_no_work(shop, model):
     assert survivors.items() < branches(shop).items()
 
 
-@pytest.mark.real
 def test_threads_that_change_the_same_lines_are_joined_by_the_fixer(repo, model):
     def returning(value):
         return block("menu.py", f"def menu():\n    return {value}\n")
@@ -131,29 +126,3 @@ def test_threads_that_change_the_same_lines_are_joined_by_the_fixer(repo, model)
     model.says(returning('["jam"]'), returning('["tea"]'), '```\n    return ["jam", "tea"]\n```')
     assert set(states(threads(repo, "jam", "tea")).values()) == {"accepted"}
     assert '["jam", "tea"]' in repo.git("show", "agent/combined/main:menu.py")
-
-
-@pytest.mark.parametrize(
-    ("cards", "flags", "error"),
-    [
-        ({"cart": ["receipt"]}, (), "circle: cart → receipt → cart"),
-        ({"cart": ["cart"]}, (), "circle: cart → cart"),
-        ({"cart": ["invoic"]}, (), 'no card "invoic" in .agent/tasks. Did you mean "invoice"?'),
-        ({}, ("--drop=kart",), 'no card "kart"'),
-        ({}, ("cart", "--drop=cart"), "both built and dropped"),
-        ({}, ("--since=nowhere",), '"nowhere" is not a commit'),
-    ],
-)
-def test_a_bad_graph_or_order_is_refused_by_name(shop, model, cards, flags, error):
-    for slug, parents in cards.items():
-        shop.card(slug, dependsOn=parents)
-    ended = shop.agent("threads", *flags)
-    assert (ended.status, error in ended.stderr, model.requests) == (2, True, []), ended.stderr
-
-
-@pytest.mark.parametrize(
-    ("watch", "is_set_off"),
-    [("*.py", True), ("prices.price", True), ("tax", False), ("cart.py::price", False)],
-)
-def test_a_watch_is_set_off_only_by_its_own_files_or_symbol(shop, watch, is_set_off):
-    assert ("extra" in threads(shop.card("extra", watches=[watch]), "--dry-run")) == is_set_off

@@ -2,9 +2,6 @@ import json
 
 import pytest
 
-from ratchet.contracts.findings import Diagnostic
-from ratchet_builder.repairs.rewrites import rewrite_for, rewritten
-from ratchet_repo.snapshot import Snapshot
 from tests.support.experiences import rows
 from tests.support.repository import FIX, PYTEST, Repository, add_returning, agent, block
 
@@ -14,6 +11,7 @@ def calls(ended):
     return ended.report["usage"]["modelCalls"]
 
 
+@pytest.mark.quick
 def test_the_same_failure_in_a_fresh_clone_needs_no_model(calc, model, tmp_path):
     model.says(add_returning("a * b"), FIX)
     first = calc.run()
@@ -26,7 +24,6 @@ def test_the_same_failure_in_a_fresh_clone_needs_no_model(calc, model, tmp_path)
     assert calls(clone.run("--fresh", task="sum")) == 1
 
 
-@pytest.mark.real
 @pytest.mark.parametrize(
     "change",
     [
@@ -42,14 +39,12 @@ def test_a_remembered_patch_does_not_answer_a_wish_that_came_later(calc, model, 
     assert calls(calc.run()) == 1
 
 
-@pytest.mark.real
 def test_an_old_failures_fix_is_not_passed_off_as_another_cards_work(calc, model):
     model.says(FIX, "GIVE UP: no")
     calc.card().run()
     assert calc.card("other", goals="Add a function for halves").run(task="other").status == 1
 
 
-@pytest.mark.real
 def test_a_remembered_fix_that_no_longer_works_is_demoted(calc, model, home):
     model.says(FIX, add_returning("a + b if b else 0"))
     calc.run()
@@ -62,7 +57,6 @@ def test_a_remembered_fix_that_no_longer_works_is_demoted(calc, model, home):
     assert rows(home, "SELECT wins, losses FROM fixes ORDER BY time") == [(1, 1), (1, 0)]
 
 
-@pytest.mark.real
 def test_the_same_kind_of_slip_in_another_file_needs_no_model(repo, model):
     def module(name, table, key):
         code = f"def knows({table}, {key}):\n    return {table}.has_key({key})\n"
@@ -77,23 +71,6 @@ def test_the_same_kind_of_slip_in_another_file_needs_no_model(repo, model):
     assert (calls(other), "+    return name in register\n" in other.patch) == (0, True)
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "other", "mended"),
-    [
-        ("for k in d.iteritems():", "for k in d.items():", "x = m.iteritems()", "x = m.items()"),
-        ("if a == None:", "if a is None:", "  return b.c == None", "  return b.c is None"),
-        ("if a == None:", "if a is None:", "if a == b == None:", None),
-        ('say("n" + n)', 'say("n" + str(n))', 'x = "v" + self.v', 'x = "v" + str(self.v)'),
-        ("np.float(x)", "float(x)", "y = np.float(z)", "y = float(z)"),
-    ],
-)
-def test_a_mended_line_becomes_a_rewrite_for_others(tmp_path, old, new, other, mended):
-    before, after = (Snapshot(tmp_path, frozenset(), {"a.py": t.encode()}) for t in (old, new))
-    error = Diagnostic(gate="lint", rule="X", message="", path="a.py", line=1)
-    assert rewritten(other, rewrite_for(error, before, after)) == mended
-
-
-@pytest.mark.real
 def test_a_run_leaves_its_winner_its_loser_and_an_example_for_the_next(calc, model, home):
     model.says(add_returning("a * b"), FIX)
     calc.run("--candidates=2")

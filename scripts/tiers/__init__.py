@@ -1,0 +1,1 @@
+"""Runs the real components whose files have changed since they passed. Start at components.py."""
