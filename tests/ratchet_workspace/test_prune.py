@@ -41,7 +41,7 @@ def test_old_runs_caches_and_jobs_go_but_not_what_is_still_of_use(calc, home, tm
         prepared / "unused",
         folder(home / "cache/baselines/moved-away"),
     ]
-    with closing(sqlite3.connect(home / "builder.db", isolation_level=None)) as jobs:
+    with closing(sqlite3.connect(home / "verifications.db", isolation_level=None)) as jobs:
         for job_id, state in (("20200101-a", "done"), ("20200101-b", "queued")):
             values = job_id, state
             jobs.execute("INSERT INTO jobs VALUES (?, NULL, 1, ?, '{}', NULL, NULL, 0)", values)
