@@ -1,0 +1,3 @@
+name: 1.10
+goals: no
+web: on

@@ -1,0 +1,4 @@
+goals: [One, Two]
+non_goals: Three
+allowed_paths: src/**
+risks:

@@ -1,0 +1,2 @@
+<?xml version='1.0' encoding='UTF-8'?>
+<testsuites><testsuite name="ratchet" tests="2" errors="0" failures="0" skipped="0" time="0.0"><testcase name="test_add" classname="tests/test_calc.py" time="0.0"/><testcase name="test_double" classname="tests/test_calc.py" time="0.0"/></testsuite></testsuites>
