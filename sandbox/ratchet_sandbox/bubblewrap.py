@@ -25,6 +25,8 @@ _INSTALL = "Install it (`sudo apt install bubblewrap`, or your system's equivale
 
 
 class Bubblewrap:
+    """Namespaces of its own for each command, with only the lent files in view."""
+
     name = "bwrap"
     system = HOST
 

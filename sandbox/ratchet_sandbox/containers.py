@@ -31,6 +31,8 @@ _IMAGES_OWN = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib64")))
 
 
 class Docker:
+    """Runs each command in a container of the gate image."""
+
     name = "docker"
 
     def __init__(self, engine: Engine, image: str) -> None:

@@ -33,6 +33,8 @@ def as_fault(doing: str) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Engine:
+    """A connection to the engine, and how it names this process's files."""
+
     client: docker.DockerClient
     network: str  # For the steps that may use one.
     volumes: dict[Path, Path] | None  # If we are in one of its containers: our mounts' sources.

@@ -8,6 +8,8 @@ from ratchet_sandbox.protocol import Command
 
 
 class Mount(NamedTuple):
+    """A file or folder of this machine, and where the sandbox shows it."""
+
     target: Path
     source: Path | None  # None: an empty folder.
     is_writable: bool = False

@@ -12,6 +12,8 @@ Cap = Literal["time", "memory", "processes", "output"]
 
 @dataclass(frozen=True)
 class Limits:
+    """The caps on one command and its children."""
+
     seconds: float
     memory_mb: int = 4096
     processes: int = 256
@@ -44,6 +46,8 @@ class Tree:
 
 @dataclass(frozen=True)
 class Command:
+    """A program to run, with all that it may see and use."""
+
     argv: tuple[str, ...]
     tree: Tree
     limits: Limits
@@ -62,6 +66,8 @@ class Command:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a command ended, and what it printed."""
+
     status: int
     stdout: str
     stderr: str

@@ -8,6 +8,8 @@ from ratchet_sandbox.supervision import supervise
 
 
 class Unconfined:
+    """Runs commands directly on this machine."""
+
     name = "none"
     system = HOST
 

@@ -16,12 +16,16 @@ Files = Mapping[str, bytes]
 
 @dataclass(frozen=True)
 class Exam:
+    """The tests that grade a patch, with any that the model never sees."""
+
     tests: tuple[str, ...]  # They must pass, and no other test may begin to fail.
     hidden: Files = field(default_factory=dict)  # Laid over the patch. The run never has them.
 
 
 @dataclass(frozen=True)
 class Case:
+    """A repository and a card to run, and how to grade the result."""
+
     id: str
     repo: Path
     card: Card

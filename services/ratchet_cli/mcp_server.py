@@ -43,6 +43,8 @@ _LONGEST_DIFF = 30_000
 
 @dataclass(frozen=True)
 class Tools:
+    """Each public method is one MCP tool."""
+
     root: Path
     runs: JobClient[RunResult]
 

@@ -33,7 +33,7 @@ from ratchet_dispatch.triggers import intake, upkeep_results
 from ratchet_dispatch.triggers import upkeep as chores
 from ratchet_dispatch.triggers.slack_clicks import Click, objection, why_not_from_slack
 from ratchet_dispatch.triggers.webhooks import Reading, is_signed, read_delivery
-from ratchet_dispatch.workflow.leases import Desk, Step
+from ratchet_dispatch.workflow.leases import Leases, Step
 
 __all__ = ["SigningSecrets", "create_app", "silence_alert"]
 
@@ -43,6 +43,8 @@ _MOST_BATCHES = 32
 
 @dataclass(frozen=True)
 class SigningSecrets:
+    """What the forge and Slack sign their requests with."""
+
     forge: str = field(repr=False)
     slack: str = field(repr=False)
 
@@ -54,11 +56,15 @@ class Errand(Contract):
 
 
 class Receipt(Contract):
+    """The reply that n8n got to the step that it was lent."""
+
     lease: str | None = None
     reply: Reply | None = None
 
 
 class FailedCall(Contract):
+    """A call that n8n could not complete, and how often it has tried."""
+
     call: Call
     reply: Reply
     tries: Annotated[int, Field(ge=1)]
@@ -66,19 +72,21 @@ class FailedCall(Contract):
 
 
 class Retry(Contract):
+    """How long to wait before sending a call again. None: give up."""
+
     wait_seconds: float | None
 
 
-def _desk(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
+def _leases(request: Request) -> Leases:
+    leases: Leases = request.app.state.leases
+    return leases
 
 
 def _now(request: Request) -> float:
     return float(request.app.state.clock())
 
 
-DeskOf = Annotated[Desk, Depends(_desk)]
+LeasesOf = Annotated[Leases, Depends(_leases)]
 Now = Annotated[float, Depends(_now)]
 Sent = Annotated[str, Header()]
 
@@ -94,50 +102,50 @@ SignedBody = Annotated[bytes, Depends(_signed_body)]
 
 
 @router.post("/deliveries")
-async def deliver(body: SignedBody, desk: DeskOf, now: Now) -> Reading:
+async def deliver(body: SignedBody, leases: LeasesOf, now: Now) -> Reading:
     """Check the signature on a forge's raw webhook, and say whether to look for triggers."""
-    reading = read_delivery(body, desk.settings)
+    reading = read_delivery(body, leases.settings)
     if reading.ending:
-        async with desk.ledger.transaction():
-            for ticket in await desk.ledger.of_pull(reading.ending.pull):
-                await desk.file(ticket.but(ending=reading.ending), now)
+        async with leases.ledger.transaction():
+            for ticket in await leases.ledger.of_pull(reading.ending.pull):
+                await leases.file(ticket.but(ending=reading.ending), now)
     return reading
 
 
 @router.post("/polls")
-async def poll(state: intake.Polling, desk: DeskOf, now: Now) -> intake.Polling:
+async def poll(state: intake.Polling, leases: LeasesOf, now: Now) -> intake.Polling:
     """Find the open pull requests that have changed since they were last looked at."""
-    async with desk.ledger.transaction():
-        return await intake.poll(state, desk, now)
+    async with leases.ledger.transaction():
+        return await intake.poll(state, leases, now)
 
 
 @router.post("/inquiries")
-async def inquire(state: intake.Inquiring, desk: DeskOf, now: Now) -> intake.Inquiring:
+async def inquire(state: intake.Inquiring, leases: LeasesOf, now: Now) -> intake.Inquiring:
     """Give the next question about a pull request, or else file its new triggers."""
-    async with desk.ledger.transaction():
-        return await intake.inquire(state, desk, now)
+    async with leases.ledger.transaction():
+        return await intake.inquire(state, leases, now)
 
 
 @router.post("/steps")
-async def step(receipt: Receipt, desk: DeskOf, now: Now) -> Step:
+async def step(receipt: Receipt, leases: LeasesOf, now: Now) -> Step:
     """Record the reply to the last step, and lease the next one that is due."""
-    async with desk.ledger.transaction():
+    async with leases.ledger.transaction():
         if receipt.lease and receipt.reply:
-            await desk.record(receipt.lease, receipt.reply, now)
-        return await desk.next_step(now)
+            await leases.record(receipt.lease, receipt.reply, now)
+        return await leases.next_step(now)
 
 
 @router.post("/results", status_code=204)
-async def hear(job: dict[str, Any], desk: DeskOf, now: Now) -> None:
+async def hear(job: dict[str, Any], leases: LeasesOf, now: Now) -> None:
     """Record a finished run, push or security check."""
-    async with desk.ledger.transaction():
-        await desk.hear(job, now)
+    async with leases.ledger.transaction():
+        await leases.hear(job, now)
 
 
 @router.post("/clicks")
 async def decide(
     request: Request,
-    desk: DeskOf,
+    leases: LeasesOf,
     now: Now,
     x_slack_request_timestamp: Sent = "",
     x_slack_signature: Sent = "",
@@ -147,23 +155,23 @@ async def decide(
     if doubt := why_not_from_slack(body, x_slack_request_timestamp, x_slack_signature, secret, now):
         raise HTTPException(403, doubt)
     click = Click.of(body)
-    async with desk.ledger.transaction():
-        ticket = await desk.ledger.get(click.ticket_id)
-        if text := objection(click, ticket, desk.settings):
+    async with leases.ledger.transaction():
+        ticket = await leases.ledger.get(click.ticket_id)
+        if text := objection(click, ticket, leases.settings):
             whisper = {"channel": click.channel, "user": click.member, "text": escaped(text)}
-            return Errand(call=slack_call(desk.settings, "chat.postEphemeral", **whisper))
+            return Errand(call=slack_call(leases.settings, "chat.postEphemeral", **whisper))
         assert ticket
-        await desk.file(ticket.decided(click.choice, click.name, now), now)
+        await leases.file(ticket.decided(click.choice, click.name, now), now)
     return Errand()
 
 
 @router.post("/links")
-async def resolve(link: Link, desk: DeskOf, now: Now) -> Errand:
+async def resolve(link: Link, leases: LeasesOf, now: Now) -> Errand:
     """Check an artifact link, and say which builder has the file."""
-    if not desk.links.is_signed(link):
+    if not leases.links.is_signed(link):
         raise HTTPException(403, "This link is not valid.")
-    async with desk.ledger.transaction():
-        ticket = await desk.ledger.get(link.ticket)
+    async with leases.ledger.transaction():
+        ticket = await leases.ledger.get(link.ticket)
     if ticket is None or now > int(link.expires):
         raise HTTPException(410, "This link has expired. The builder still has the run's files.")
     url = f"{ticket.builder}/v1/runs/{ticket.run_id}/artifacts/{link.file}"
@@ -171,68 +179,68 @@ async def resolve(link: Link, desk: DeskOf, now: Now) -> Errand:
 
 
 @router.post("/retries")
-async def retry(failed: FailedCall, desk: DeskOf, now: Now) -> Retry:
+async def retry(failed: FailedCall, leases: LeasesOf, now: Now) -> Retry:
     """Say how long to wait before sending a failed request again, if at all."""
     pause = pause_before_retry(failed.call, failed.reply, failed.tries, now)
     if pause and failed.lease:
-        async with desk.ledger.transaction():
-            pause = pause if await desk.extend(failed.lease, pause, now) else None
+        async with leases.ledger.transaction():
+            pause = pause if await leases.extend(failed.lease, pause, now) else None
     return Retry(wait_seconds=pause)
 
 
 @router.post("/alerts")
-async def alert(mishap: Mishap, desk: DeskOf) -> Alert:
+async def alert(mishap: Mishap, leases: LeasesOf) -> Alert:
     """Word a failed execution for a person."""
-    return alert_for(mishap, desk.settings)
+    return alert_for(mishap, leases.settings)
 
 
 @router.post("/announcements")
-async def announce(text: Annotated[str, Body(embed=True)], desk: DeskOf) -> Errand:
+async def announce(text: Annotated[str, Body(embed=True)], leases: LeasesOf) -> Errand:
     """Word learning's news for Slack."""
-    return Errand(call=announcement(text, desk.settings))
+    return Errand(call=announcement(text, leases.settings))
 
 
 @router.post("/chores/optimizations")
-async def start_optimizing(desk: DeskOf, now: Now) -> chores.Errands:
+async def start_optimizing(leases: LeasesOf, now: Now) -> chores.Errands:
     """Say how to have each builder retry its low scorers."""
-    async with desk.ledger.transaction():
-        return await chores.optimizations(desk, now)
+    async with leases.ledger.transaction():
+        return await chores.optimizations(leases, now)
 
 
 @router.post("/chores/benches")
-async def start_canaries(desk: DeskOf, now: Now) -> chores.Errands:
+async def start_canaries(leases: LeasesOf, now: Now) -> chores.Errands:
     """Say how to have each builder run its baseline's tasks again."""
-    return chores.canaries(desk.settings, now)
+    return chores.canaries(leases.settings, now)
 
 
 @router.post("/chores/{chore}")
-async def start_on_push(chore: chores.OnPush, body: SignedBody, desk: DeskOf) -> chores.Errands:
+async def start_on_push(chore: chores.OnPush, body: SignedBody, leases: LeasesOf) -> chores.Errands:
     """Check the signature on a forge's raw push event, and say what it starts."""
-    return chores.on_push(chore, body, desk.settings)
+    return chores.on_push(chore, body, leases.settings)
 
 
 @router.post("/news/threads")
-async def tell_of_threads(job: Job[Threads], desk: DeskOf) -> chores.Errands:
-    async with desk.ledger.transaction():
-        return await upkeep_results.of_threads(job, desk)
+async def tell_of_threads(job: Job[Threads], leases: LeasesOf) -> chores.Errands:
+    async with leases.ledger.transaction():
+        return await upkeep_results.of_threads(job, leases)
 
 
 @router.post("/news/optimizations")
-async def tell_of_retries(job: Job[Optimization], desk: DeskOf, now: Now) -> chores.Errands:
-    async with desk.ledger.transaction():
-        return await upkeep_results.of_optimization(job, desk, now)
+async def tell_of_retries(job: Job[Optimization], leases: LeasesOf, now: Now) -> chores.Errands:
+    async with leases.ledger.transaction():
+        return await upkeep_results.of_optimization(job, leases, now)
 
 
 @router.post("/news/benches")
-async def tell_of_a_drop(job: Job[BenchResult], desk: DeskOf) -> chores.Errands:
-    async with desk.ledger.transaction():
-        return await upkeep_results.of_canaries(job, desk)
+async def tell_of_a_drop(job: Job[BenchResult], leases: LeasesOf) -> chores.Errands:
+    async with leases.ledger.transaction():
+        return await upkeep_results.of_canaries(job, leases)
 
 
 @router.post("/news/observations")
-async def tell_of_regressions(job: Job[Observation], desk: DeskOf) -> chores.Errands:
-    async with desk.ledger.transaction():
-        return await upkeep_results.of_observation(job, desk)
+async def tell_of_regressions(job: Job[Observation], leases: LeasesOf) -> chores.Errands:
+    async with leases.ledger.transaction():
+        return await upkeep_results.of_observation(job, leases)
 
 
 def create_app(
@@ -259,7 +267,7 @@ def create_app(
             open_database(hosting.home / "dispatch.db", MIGRATIONS) as database,
             batches.running(),
         ):
-            app.state.desk = Desk(Ledger(database), Links(settings, hosting.token))
+            app.state.leases = Leases(Ledger(database), Links(settings, hosting.token))
             yield
 
     app = create_service("dispatch", hosting.token, lifespan)

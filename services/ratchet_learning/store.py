@@ -110,6 +110,8 @@ MIGRATIONS: tuple[Migration, ...] = (
 
 
 class Store:
+    """The connection to the database."""
+
     def __init__(self, database: aiosqlite.Connection) -> None:
         self._db = database
         self._turn = asyncio.Lock()

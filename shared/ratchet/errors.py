@@ -13,6 +13,8 @@ Fault = Literal["input", "environment"]
 
 
 class RatchetError(Exception):
+    """A failure that Ratchet can explain."""
+
     fault: ClassVar[Fault]
 
 

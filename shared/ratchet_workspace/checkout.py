@@ -23,6 +23,8 @@ _NOT_FOR_TESTS |= {".next", ".turbo", ".gradle", ".eslintcache"}
 
 @dataclass(frozen=True)
 class Workspace:
+    """A commit's files, with a git repository of its own for making and applying patches."""
+
     commit: str
     base: Snapshot
     notes: tuple[str, ...]

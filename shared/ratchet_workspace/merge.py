@@ -25,6 +25,8 @@ class Unmergeable(Exception):
 
 @dataclass(frozen=True)
 class Clash:
+    """One conflict: each side's lines, and the agreed lines around them."""
+
     path: str
     above: str
     base: str
@@ -35,6 +37,8 @@ class Clash:
 
 @dataclass(frozen=True)
 class Merge:
+    """A patch on another base: what merged cleanly, and what did not."""
+
     clean: Snapshot
     files: Mapping[str, Sequence[str | Clash]]  # Each that conflicts, as agreed text and clashes.
 

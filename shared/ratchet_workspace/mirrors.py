@@ -21,6 +21,8 @@ from ratchet.text import decode_saved, digest
 
 @dataclass(frozen=True)
 class Place:
+    """A branch, in a checkout or a mirror."""
+
     git: Git
     branch: str
     head: str

@@ -28,6 +28,8 @@ class Mark:
 
 @dataclass(frozen=True)
 class Move:
+    """What the next attempt is to do, and why."""
+
     action: Action
     reason: str = ""
 

@@ -15,6 +15,8 @@ Preliminary = Literal["test", "contract"]
 
 @dataclass(frozen=True)
 class Approach:
+    """What one candidate builds on, and how it is asked for."""
+
     parent: Candidate
     model: int  # An index into the user's list, cheapest first.
     turn: int  # How often the course has changed; it moves attention to the next suspect.

@@ -24,6 +24,8 @@ _TOTALS = "SELECT total(tokens), total(usd), total(seconds) FROM spending WHERE"
 
 
 class Amount(NamedTuple):
+    """Tokens, money and time."""
+
     tokens: float = 0
     usd: float = 0  # Of the calls whose price is known.
     seconds: float = 0
@@ -31,6 +33,8 @@ class Amount(NamedTuple):
 
 @dataclass(frozen=True)
 class Spending:
+    """One run's entries in the machine's ledger."""
+
     database: aiosqlite.Connection
     run_id: str
 

@@ -1,4 +1,4 @@
-"""Holds a run to its budgets of tokens, money and time. The coder's calls all pass through here."""
+"""Holds a run to its budgets of tokens, money and time. Authors' calls all pass through here."""
 
 import asyncio
 import math
@@ -21,6 +21,8 @@ class BudgetExceeded(Exception):
 
 
 class Budget:
+    """A run's allowance. A call reserves the most that it can cost before it is made."""
+
     def __init__(
         self, spending: Spending, settings: Settings, bills: Callable[[], Iterable[Usage]]
     ) -> None:

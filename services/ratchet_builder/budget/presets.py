@@ -25,6 +25,8 @@ class Effort(BaseModel, frozen=True, extra="forbid"):
 
 
 class Preset(Effort, frozen=True):
+    """A mantra's effort, with its description and the words that choose it."""
+
     about: str
     words: str
 

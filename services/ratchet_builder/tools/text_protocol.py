@@ -30,6 +30,8 @@ _NO_MORE = "No steps are left. Give your final reply now."
 
 @dataclass(frozen=True)
 class Steps:
+    """The READ, FIND and TEST lines that a model may send, on one state."""
+
     state: Snapshot
     shown_lines: ShownLines
     progress: Progress

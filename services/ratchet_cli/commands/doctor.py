@@ -38,6 +38,8 @@ from ratchet_workspace.scratch import scratch_folder
 
 @dataclass(frozen=True)
 class Finding:
+    """Whether one thing that a run needs works."""
+
     name: str
     ok: bool
     detail: str

@@ -23,6 +23,8 @@ _SILENCE_NODE = "Say that dispatch is down"
 
 @dataclass(frozen=True)
 class Rendering:
+    """The files to import, and the revision by which a running n8n is recognised."""
+
     workflows: list[dict[str, Any]]
     credentials: list[dict[str, Any]]
     revision: str  # The polling workflow answers with it, which tells what a running n8n has.

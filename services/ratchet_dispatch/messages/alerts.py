@@ -23,6 +23,8 @@ class Mishap(Contract):
 
 
 class Alert(Contract):
+    """A failure's cause, and the calls that report it."""
+
     cause: str  # The workflow tells of each cause once a day.
     slack: Call | None = None
     issue: Call | None = None

@@ -22,6 +22,8 @@ class Link(Contract):
 
 @dataclass(frozen=True)
 class Links:
+    """Signs links, and checks them."""
+
     settings: Settings
     key: str
 

@@ -34,6 +34,8 @@ class Call(Contract):
 
 
 class Reply(Contract):
+    """What n8n heard back from one call."""
+
     status: int = 0  # 0: there was no answer, and `error` says why.
     headers: dict[str, Any] = Field(default_factory=dict)
     body: Any = None

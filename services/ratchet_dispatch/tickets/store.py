@@ -28,6 +28,8 @@ MIGRATIONS: tuple[Migration, ...] = (
 
 
 class Ledger:
+    """Reads and writes dispatch.db."""
+
     def __init__(self, database: aiosqlite.Connection) -> None:
         self._db = database
         self._turn = asyncio.Lock()

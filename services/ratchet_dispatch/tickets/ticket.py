@@ -22,6 +22,8 @@ _LONGEST_DIFF = 60_000  # No comment shows more, and the builder has it all.
 
 
 class Decision(Contract):
+    """What a person chose for a patch."""
+
     choice: Choice
     by: str
     time: float
@@ -30,6 +32,8 @@ class Decision(Contract):
 
 
 class Outcome(Contract):
+    """What came of a decision."""
+
     state: Literal["pushed", "fixing", "rejected", "stale", "failed"]
     detail: str = ""  # The commit that was pushed, or why none was.
 
@@ -46,6 +50,8 @@ class Lease(Contract):
 
 
 class Check(Contract):
+    """The security check of a pull request's commit."""
+
     round: int
     request: CheckRequest
     job_id: str | None = None
@@ -53,6 +59,8 @@ class Check(Contract):
 
 
 class Ticket(Contract):
+    """The state of one trigger. Its next step follows from these fields alone."""
+
     schema_version: int = 1
     id: str
     pull: Pull

@@ -6,7 +6,7 @@ from ratchet_dispatch.outbound.forge import Forge, Pull, understanding
 from ratchet_dispatch.triggers.pull_requests import NOT_A_FORGE, Inquiry
 from ratchet_dispatch.workflow import security_checks
 from ratchet_dispatch.workflow.admission import admit
-from ratchet_dispatch.workflow.leases import Desk
+from ratchet_dispatch.workflow.leases import Leases
 
 _MOST_PER_POLL = 20
 
@@ -30,29 +30,31 @@ class Polling(Contract):
     reply: Reply | None = None
 
 
-async def inquire(state: Inquiring, desk: Desk, now: float) -> Inquiring:
-    inquiry, ledger = state.inquiry, desk.ledger
+async def inquire(state: Inquiring, leases: Leases, now: float) -> Inquiring:
+    inquiry, ledger = state.inquiry, leases.ledger
     pull = inquiry.pull
     if reply := state.reply:
         subject = f"{pull.name} inquiry"
         if not inquiry.is_answered_by(reply):
             # Nothing is marked as seen, so the next poll asks again.
             doing = "read labels and commits" if inquiry.unread else "check a permission"
-            desk.troubles.note(subject, f"{doing} in {pull.repository}", reply, now)
+            leases.troubles.note(subject, f"{doing} in {pull.repository}", reply, now)
             return Inquiring(inquiry=inquiry)
         inquiry = inquiry.told(reply)
     new = [trigger for trigger in inquiry.triggers if not await ledger.has_seen(trigger.key)]
     inquiry = inquiry.model_copy(update={"triggers": tuple(new)})
-    if call := inquiry.question(desk.settings):
+    if call := inquiry.question(leases.settings):
         return Inquiring(inquiry=inquiry, call=call)
-    desk.troubles.clear(f"{pull.name} inquiry")
-    await _conclude(inquiry, desk, now)
+    leases.troubles.clear(f"{pull.name} inquiry")
+    await _conclude(inquiry, leases, now)
     return Inquiring(inquiry=inquiry)
 
 
-async def _conclude(inquiry: Inquiry, desk: Desk, now: float) -> None:
-    pull, ledger = inquiry.pull, desk.ledger
-    needs_check = security_checks.is_due(pull, await ledger.of_pull(pull.name), desk.settings, now)
+async def _conclude(inquiry: Inquiry, leases: Leases, now: float) -> None:
+    pull, ledger = inquiry.pull, leases.ledger
+    needs_check = security_checks.is_due(
+        pull, await ledger.of_pull(pull.name), leases.settings, now
+    )
     for trigger in inquiry.triggers:
         is_allowed = inquiry.writers.get(trigger.login)
         if trigger.slug and not (is_allowed and inquiry.has_read_commits):
@@ -62,9 +64,9 @@ async def _conclude(inquiry: Inquiry, desk: Desk, now: float) -> None:
         if trigger.action == "check":
             needs_check = True
         else:
-            await desk.file(admit(trigger, pull, await ledger.of_pull(pull.name), now), now)
+            await leases.file(admit(trigger, pull, await ledger.of_pull(pull.name), now), now)
     if needs_check:
-        await desk.file_afresh(
+        await leases.file_afresh(
             security_checks.next_round(pull, await ledger.of_pull(pull.name), now), now
         )
     if inquiry.has_read_commits:
@@ -73,41 +75,41 @@ async def _conclude(inquiry: Inquiry, desk: Desk, now: float) -> None:
         await ledger.claim(inquiry.sighting)
 
 
-async def poll(state: Polling, desk: Desk, now: float) -> Polling:
-    repositories = desk.settings.repositories
+async def poll(state: Polling, leases: Leases, now: float) -> Polling:
+    repositories = leases.settings.repositories
     position, page, found, problems = state.position, state.page, state.inquiries, state.problems
     if (reply := state.reply) and position in range(len(repositories)):
         name = repositories[position]
         if reply.ok:
-            desk.troubles.clear(name)
+            leases.troubles.clear(name)
             with understanding(NOT_A_FORGE):
                 pulls = [Pull.of(entry) for entry in reply.body if entry["head"]["sha"]]
-            fresh = filter(None, [await _worth_asking(pull, desk, now) for pull in pulls])
+            fresh = filter(None, [await _worth_asking(pull, leases, now) for pull in pulls])
             found = tuple(sorted((*found, *fresh), key=_urgency)[:_MOST_PER_POLL])
         else:
-            desk.troubles.note(name, f"list the pull requests of {name}", reply, now)
+            leases.troubles.note(name, f"list the pull requests of {name}", reply, now)
             problems += (f"{name}: {reply.problem}",)
         is_continued = reply.ok and reply.has_next_page
         position, page = (position, page + 1) if is_continued else (position + 1, 1)
     call = None
     for name in repositories[position:]:
-        if not desk.troubles.is_rate_limited(name, now):
-            call = Forge(desk.settings, name).page("pulls", page, state="open")
+        if not leases.troubles.is_rate_limited(name, now):
+            call = Forge(leases.settings, name).page("pulls", page, state="open")
             break
         position, problems = position + 1, (*problems, f"{name}: the rate limit is spent")
     return Polling(position=position, page=page, inquiries=found, problems=problems, call=call)
 
 
-async def _worth_asking(pull: Pull, desk: Desk, now: float) -> Inquiry | None:
+async def _worth_asking(pull: Pull, leases: Leases, now: float) -> Inquiry | None:
     """Each state is looked at twice: times are in whole seconds, and a timeline can lag."""
-    ledger = desk.ledger
+    ledger = leases.ledger
     state = f"{pull.name} {pull.updated_at.timestamp()} {pull.head} {sorted(pull.labels)}"
     for sighting in (f"1 {state}", f"2 {state}"):
         if not await ledger.has_seen(sighting):
             commits = not await ledger.has_seen(_commits_key(pull))
             inquiry = Inquiry.about(pull, commits, pull.author, sighting)
             is_due = security_checks.is_due(
-                pull, await ledger.of_pull(pull.name), desk.settings, now
+                pull, await ledger.of_pull(pull.name), leases.settings, now
             )
             return inquiry if inquiry.unread or is_due else None
     return None

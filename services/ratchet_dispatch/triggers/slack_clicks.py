@@ -18,6 +18,8 @@ _FRESH_SECONDS = 300
 
 
 class Click(Contract):
+    """Who pressed which button, for which ticket."""
+
     member: str
     name: str
     channel: str

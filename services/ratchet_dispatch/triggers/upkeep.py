@@ -19,7 +19,7 @@ from ratchet.settings.load import Settings
 from ratchet_dispatch.outbound.calls import Call
 from ratchet_dispatch.outbound.forge import understanding
 from ratchet_dispatch.tickets.ticket import Ticket
-from ratchet_dispatch.workflow.leases import Desk
+from ratchet_dispatch.workflow.leases import Leases
 
 OnPush = Literal["threads", "observations"]
 _HEADS = "refs/heads/"
@@ -63,15 +63,15 @@ def on_push(chore: OnPush, body: bytes, settings: Settings) -> Errands:
     return Errands(message="Taken.", calls=tuple(calls))
 
 
-async def optimizations(desk: Desk, now: float) -> Errands:
+async def optimizations(leases: Leases, now: float) -> Errands:
     """Of a pull request, only the newest run is worth it, and only while nobody has decided."""
-    recent = await desk.ledger.started_since(now - RECENT_DAYS * 86_400)
+    recent = await leases.ledger.started_since(now - RECENT_DAYS * 86_400)
     newest = {ticket.pull.name: ticket for ticket in recent if ticket.run}
     calls = []
-    for builder in desk.settings.builders:
+    for builder in leases.settings.builders:
         own = [t.run_id or "" for t in newest.values() if t.builder == builder and is_open(t)]
         request = OptimizeRequest(open_runs=tuple(own), reference=f"{builder} {now}")
-        calls.append(_start(builder, "optimizations", request, desk.settings))
+        calls.append(_start(builder, "optimizations", request, leases.settings))
     return Errands(calls=tuple(calls))
 
 

@@ -23,15 +23,15 @@ from ratchet_dispatch.outbound.calls import Call
 from ratchet_dispatch.outbound.forge import Forge
 from ratchet_dispatch.triggers.upkeep import Errands, is_open
 from ratchet_dispatch.workflow.admission import blank_ticket
-from ratchet_dispatch.workflow.leases import Desk
+from ratchet_dispatch.workflow.leases import Leases
 
 _LONGEST_ISSUE = 58_000
 
 
-async def of_threads(job: Job[Threads], desk: Desk) -> Errands:
+async def of_threads(job: Job[Threads], leases: Leases) -> Errands:
     repository, _, commit = (job.reference or "").partition(" ")
     found, title = job.result, f"Ratchet's threads in {repository}"
-    if (found and not found.threads) or not await desk.ledger.claim(f"threads {job.id}"):
+    if (found and not found.threads) or not await leases.ledger.claim(f"threads {job.id}"):
         return Errands()
     state, text, lines = "error", _trouble(job.error), [_trouble(job.error)]
     if found:
@@ -44,57 +44,57 @@ async def of_threads(job: Job[Threads], desk: Desk) -> Errands:
             text = f"Verified, and ready to merge: {combined}"
         is_new = any(thread.is_recomputed and thread.state != "met" for thread in found.threads)
         lines = list(chore_summary.of_threads(found)) if is_new else []
-    status = Forge(desk.settings, repository).create(
+    status = Forge(leases.settings, repository).create(
         f"statuses/{commit}", context="ratchet/threads", state=state, description=clip(text, 140)
     )
-    return _errands(status, announcement("\n".join(lines), desk.settings, title))
+    return _errands(status, announcement("\n".join(lines), leases.settings, title))
 
 
-async def of_optimization(job: Job[Optimization], desk: Desk, now: float) -> Errands:
+async def of_optimization(job: Job[Optimization], leases: Leases, now: float) -> Errands:
     done = job.result
-    if not await desk.ledger.claim(f"optimization {job.id}"):
+    if not await leases.ledger.claim(f"optimization {job.id}"):
         return Errands()
     reports = [retry.result.report for retry in done.retries] if done else []
     for retry in done.retries if done else ():
-        await _offer(retry, desk, now)
+        await _offer(retry, leases, now)
     lines: Iterable[str] = chore_summary.of_optimization(done) if done else [_trouble(job.error)]
     is_news = not done or any(report.replaces or report.fault for report in reports)
-    return _errands(announcement("\n".join(lines) * is_news, desk.settings, "Ratchet's retries"))
+    return _errands(announcement("\n".join(lines) * is_news, leases.settings, "Ratchet's retries"))
 
 
-async def of_observation(job: Job[Observation], desk: Desk) -> Errands:
+async def of_observation(job: Job[Observation], leases: Leases) -> Errands:
     repository, seen = (job.reference or "").partition(" ")[0], job.result
     lines, issues = list[str](), list[Call]()
-    if seen is None and await desk.ledger.claim(f"observation {job.id}"):
+    if seen is None and await leases.ledger.claim(f"observation {job.id}"):
         lines.append(_trouble(job.error))
     for patch in seen.patches if seen else ():
-        if patch.state != "held" and await desk.ledger.claim(f"{patch.state} {patch.run_id}"):
+        if patch.state != "held" and await leases.ledger.claim(f"{patch.state} {patch.run_id}"):
             lines += chore_summary.of_sighting(patch)
             if seen and patch.state == "regressed":
                 issues.append(
-                    Forge(desk.settings, repository).create("issues", **_issue(patch, seen))
+                    Forge(leases.settings, repository).create("issues", **_issue(patch, seen))
                 )
     title = f"Ratchet's observer in {repository}"
-    return _errands(*issues, announcement("\n".join(lines), desk.settings, title))
+    return _errands(*issues, announcement("\n".join(lines), leases.settings, title))
 
 
-async def of_canaries(job: Job[BenchResult], desk: Desk) -> Errands:
-    if not await desk.ledger.claim(f"canaries {job.id}"):
+async def of_canaries(job: Job[BenchResult], leases: Leases) -> Errands:
+    if not await leases.ledger.claim(f"canaries {job.id}"):
         return Errands()
     lines = list(bench_summary.troubles(job.result)) if job.result else [_trouble(job.error)]
     if job.result and job.result.regressions:
         lines.append(f"See each task with: agent bench show {job.result.name}")
-    return _errands(announcement("\n".join(lines), desk.settings, "Ratchet's canaries"))
+    return _errands(announcement("\n".join(lines), leases.settings, "Ratchet's canaries"))
 
 
-async def _offer(retry: Retry, desk: Desk, now: float) -> None:
+async def _offer(retry: Retry, leases: Leases, now: float) -> None:
     """A better patch becomes a result like any other, with its own comment and approval."""
     report = retry.result.report
-    for old in await desk.ledger.started_since(now - 2 * RECENT_DAYS * 86_400):
+    for old in await leases.ledger.started_since(now - 2 * RECENT_DAYS * 86_400):
         if old.run_id == report.replaces and report.run_id and report.replaces and is_open(old):
             ticket = blank_ticket(old.pull, now).but(run=old.run, builder=old.builder)
             job = Job[RunResult](id=report.run_id, state="done", result=retry.result)
-            await desk.file(ticket.finished(job, now), now)
+            await leases.file(ticket.finished(job, now), now)
 
 
 def _issue(patch: Sighting, seen: Observation) -> dict[str, str]:

@@ -12,6 +12,8 @@ _NEW_COMMITS = ("opened", "reopened", "synchronize", "synchronized")
 
 
 class Reading(Contract):
+    """What a delivery calls for, if anything."""
+
     message: str
     inquiry: Inquiry | None = None
     ending: Ending | None = None

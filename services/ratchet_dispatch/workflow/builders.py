@@ -9,6 +9,8 @@ _REST_SECONDS = 10
 
 
 class Builders:
+    """The configured builders, and which of them have lately refused work."""
+
     def __init__(self, urls: Sequence[str]) -> None:
         self._urls = urls
         self._refused_at: dict[str, float] = {}

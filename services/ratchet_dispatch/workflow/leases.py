@@ -23,6 +23,8 @@ _ABANDONED_SECONDS = 14 * _DAY
 
 
 class Step(Contract):
+    """One call for n8n to make, under a lease."""
+
     name: StepName | Literal["fault", "none"]
     lease: str | None = None
     call: Call | None = None
@@ -30,8 +32,8 @@ class Step(Contract):
     is_security: bool = False  # The security workflow takes these.
 
 
-class Desk:
-    """Every method needs the ledger's transaction."""
+class Leases:
+    """Lends out the steps that tickets owe. Every method needs the ledger's transaction."""
 
     def __init__(self, ledger: Ledger, links: Links) -> None:
         self.ledger, self.links, self.settings = ledger, links, links.settings

@@ -23,6 +23,8 @@ class _Trouble:
 
 
 class Troubles:
+    """How often in a row each subject has failed, and when it may be tried again."""
+
     def __init__(self) -> None:
         self._by_subject: dict[str, _Trouble] = {}
         self.untold: list[str] = []

@@ -24,6 +24,8 @@ _ESCALATION_COST = 0.03  # For each place down the user's list of models.
 
 
 class Pull(NamedTuple):
+    """One choice that the bandit made, and how it paid off."""
+
     arm: Arm
     payoff: float
 

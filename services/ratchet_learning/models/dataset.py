@@ -21,6 +21,8 @@ _PER_TASK = 2
 
 @dataclass(frozen=True)
 class Dataset:
+    """The examples for one training, and the tasks that will try its model."""
+
     samples: list[Sample]  # Easy to hard.
     held_out: list[Experience]  # The latest run of each task.
 

@@ -14,15 +14,21 @@ _LOADING_SECONDS = 600
 
 
 class Served(Contract):
+    """One of Ollama's models."""
+
     name: str
     is_loaded: bool
 
 
 class Shelf(Contract):
+    """All of Ollama's models."""
+
     models: tuple[Served, ...]
 
 
 class Warming(Contract):
+    """A model to load, and how long to keep it loaded."""
+
     model: str | None = None  # Default: the first of the user's models that Ollama serves.
     minutes: Annotated[int, Field(ge=1, le=1440)] = 30
 

@@ -18,6 +18,8 @@ _LEAST_DRIFT = 0.05
 
 
 class Version(Contract):
+    """One trained model, and how its trial went."""
+
     name: str
     base: str  # The model that it stands in for.
     language: str

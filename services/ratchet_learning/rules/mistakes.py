@@ -13,6 +13,8 @@ _FILE_HEADER = re.compile(r"\+\+\+ b/(.*?)\t?")
 
 
 class Mistake(Contract):
+    """One fault, and how to tell that a patch repeats it."""
+
     key: str
     title: str
     unwanted: tuple[str, ...] = ()  # The model's lines that the person took out.

@@ -10,6 +10,8 @@ PROBE_TOKENS = 24
 
 
 class Order(Contract):
+    """What to train, and on which examples."""
+
     folder: Path
     weights: str  # A name on Hugging Face, or a folder.
     samples: tuple[Sample, ...]
@@ -26,6 +28,8 @@ class Probe(Contract):
 
 
 class Trained(Contract):
+    """How a training went."""
+
     device: str
     examples: int
     first_loss: float

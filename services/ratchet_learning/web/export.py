@@ -15,6 +15,8 @@ from ratchet_learning.store import Store
 
 
 class Entry(Contract):
+    """One line of an export."""
+
     schema_version: Annotated[int, Field(ge=1, le=1)]
     run: Experience | None = None
     decision: Decision | None = None
@@ -23,6 +25,8 @@ class Entry(Contract):
 
 
 class Counts(Contract):
+    """How much an import or a deletion concerned."""
+
     runs: int = 0
     rules: int = 0
     duplicates: int = 0

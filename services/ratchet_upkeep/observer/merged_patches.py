@@ -16,6 +16,8 @@ _MOST_COMMITS = 50  # Of those that touch a patch's files.
 
 @dataclass(frozen=True)
 class Landing:
+    """A patch that has reached the branch."""
+
     runs: Sequence[FinishedRun]  # All that made this very patch, the newest last.
     is_reverted: bool
     revert: bytes | None  # The patch that takes it out again, if one still fits.

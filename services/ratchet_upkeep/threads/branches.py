@@ -18,6 +18,8 @@ _THREADS, _COMBINED = f"{OWN_BRANCHES}threads/", f"{OWN_BRANCHES}combined/"
 
 @dataclass(frozen=True)
 class Branches:
+    """Makes commits, and moves the branches that Ratchet owns."""
+
     place: Place
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ from ratchet_gates.schemas.data_model import data_model_of
 from ratchet_upkeep.threads.branches import Branches
 from ratchet_upkeep.threads.graph import CardGraph, Change
 from ratchet_upkeep.threads.store import Known, ThreadStore, open_store
-from ratchet_upkeep.threads.update import Spinner, Unjoinable
+from ratchet_upkeep.threads.update import ThreadUpdater, Unjoinable
 from ratchet_workspace.mirrors import Place, open_place
 
 _JOINED = "goals", "constraints", "acceptance", "tests", "allow_test_changes", "interfaces"
@@ -28,13 +28,13 @@ async def build_threads(request: ThreadsRequest, child_runs: ChildRuns) -> Threa
     branches, graph = Branches(place), CardGraph(await off_loop(place.cards))
     with open_store(place, request.dry_run) as store:
         await off_loop(_take_orders, request, place, graph, store)
-        spinner = Spinner(place, branches, store, child_runs, graph.cards)
-        builder = _ThreadBuilder(graph, spinner, {graph.named(name) for name in request.redo})
+        updater = ThreadUpdater(place, branches, store, child_runs, graph.cards)
+        builder = _ThreadBuilder(graph, updater, {graph.named(name) for name in request.redo})
         threads = await builder.build(dict(store.known.wanted))
         combined = await builder.combine()
         if not request.dry_run:  # Only now, so that a crash loses no branch.
             await off_loop(branches.keep_only, [t.branch for t in (*threads, combined) if t])
-            store.change(joins=spinner.joins_used)
+            store.change(joins=updater.joins_used)
     return Threads(branch=place.branch, head=place.head, threads=threads, combined=combined)
 
 
@@ -81,7 +81,7 @@ def _since(request: ThreadsRequest, place: Place, known: Known) -> str | None:
 @dataclass
 class _ThreadBuilder:
     graph: CardGraph
-    spinner: Spinner
+    updater: ThreadUpdater
     redone: set[str]
     done: dict[str, Thread] = field(default_factory=dict)  # Each after its parents.
 
@@ -100,7 +100,7 @@ class _ThreadBuilder:
             thread = done[slug] = await self._build_one(planned)
             pending = dict.fromkeys(graph.stacked_on(slug), f"depends on {slug}") | pending
             if thread.base and thread.commit:
-                change = Change(self.spinner.place.git, thread.base, thread.commit)
+                change = Change(self.updater.place.git, thread.base, thread.commit)
                 for other, watch in await off_loop(list, graph.set_off_by(change)):
                     pending.setdefault(other, f"watches {watch}, which {slug} changes")
                     setters[other].append(slug)
@@ -109,35 +109,35 @@ class _ThreadBuilder:
         return tuple(done.values())
 
     async def combine(self) -> Thread | None:
-        spinner, threads = self.spinner, [t for t in self.done.values() if t.commit]
-        slug, names = f"threads.{slug_for(spinner.place.branch)}", tuple(t.slug for t in threads)
+        updater, threads = self.updater, [t for t in self.done.values() if t.commit]
+        slug, names = f"threads.{slug_for(updater.place.branch)}", tuple(t.slug for t in threads)
         combined = Thread(slug=slug, state="planned", parents=names)
         if any(thread.state == "planned" for thread in self.done.values()):
             return combined
         try:
-            if not (threads and (commit := await spinner.join(threads))):
+            if not (threads and (commit := await updater.join(threads))):
                 return combined if threads else None
         except Unjoinable as conflict:
             return combined.but(state="failed", reasons=(str(conflict),))
         card = _as_one([self.graph.cards[name] for name in names], ", ".join(names))
         return await self._shown(
-            await spinner.verify(combined, card, commit), spinner.branches.combined
+            await updater.verify(combined, card, commit), updater.branches.combined
         )
 
     async def _build_one(self, thread: Thread) -> Thread:
-        spinner, below = self.spinner, self._below(thread.parents)
-        if thread.slug in spinner.store.known.dropped:
+        updater, below = self.updater, self._below(thread.parents)
+        if thread.slug in updater.store.known.dropped:
             return thread.but(state="dropped")
         if failed := [other.slug for other in below if other.state == "failed"]:
             return thread.but(state="blocked", reasons=(f"It waits for {', '.join(failed)}.",))
         if any(other.state == "planned" for other in below):
             return thread
         try:
-            base = await spinner.join([other for other in below if other.commit])
+            base = await updater.join([other for other in below if other.commit])
         except Unjoinable as conflict:
             return thread.but(state="failed", reasons=(str(conflict),))
-        thread = await spinner.settle(thread, base, thread.slug in self.redone) if base else thread
-        return await self._shown(thread, spinner.branches.of(thread.slug))
+        thread = await updater.settle(thread, base, thread.slug in self.redone) if base else thread
+        return await self._shown(thread, updater.branches.of(thread.slug))
 
     def _below(self, parents: Sequence[str]) -> list[Thread]:
         needed = set(parents)
@@ -146,13 +146,13 @@ class _ThreadBuilder:
         return [thread for thread in self.done.values() if thread.slug in needed]
 
     async def _shown(self, thread: Thread, branch: str) -> Thread:
-        spinner = self.spinner
+        updater = self.updater
         if thread.state != "accepted":
             return thread
-        if spinner.store.is_dry:
-            is_there = commit_named(spinner.place.git, f"refs/heads/{branch}") == thread.commit
+        if updater.store.is_dry:
+            is_there = commit_named(updater.place.git, f"refs/heads/{branch}") == thread.commit
             return thread.but(branch=branch if is_there else None)
-        if await off_loop(spinner.branches.point, branch, thread.commit):
+        if await off_loop(updater.branches.point, branch, thread.commit):
             return thread.but(branch=branch)
         why = f"{branch} is checked out or has someone's commits, so it was left as it is."
         return thread.but(reasons=(why,))

@@ -17,6 +17,8 @@ from ratchet_repo.syntax.languages import family_of
 
 
 class CardGraph:
+    """The cards, by what they depend on and watch."""
+
     def __init__(self, cards: Mapping[str, Card]) -> None:
         self.cards = cards
         self.parents = {
@@ -57,6 +59,8 @@ class CardGraph:
 
 @dataclass(frozen=True)
 class Change:
+    """The files and names that differ between two commits."""
+
     git: Git
     old: str
     new: str

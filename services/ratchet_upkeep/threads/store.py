@@ -17,6 +17,8 @@ from ratchet_workspace.mirrors import Place
 
 
 class Known(Contract):
+    """The stored state of one branch's threads."""
+
     schema_version: Annotated[int, Field(ge=1, le=1)] = 1
     head: str | None = None
     since: str | None = None  # Where the change that led to `head` began.
@@ -28,6 +30,8 @@ class Known(Contract):
 
 @dataclass
 class ThreadStore:
+    """Reads and writes that state."""
+
     file: Path
     known: Known
     is_dry: bool

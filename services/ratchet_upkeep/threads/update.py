@@ -24,7 +24,9 @@ class Unjoinable(Exception):
 
 
 @dataclass
-class Spinner:
+class ThreadUpdater:
+    """Decides for a thread whether to keep, carry or rewrite its patch, and does so."""
+
     place: Place
     branches: Branches
     store: ThreadStore

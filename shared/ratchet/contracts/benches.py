@@ -47,6 +47,8 @@ class BenchRequest(JobRequest):
 
 
 class Row(Contract):
+    """One model's run on one task."""
+
     suite: Suite
     task: str
     model: str
@@ -69,6 +71,8 @@ class Row(Contract):
 
 
 class Bench(Contract):
+    """A plan, and the rows that have been run for it."""
+
     schema_version: Annotated[int, Field(ge=1, le=1)] = 1
     name: str
     plan: Plan
@@ -86,6 +90,8 @@ class Estimate(Contract):
 
 
 class Score(Contract):
+    """One model's totals on one suite."""
+
     suite: Suite
     model: str
     tasks: int
@@ -100,6 +106,8 @@ class Score(Contract):
 
 
 class BenchResult(Contract):
+    """A bench's scores, and how they stand against the baseline."""
+
     schema_version: int = 1
     name: str | None = None  # None: there was no baseline to run.
     is_finished: bool = True
@@ -111,6 +119,8 @@ class BenchResult(Contract):
 
 
 class Comparison(Contract):
+    """Two benches or models, on the tasks that both have."""
+
     schema_version: int = 1
     first: str
     second: str

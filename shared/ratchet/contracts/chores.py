@@ -1,4 +1,4 @@
-"""The builder's jobs that are made of runs: threads, optimizing and observing."""
+"""Upkeep's jobs, which are made of runs: threads, optimize and observe."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -37,6 +37,8 @@ class BranchRequest(JobRequest):
 
 
 class ThreadsRequest(BranchRequest):
+    """Which threads to build, drop or write anew."""
+
     cards: tuple[str, ...] = ()  # To run, besides those that are set off.
     since: str | None = None  # Where the change that sets them off begins.
     drop: tuple[str, ...] = ()
@@ -45,6 +47,8 @@ class ThreadsRequest(BranchRequest):
 
 
 class Thread(Contract):
+    """One card's branch, and how it stands."""
+
     slug: str
     state: Literal["planned", "accepted", "met", "failed", "blocked", "dropped"]
     parents: tuple[str, ...] = ()
@@ -64,6 +68,8 @@ class Thread(Contract):
 
 
 class Threads(Contract):
+    """Every thread of a branch, and their combination."""
+
     schema_version: int = 1
     branch: str
     head: Commit
@@ -77,12 +83,16 @@ class Threads(Contract):
 
 
 class OptimizeRequest(JobRequest):
+    """Whose recent low scorers to try again."""
+
     repo: str | None = None  # Only this checkout's runs.
     open_runs: tuple[str, ...] = ()  # Pull requests' runs that nobody has decided on yet.
     settings: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Retry(Contract):
+    """An earlier run, and the result of trying it again."""
+
     run_id: str
     slug: str
     fitness: float
@@ -90,12 +100,16 @@ class Retry(Contract):
 
 
 class Optimization(Contract):
+    """The retries that were made, and how many still wait."""
+
     schema_version: int = 1
     retries: tuple[Retry, ...] = ()
     waiting: Annotated[int, Field(ge=0)] = 0  # Low scorers that the budget did not reach.
 
 
 class Sighting(Contract):
+    """How one merged patch stands on the branch."""
+
     run_id: str
     slug: str
     state: Fate
@@ -105,6 +119,8 @@ class Sighting(Contract):
 
 
 class Observation(Contract):
+    """How each recently merged patch stands."""
+
     schema_version: int = 1
     branch: str
     head: Commit

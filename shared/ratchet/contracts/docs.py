@@ -30,6 +30,8 @@ class Lookup(Contract):
 
 
 class Extract(Contract):
+    """A passage of a page, with its address."""
+
     url: str  # With the anchor.
     title: str
     text: str
@@ -37,11 +39,15 @@ class Extract(Contract):
 
 
 class Found(Contract):
+    """The passages that answer a lookup."""
+
     extracts: tuple[Extract, ...]  # The best first.
     notes: tuple[str, ...] = ()  # What could not be looked at, or was not the version asked for.
 
 
 class Refresh(Contract):
+    """What checking the cached pages came to."""
+
     unchanged: int = 0
     changed: int = 0
     dropped: int = 0  # Gone from their site, or no longer allowed.

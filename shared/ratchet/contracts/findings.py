@@ -32,11 +32,15 @@ class Stage(IntEnum):
 
 
 class Frame(Contract):
+    """One place in a traceback."""
+
     path: str
     line: int
 
 
 class Diagnostic(Contract):
+    """One error, of any gate."""
+
     gate: Gate
     rule: str
     message: str

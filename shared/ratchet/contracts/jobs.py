@@ -13,6 +13,8 @@ Result = TypeVar("Result", bound=Contract)
 
 
 class JobRequest(Contract):
+    """What every request for a job may have."""
+
     model_config = ConfigDict(extra="forbid")
 
     callback_url: str | None = None
@@ -25,6 +27,8 @@ class JobRequest(Contract):
 
 
 class Failure(Contract):
+    """What went wrong, and whose fault it is."""
+
     fault: Fault
     message: str
 
@@ -35,6 +39,8 @@ class Failure(Contract):
 
 
 class Job(Contract, Generic[Result]):
+    """A job's state and, once it has ended, its result or error."""
+
     id: str
     state: JobState
     reference: str | None = None
@@ -43,6 +49,8 @@ class Job(Contract, Generic[Result]):
 
 
 class Event(Contract):
+    """One thing that a job has said."""
+
     seq: int = 0
     time: float = 0
     kind: Literal["stage", "note", "tokens", "errors"]
@@ -52,5 +60,7 @@ class Event(Contract):
 
 
 class EventPage(Contract):
+    """A job's events since a given one."""
+
     state: JobState
     events: tuple[Event, ...]

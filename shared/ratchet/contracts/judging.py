@@ -29,16 +29,22 @@ class Scores(Contract):
 
 
 class FixStep(Contract):
+    """One thing for the author to do."""
+
     path: str = ""
     action: str
 
 
 class Answer(Contract):
+    """How far one acceptance statement is shown to hold."""
+
     statement: str
     status: Literal["proven", "judged", "unverified"]
 
 
 class JudgeRequest(JobRequest):
+    """Findings that the caller has gathered, and vouches for."""
+
     card: Card
     diff: str = ""
     errors: tuple[Diagnostic, ...] = ()
@@ -50,6 +56,8 @@ class JudgeRequest(JobRequest):
 
 
 class Judgement(Contract):
+    """A verdict, with its reasons and what would change it."""
+
     decision: Decision
     verdict: Verdict  # What the run ends with if no later attempt does better.
     reasons: tuple[str, ...]

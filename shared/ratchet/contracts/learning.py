@@ -27,6 +27,8 @@ class Origin(Contract):
 
 
 class Arm(Contract):
+    """A model, with the prompt variant and context bundle to use."""
+
     model: str
     variant: Variant = "direct"
     bundle: Bundle = "examples"
@@ -62,22 +64,30 @@ class Symptom(Contract):
 
 
 class Message(Contract):
+    """One turn of a prompt."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
 
 class Sample(Contract):
+    """A prompt, and the reply that was accepted."""
+
     messages: tuple[Message, ...]
     reply: str
 
 
 class Pair(Contract):
+    """An accepted reply, and a failed one to the same task."""
+
     messages: tuple[Message, ...]
     chosen: str
     rejected: str
 
 
 class Signals(Contract):
+    """A run's measured rewards, each from 0 to 1."""
+
     compilation: Share
     tests: Share
     lint_and_types: Share
@@ -128,6 +138,8 @@ class Standing(Contract):
 
 
 class Rule(Contract):
+    """A sentence for prompts, and whose runs get it."""
+
     id: int = 0
     text: Annotated[str, Field(min_length=1, max_length=500)]
     scope: Scope
@@ -139,15 +151,21 @@ class Rule(Contract):
 
 
 class Recall(Contract):
+    """Asks for the fixes that are remembered for these errors."""
+
     origin: Origin
     signatures: Annotated[tuple[str, ...], Field(max_length=100)]
 
 
 class Recollection(Contract):
+    """The remembered fixes that match."""
+
     fixes: tuple[Fix, ...] = ()  # The best record first.
 
 
 class Situation(Contract):
+    """The task that a run wants advice on, and the models that it has."""
+
     origin: Origin
     kind: str
     language: str = ""
@@ -156,11 +174,15 @@ class Situation(Contract):
 
 
 class Example(Contract):
+    """An earlier task, and its accepted patch."""
+
     task: str
     patch: str
 
 
 class Advice(Contract):
+    """How a run should start."""
+
     arm: Arm
     examples: tuple[Example, ...] = ()
     stand_ins: dict[str, str] = Field(default_factory=dict)  # A listed model, to its learned one.
@@ -168,4 +190,6 @@ class Advice(Contract):
 
 
 class Rules(Contract):
+    """A list of rules."""
+
     rules: tuple[Rule, ...] = ()

@@ -13,6 +13,8 @@ RUN_TRAILER = "Ratchet-Run"
 
 
 class PushRequest(JobRequest):
+    """The run, the commit and the patch that were approved, and by whom."""
+
     run_id: Slug
     branch: str
     head: Commit
@@ -22,6 +24,8 @@ class PushRequest(JobRequest):
 
 
 class PushResult(Contract):
+    """The commit that was pushed. None: the branch has moved."""
+
     commit: Commit | None = None  # None: the branch is no longer at `head`, and was left alone.
 
 

@@ -10,12 +10,16 @@ from ratchet.contracts.usage import Usage
 
 
 class Question(JobRequest):
+    """What is asked, and of which working tree."""
+
     repo: str
     text: Annotated[str, Field(min_length=1)]
     settings: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Citation(Contract):
+    """Lines that an answer refers to."""
+
     path: str
     line: int
     end_line: int
@@ -23,6 +27,8 @@ class Citation(Contract):
 
 
 class Answer(Contract):
+    """A model's answer, with its citations checked."""
+
     schema_version: int = 1
     answer: str
     citations: tuple[Citation, ...] = ()

@@ -23,6 +23,8 @@ class RunMode(Contract):
 
 
 class RecordedReply(Contract):
+    """One reply, and the prompt that it answered."""
+
     prompt_sha256: str
     seed: int
     text: str
@@ -32,6 +34,8 @@ class RecordedReply(Contract):
 
 
 class ModelRecording(Contract):
+    """All that one model said in a run."""
+
     model: str
     profile: Profile
     prices: tuple[float, float] | None  # In US dollars, for 1,000 tokens read and 1,000 written.
@@ -39,6 +43,8 @@ class ModelRecording(Contract):
 
 
 class Recording(Contract):
+    """The contents of recording.json."""
+
     schema_version: Annotated[int, Field(ge=1, le=1)] = 1
     settings: dict[str, JsonValue]
     flags: tuple[str, ...] = ()  # The settings that the request gave, which a mantra leaves alone.

@@ -8,6 +8,8 @@ Change = Literal["added", "removed", "signature", "body"]
 
 
 class Symbol(Contract):
+    """A function or type that the patch changes."""
+
     path: str
     name: str
     change: Change
@@ -16,11 +18,15 @@ class Symbol(Contract):
 
 
 class Risk(Contract):
+    """Something for a reviewer to look at."""
+
     kind: Literal["public API", "schema", "concurrency"]
     text: str
 
 
 class Review(Contract):
+    """The review pack."""
+
     symbols: tuple[Symbol, ...] = ()
     risks: tuple[Risk, ...] = ()
     test_plan: tuple[str, ...] = ()

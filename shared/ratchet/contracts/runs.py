@@ -77,7 +77,7 @@ class RunRequest(TaskRequest, RunMode):
     dry_run: bool = False
     explain: bool = False
     continues: Slug | None = None  # The id of the run whose best state is the starting point.
-    patch_base64: str | None = None  # Someone's patch, to judge as it is and with no coder.
+    patch_base64: str | None = None  # Someone's patch, to judge as it is and with no author.
     trial: Trial | None = None
     replay: Recording | None = None  # Takes the place of the models and of learning.
     improves: Rival | None = None
@@ -94,6 +94,8 @@ class RunRequest(TaskRequest, RunMode):
 
 
 class AttemptReport(Contract):
+    """How one attempt came out."""
+
     errors: int
     error_delta: int
     model: str
@@ -105,6 +107,8 @@ class AttemptReport(Contract):
 
 
 class TestReport(Contract):
+    """The tests' part of a report."""
+
     passed: int = 0
     failed: int = 0  # Those that count against the patch.
     failing_already: int = 0
@@ -126,12 +130,16 @@ class Mirror(Contract):
 
 
 class Explanation(Contract):
+    """What the model was shown, and what the patch's new names take after."""
+
     anchors: tuple[str, ...] = ()  # The snippets that the model saw.
     mirrors: tuple[Mirror, ...] = ()
     remarks: tuple[str, ...] = ()  # What lowered the convention score.
 
 
 class Report(Contract):
+    """The contents of report.json, and what `--json` prints."""
+
     schema_version: int = 1
     run_id: str | None = None
     slug: str | None = None
@@ -178,5 +186,7 @@ class Report(Contract):
 
 
 class RunResult(Contract):
+    """A report, and its patch."""
+
     report: Report
     diff: str = ""

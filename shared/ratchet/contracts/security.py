@@ -14,6 +14,8 @@ CheckName = Literal["secrets", "dependencies", "licenses", "vulnerabilities", "s
 
 
 class Finding(Contract):
+    """One thing that a check has found."""
+
     check: CheckName
     rule: str
     level: Literal["error", "warning"] = "error"  # A warning is shown, and fails nothing.
@@ -31,6 +33,8 @@ class Finding(Contract):
 
 
 class CheckReport(Contract):
+    """What the checks found, and what they could not check."""
+
     schema_version: int = 1
     verdict: Literal["passed", "failed", "incomplete"]
     findings: tuple[Finding, ...] = ()
@@ -74,6 +78,8 @@ class ScanRequest(Contract):
 
 
 class Scan(Contract):
+    """The answer about a patch in hand."""
+
     report: CheckReport
     secrets: tuple[str, ...] = Field(default=(), repr=False)  # For the sender to mask.
 

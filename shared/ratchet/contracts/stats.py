@@ -7,6 +7,8 @@ USUAL_DAYS = 30
 
 
 class Tally(Contract):
+    """The totals of one model or repository."""
+
     name: str
     runs: int
     accepted: int
@@ -31,6 +33,8 @@ class Tally(Contract):
 
 
 class RunLine(Contract):
+    """One run, as a listing shows it."""
+
     run_id: str
     time: float
     repository: str
@@ -41,6 +45,8 @@ class RunLine(Contract):
 
 
 class Stats(Contract):
+    """The figures for a period."""
+
     schema_version: int = 1
     days: int
     by_model: tuple[Tally, ...]

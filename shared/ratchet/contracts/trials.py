@@ -10,23 +10,33 @@ from ratchet.contracts.runs import RunRequest, RunResult
 
 
 class BatchRequest(JobRequest):
+    """Runs to be made in turn."""
+
     runs: Annotated[tuple[RunRequest, ...], Field(min_length=1, max_length=1000)]
 
 
 class BatchResult(Contract):
+    """Their results, in the same order."""
+
     results: tuple[RunResult, ...]  # In the order of the runs.
 
 
 class Curation(Contract):
+    """The languages that have enough new data, and why others do not."""
+
     languages: tuple[str, ...] = ()  # Those with enough new data to train on.
     news: str = ""  # Why the others are skipped.
 
 
 class TrainingRequest(JobRequest):
+    """The language to train a model for."""
+
     language: str
 
 
 class DraftingRequest(JobRequest):
+    """Asks for rules to be drafted, perhaps from one corrected run."""
+
     run_id: str | None = None  # Only this run, against its checkout's working tree.
     model: str | None = None
 
@@ -39,5 +49,7 @@ class Proposal(Contract):
 
 
 class Outcome(Contract):
+    """What a trial has decided."""
+
     adopted: bool = False
     news: str

@@ -6,6 +6,8 @@ from ratchet.contracts import Contract
 
 
 class Usage(Contract):
+    """Calls, tokens and money, which can be added up."""
+
     model_calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0

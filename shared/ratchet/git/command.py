@@ -25,11 +25,13 @@ WITHOUT_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "
 
 
 class GitError(EnvironmentFault):
-    pass
+    """A git command has failed."""
 
 
 @dataclass(frozen=True)
 class Git:
+    """Git, in one folder and with these variables."""
+
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
 

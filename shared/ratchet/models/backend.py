@@ -20,6 +20,8 @@ class Profile:
 
 @dataclass(frozen=True)
 class Prompt:
+    """One request to a model."""
+
     system: str
     user: str
     max_tokens: int
@@ -60,10 +62,12 @@ class PassingFault(EnvironmentFault):
 
 
 class PromptTooLong(EnvironmentFault):
-    pass
+    """The prompt does not fit the model's context."""
 
 
 class Backend(Protocol):
+    """Serves one model."""
+
     async def open(self) -> Profile:
         """Get ready, or raise the one clear reason why not."""
 

@@ -39,12 +39,16 @@ class Call(Contract):
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model said."""
+
     text: str  # Without leading reasoning.
     cut_off: bool
     reasoned: bool
 
 
 class Model:
+    """A model of any provider, with a log of its calls."""
+
     profile: Profile
 
     def __init__(

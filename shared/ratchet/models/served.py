@@ -48,6 +48,8 @@ def _litellm() -> Future[Any]:
 
 
 class ServedModel:
+    """The backend for Ollama and the cloud providers."""
+
     def __init__(self, name: str, settings: Settings) -> None:
         self._name = name
         self._settings = settings

@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Callbacks:
+    """Checks callback addresses, and posts finished jobs to them."""
+
     n8n_url: str
     token: str
 

@@ -66,6 +66,8 @@ async def call(http: httpx.AsyncClient, method: str, path: str, **options: Any) 
 
 @dataclass(frozen=True)
 class JobClient(Generic[Result]):
+    """The four routes of one kind of job."""
+
     http: httpx.AsyncClient
     path: str
     job_type: type[Job[Result]]

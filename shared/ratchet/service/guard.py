@@ -20,6 +20,8 @@ _TOO_LARGE = f"A request's body holds at most {_LARGEST_BODY // 2**20} MB."
 
 @dataclass(frozen=True)
 class Guard:
+    """The middleware that refuses a request before any route sees it."""
+
     app: ASGIApp
     token: str
 

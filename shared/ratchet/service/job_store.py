@@ -43,6 +43,8 @@ _OUTSTANDING = "resumable AND (state IN (?, ?) OR callback_due)"
 
 @dataclass(frozen=True)
 class StoredJob:
+    """One row of the jobs table."""
+
     id: str
     state: JobState
     request: dict[str, Any]
@@ -64,6 +66,8 @@ class StoredJob:
 
 
 class JobStore:
+    """Reads and writes one job database."""
+
     def __init__(self, database: aiosqlite.Connection) -> None:
         self._db = database
         self._unwritten: dict[str, tuple[Any, ...]] = {}

@@ -35,6 +35,8 @@ class Full(Exception):
 
 
 class Jobs(Generic[Request]):
+    """The jobs of one kind, and their database."""
+
     store: JobStore
 
     def __init__(

@@ -11,6 +11,8 @@ _TOKEN_BATCH_SECONDS = 0.15
 
 
 class Progress:
+    """Writes one job's events, with secrets masked."""
+
     def __init__(self, store: JobStore, job_id: str) -> None:
         self.job_id = job_id
         self.cancelled = False  # Tells a caller's cancellation from the service shutting down.

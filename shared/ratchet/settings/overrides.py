@@ -67,6 +67,8 @@ class OwnPatcher(BaseModel):
 
 
 class Package(BaseModel):
+    """What the settings say of one package."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     tools: Annotated[tuple[str, ...], BeforeValidator(_as_list)] | None = None

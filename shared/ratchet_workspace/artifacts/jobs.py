@@ -13,6 +13,8 @@ from ratchet.storage import open_database
 
 @dataclass(frozen=True)
 class FinishedRun:
+    """A run's request and report, with the way to its files."""
+
     request: RunRequest
     report: Report
 

@@ -14,6 +14,8 @@ from ratchet_workspace.task import ARTIFACTS_DIR
 
 @dataclass(frozen=True)
 class PastRun:
+    """One run's folder."""
+
     folder: Path
 
     @property

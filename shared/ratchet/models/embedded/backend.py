@@ -27,6 +27,8 @@ def require_runtime() -> None:
 
 
 class EmbeddedModel:
+    """The backend for a model that runs beside Ratchet."""
+
     def __init__(self, name: str, settings: Settings, progress: Progress) -> None:
         self._name = name
         self._context = settings.context_tokens or _CONTEXT_TOKENS

@@ -11,6 +11,8 @@ from ratchet.settings.load import agent_home
 
 @dataclass(frozen=True)
 class Source:
+    """Where on Hugging Face a model's weights are."""
+
     repository: str
     file: str  # A GGUF, or safetensors to convert.
 
