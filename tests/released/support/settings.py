@@ -3,7 +3,7 @@
 import os
 from unittest.mock import patch
 
-from ratchet.settings import Settings, load_settings
+from ratchet.settings.load import Settings, load_settings
 
 
 def settings_schema():
