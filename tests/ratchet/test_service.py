@@ -130,3 +130,14 @@ def test_a_secret_is_masked_whether_it_was_generated_or_given_in_a_file(tmp_path
     (tmp_path / "token").write_text("given-in-a-file\r\n")
     assert credential("token") == "given-in-a-file"
     assert redact(f"given-in-a-file {credential('webhook_secret')}") == "[redacted] [redacted]"
+
+
+async def test_a_follower_that_waits_is_answered_by_the_next_news(home):
+    async with service(home, finishes=False) as http:
+        job_id = (await http.post("/v1/jobs", json={})).json()["id"]
+        events = f"/v1/jobs/{job_id}/events?wait=true"
+        assert [event["text"] for event in (await http.get(events)).json()["events"]] == ["Working"]
+        waiting = asyncio.create_task(http.get(f"{events}&after=1"))
+        assert (await http.get(f"/v1/jobs/{job_id}/events?after=1")).json()["state"] == "running"
+        await http.post(f"/v1/jobs/{job_id}/cancel")
+        assert (await waiting).json() == {"state": "cancelled", "events": []}

@@ -87,17 +87,17 @@ class JobClient(Generic[Result]):
         self, job_id: str, on_event: Callable[[Event], Awaitable[None]]
     ) -> Job[Result]:
         """Hand over each event until the job ends. A failed job raises its error."""
-        after, pause = 0, _POLL_SECONDS / 10  # Some jobs are done at once.
+        after = 0
         while True:
-            body = await self._call("GET", f"/{job_id}/events", params={"after": after})
+            body = await self._call("GET", f"/{job_id}/events", params={"after": after, "wait": 1})
             page = EventPage.model_validate(body)
             for event in page.events:
                 after = event.seq
                 await on_event(event)
             if page.state not in UNFINISHED:
                 break
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _POLL_SECONDS)
+            if not page.events:  # The news was another job's, or the service does not wait.
+                await asyncio.sleep(_POLL_SECONDS)
         job = await self.read(job_id)
         if job.error:
             raise error_for(job.error.fault, job.error.message)

@@ -1,13 +1,17 @@
 """The four routes of any kind of job: submit, read, follow and cancel."""
 
+import asyncio
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Header, HTTPException, Query
 
 from ratchet.contracts import Contract
-from ratchet.contracts.jobs import EventPage, JobRequest
+from ratchet.contracts.jobs import UNFINISHED, EventPage, JobRequest
 from ratchet.service.job_store import StoredJob
 from ratchet.service.jobs import Full, Jobs
+
+_LONGEST_WAIT_SECONDS = 1  # A server that is stopping waits for it too.
 
 
 def add_job_routes(
@@ -21,6 +25,10 @@ def add_job_routes(
         if job := await jobs.store.get(job_id):
             return job
         raise HTTPException(404, f'There is no job "{job_id}".')
+
+    async def page(job_id: str, after: int) -> EventPage:
+        state = (await find(job_id)).state  # Read first: a finished state has all its events.
+        return EventPage(state=state, events=tuple(await jobs.store.events(job_id, after)))
 
     @app.post(path, status_code=202, response_model=job_type)
     async def submit(
@@ -37,9 +45,15 @@ def add_job_routes(
         return (await find(job_id)).as_job()
 
     @app.get(path + "/{job_id}/events")
-    async def follow(job_id: str, after: Annotated[int, Query(ge=0, lt=2**63)] = 0) -> EventPage:
-        state = (await find(job_id)).state  # Read first: a finished state has all its events.
-        return EventPage(state=state, events=tuple(await jobs.store.events(job_id, after)))
+    async def follow(
+        job_id: str, after: Annotated[int, Query(ge=0, lt=2**63)] = 0, wait: bool = False
+    ) -> EventPage:
+        news, found = jobs.store.news, await page(job_id, after)
+        if not wait or found.events or found.state not in UNFINISHED:
+            return found
+        with suppress(TimeoutError):
+            await asyncio.wait_for(news.wait(), _LONGEST_WAIT_SECONDS)
+        return await page(job_id, after)
 
     @app.post(path + "/{job_id}/cancel", status_code=202, response_model=job_type)
     async def cancel(job_id: str) -> dict[str, Any]:

@@ -71,6 +71,7 @@ class JobStore:
     def __init__(self, database: aiosqlite.Connection) -> None:
         self._db = database
         self._unwritten: dict[str, tuple[Any, ...]] = {}
+        self.news = asyncio.Event()  # Set, and replaced, at the next event or ending.
 
     async def add(self, request: JobRequest, key: str | None, resumable: bool) -> str:
         job_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
@@ -122,8 +123,10 @@ class JobStore:
                 break
             except sqlite3.OperationalError:
                 self._unwritten[job_id] = ending
+                self._announce()
                 await asyncio.sleep(_RETRY_SECONDS)
         self._unwritten.pop(job_id, None)
+        self._announce()
 
     async def mark_called_back(self, job_id: str) -> None:
         await self._db.execute("UPDATE jobs SET callback_due = 0 WHERE id = ?", (job_id,))
@@ -135,6 +138,11 @@ class JobStore:
             "FROM events WHERE job_id = :job",
             {"job": job_id, "body": body},
         )
+        self._announce()
+
+    def _announce(self) -> None:
+        self.news.set()
+        self.news = asyncio.Event()
 
     async def events(self, job_id: str, after: int = 0) -> list[Event]:
         rows = await self._db.execute_fetchall(
