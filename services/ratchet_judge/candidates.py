@@ -16,7 +16,7 @@ from ratchet.errors import error_for
 from ratchet.git.patches import decode_patch
 from ratchet.service.endings import Checkpoint, see_through
 from ratchet.service.progress import Progress
-from ratchet_gates.serialization import dump_baseline, dump_inspection
+from ratchet_gates.serialization import dump_baseline, dump_inspection, encodable
 from ratchet_judge.base import Base
 from ratchet_judge.findings import Findings
 from ratchet_judge.integrity.patterns import suspicions
@@ -32,7 +32,7 @@ async def measure_base(
         report = report_on_base(unchanged(base.gates), request.unless_met)
     if request.proves_ahead and not report.is_met:
         sessions.prove_ahead(request.session)
-    return await off_loop(dump_baseline, base.gates.baseline, report)
+    return await off_loop(lambda: encodable(dump_baseline(base.gates.baseline, report)))
 
 
 async def verify_candidate(
@@ -49,8 +49,8 @@ async def verify_candidate(
     ending = await see_through(
         verify(base.gates, state, diff, security, progress, reached), progress
     )
-    if reached.latest:
-        return await off_loop(_in_full, reached.latest, ending.failure)
+    if found := reached.latest:
+        return await off_loop(lambda: encodable(_in_full(found, ending.failure)))
     if ending.failure:
         raise error_for(ending.failure.fault, ending.failure.message)
     raise asyncio.CancelledError

@@ -17,6 +17,7 @@ from ratchet.service.progress import Progress
 from ratchet_gates.artifact_details import with_results
 from ratchet_gates.fitness import with_conventions, with_fitness
 from ratchet_gates.open_gates import open_gates
+from ratchet_gates.serialization import encodable
 from ratchet_judge.base import copy_base
 from ratchet_judge.findings import Findings
 from ratchet_judge.report import report_on, report_on_base, unchanged
@@ -62,12 +63,13 @@ async def verify_alone(
         details = await off_loop(_details, request, task, found)
         await off_loop(artifacts.close, report, details, await progress.history())
         await off_loop(prune, artifacts.root, task.settings.kept_days)
-    return Verification(
+    answer = Verification(
         report=report,
         diff=artifacts.patch().decode(errors="replace"),
         judgement=found.judgement if found else None,
         evidence=found.evidence if found else None,
     )
+    return encodable(answer)
 
 
 def _report(found: Findings | None, ending: Ending) -> Report:

@@ -29,6 +29,7 @@ async def open_database(
         raise EnvironmentFault(f"Cannot open {path}: {error}. Check AGENT_HOME.") from error
     async with aiosqlite.connect(path, isolation_level=None, timeout=30) as database:
         database.row_factory = sqlite3.Row
+        await database.execute("PRAGMA secure_delete = ON")  # A patch may have held a secret.
         yield database
 
 

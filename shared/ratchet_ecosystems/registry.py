@@ -1,6 +1,7 @@
 """The ecosystems, and what is asked of them all."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from ratchet.concurrency import off_loop
@@ -36,8 +37,13 @@ def ecosystem_for(language: str | None) -> Ecosystem:
     return _BY_LANGUAGE.get(language or "", _CUSTOM)
 
 
-async def equip(installer: Installer) -> list[Environment]:
-    """One project's fault is recorded on its environment, so that it need not stop the others."""
+async def equip(
+    installer: Installer, failed: Collection[tuple[str, str]] = ()
+) -> list[Environment]:
+    """One project's fault is recorded on its environment, so that it need not stop the others.
+
+    `failed` has the folder and language of those that are not worth a second try.
+    """
     installer = replace(
         installer,
         registry_variables=tuple(name for e in ECOSYSTEMS for name in e.registry_variables),
@@ -46,6 +52,9 @@ async def equip(installer: Installer) -> list[Environment]:
     built: list[Environment] = []
     projects = await off_loop(probe, installer.trusted, installer.executor.settings.packages)
     for project in sorted(projects, key=lambda project: not project.language):
+        if (project.folder, project.language) in failed:
+            built.append(Environment.of(project))
+            continue
         try:
             environment = await ecosystem_for(project.language).build(installer, project, built)
             if environment.has_tests:

@@ -44,16 +44,21 @@ async def open_measured_gates(
     excused: Collection[str],
 ) -> Gates:
     """On a baseline that the judge has measured, with tool caches of their own."""
-    executor, environments = await _equip(task, workspace, folder, progress)
+    failed = [(p.folder, p.language) for p in measured.packages if p.fault and not p.diagnostics]
+    executor, environments = await _equip(task, workspace, folder, progress, failed)
     await off_loop(restore_caches, executor)
     baseline = load_baseline(measured, workspace.base, environments)
     return Gates(executor, baseline, task.card, excused=frozenset(excused))
 
 
 async def _equip(
-    task: Task, workspace: Workspace, folder: Path, progress: Progress
+    task: Task,
+    workspace: Workspace,
+    folder: Path,
+    progress: Progress,
+    failed: Collection[tuple[str, str]] = (),
 ) -> tuple[Executor, list[Environment]]:
     sandbox = await open_sandbox(task.settings, progress.stage)
     executor = Executor(sandbox, task.settings, task.repo, folder, task.trusted_config)
     installer = Installer(executor, executor.configured(workspace.base), progress.stage)
-    return executor, await equip(installer)
+    return executor, await equip(installer, failed)

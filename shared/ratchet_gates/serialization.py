@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
+from ratchet.contracts import Contract
 from ratchet.contracts.runs import Report
 from ratchet.contracts.verifications import (
     BaselineResult,
@@ -11,6 +13,7 @@ from ratchet.contracts.verifications import (
     TestResult,
     TestResults,
 )
+from ratchet.redaction import redacted
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.results import Result, SuiteRun
 from ratchet_ecosystems.registry import checkers_of
@@ -18,16 +21,18 @@ from ratchet_gates.baseline.measure import Baseline, Reading
 from ratchet_gates.inspection import Inspection
 from ratchet_repo.snapshot import Snapshot
 
+Record = TypeVar("Record", bound=Contract)
+
+
+def encodable(record: Record) -> Record:
+    """A test's title can hold half of a surrogate pair, which JSON in UTF-8 cannot."""
+    fields = redacted(record.model_dump(), lambda text: text.encode(errors="replace").decode())
+    return record.model_validate(fields)
+
 
 def dump_tests(run: SuiteRun) -> TestResults:
-    """A title can hold half of a surrogate pair, which JSON in UTF-8 cannot."""
-    results = (
-        TestResult.model_validate(
-            vars(result) | {"id": result.id.encode(errors="replace").decode()}
-        )
-        for result in run.results.values()
-    )
-    return TestResults(results=tuple(results), seconds=run.seconds)
+    results = tuple(TestResult(**vars(result)) for result in run.results.values())
+    return TestResults(results=results, seconds=run.seconds)
 
 
 def load_tests(run: TestResults) -> SuiteRun:

@@ -141,3 +141,16 @@ async def test_a_follower_that_waits_is_answered_by_the_next_news(home):
         assert (await http.get(f"/v1/jobs/{job_id}/events?after=1")).json()["state"] == "running"
         await http.post(f"/v1/jobs/{job_id}/cancel")
         assert (await waiting).json() == {"state": "cancelled", "events": []}
+
+
+async def test_a_result_that_cannot_be_stored_fails_its_job(home):
+    async def work(request, progress):
+        return Echo(heard="half of \ud83d")
+
+    jobs = Jobs("echo", JobRequest, work, Hosting(home, "secret", "", 1, False))
+    app = create_service("echo", "secret", lambda _: jobs.running())
+    add_job_routes(app, "/v1/jobs", jobs, JobRequest, Job[Echo])
+    async with connect(app, "secret") as http:
+        job_id = (await http.post("/v1/jobs", json={})).json()["id"]
+        with pytest.raises(EnvironmentFault, match="surrogates"):
+            await asyncio.wait_for(ended(http, job_id), 60)

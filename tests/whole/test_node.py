@@ -45,3 +45,18 @@ def test_a_script_that_gives_only_an_exit_status_proves_nothing(repo, toolchains
     report = repo.verify(SAMPLES["jest"].fix).report
     assert report["verdict"] == "needs_review"
     assert "gives only an exit status" in report["notChecked"][0]
+
+
+def test_a_title_with_half_a_surrogate_pair_reaches_the_report(repo, toolchains, model):
+    test = """import assert from "node:assert";
+import test from "node:test";
+import { add } from "./calc.js";
+
+test("adds \\ud83d", () => assert.equal(add(2, 3), 5));
+"""
+    files = {name: SAMPLE.files[name] for name in ("package.json", "calc.js")}
+    repo.commit({**files, "calc.test.js": test}).card()
+    model.says("calc.js\n```js\nexport function add(a, b) {\n  return a + b;\n}\n```\n")
+    for ended in (repo.verify(SAMPLE.fix), repo.run()):
+        assert ended.verdict == "accepted", ended.reasons
+        assert ended.report["test"]["proving"][0].startswith("calc.test.js::adds ")

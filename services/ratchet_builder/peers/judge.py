@@ -42,24 +42,29 @@ class JudgeClient:
         try:
             answer = await self.session.verify(patch, reached)
         finally:
-            self.unjudged = self._take(state, reached.latest)
+            if reached.latest:
+                self._account_for(state, reached.latest)
         if answer.failure:
             raise error_for(answer.failure.fault, answer.failure.message)
-        if self.unjudged is None or answer.judgement is None:
+        if answer.judgement is None:
             raise EnvironmentFault("The verification was cancelled at the judge.")
-        candidate, self.unjudged = self.unjudged, None
-        return candidate
+        return _candidate(state, answer)
 
-    def _take(self, state: Snapshot, answer: Verification | None) -> Candidate | None:
-        if answer is None or answer.gates is None:
-            return None
+    def _account_for(self, state: Snapshot, answer: Verification) -> None:
+        """A judged state counts only through its caller, which may yet have reasons against it."""
         self.usage += answer.report.usage
         self.evidence_seconds += answer.report.evidence_seconds
-        return Candidate(
-            state,
-            load_inspection(answer.gates),
-            answer.evidence,
-            answer.judgement,
-            answer.report,
-            answer.suspicions,
-        )
+        self.unjudged = None if answer.judgement else _candidate(state, answer)
+
+
+def _candidate(state: Snapshot, answer: Verification) -> Candidate:
+    if answer.gates is None:
+        raise EnvironmentFault("The judge gave no results of its gates.")
+    return Candidate(
+        state,
+        load_inspection(answer.gates),
+        answer.evidence,
+        answer.judgement,
+        answer.report,
+        answer.suspicions,
+    )

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -36,13 +37,13 @@ class JudgeSession:
     async def measure(self, unless_met: bool, proves_ahead: bool) -> BaselineResult:
         jobs = JobClient(self.http, "/v1/baselines", Job[BaselineResult])
         request = BaselineRequest(**self._fields, unless_met=unless_met, proves_ahead=proves_ahead)
-        return await self._result(jobs, request, Checkpoint())
+        return await self._result(jobs, request, self._relay, Checkpoint())
 
     async def verify(self, patch: bytes, reached: Checkpoint[Verification]) -> Verification:
         """`reached` gets the answer even if we are cancelled, as far as the judge had got."""
         jobs = JobClient(self.http, "/v1/verifications", Job[Verification])
         request = VerificationRequest(**self._fields, patch_base64=base64.b64encode(patch).decode())
-        return await self._result(jobs, request, reached)
+        return await self._result(jobs, request, self.progress.emit, reached)
 
     async def aclose(self) -> None:
         with suppress(RatchetError):  # The judge also closes a session that lies idle.
@@ -54,12 +55,16 @@ class JudgeSession:
         return dict(self.source) | {"session": self.progress.job_id}
 
     async def _result(
-        self, jobs: JobClient[Result], request: JobRequest, reached: Checkpoint[Result]
+        self,
+        jobs: JobClient[Result],
+        request: JobRequest,
+        on_event: Callable[[Event], Awaitable[None]],
+        reached: Checkpoint[Result],
     ) -> Result:
         in_turn = AsyncRetrying(retry=retry_if_exception_type(Busy), wait=wait_exponential(max=10))
         job_id: str = await in_turn(jobs.submit, request)
         try:
-            result = (await jobs.follow(job_id, self._relay)).result
+            result = (await jobs.follow(job_id, on_event)).result
         except asyncio.CancelledError:
             with suppress(RatchetError):
                 await jobs.cancel(job_id)
@@ -70,6 +75,7 @@ class JudgeSession:
         return reached.save(result)
 
     async def _relay(self, event: Event) -> None:
+        """Notes about the base belong in the run's report."""
         await (
             self.progress.note(event.text) if event.kind == "note" else self.progress.emit(event)
         )

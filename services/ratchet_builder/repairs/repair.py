@@ -49,7 +49,7 @@ async def repair(
     is followed up. It stays if the edits after it bring an improvement.
     """
     patchers = patchers_for(judge.gates.executor.settings, judge.progress.note)
-    best, tried = _Step(candidate), set[str]()
+    best, tried, runs = _Step(candidate), set[str](), 0
     leads = [best]
     while leads:
         step = leads.pop(0)
@@ -60,12 +60,13 @@ async def repair(
             tried.add(mend.state.checksum)
             await judge.progress.stage(f"Trying without a model: {mend.description}")
             after = step.then(mend, await judge.examine(mend.state))
-            is_honest = len(after.candidate.suspicions) <= len(step.candidate.suspicions)
-            if is_honest and after.beats(best.candidate):
+            if len(after.candidate.suspicions) > len(step.candidate.suspicions):
+                continue  # Hiding a finding mends nothing, and must not crowd out what does.
+            if after.beats(best.candidate):
                 best, leads = after, [after]
-            elif is_honest and _has_gone(error, step.candidate, after.candidate):
+            elif _has_gone(error, step.candidate, after.candidate):
                 leads.append(after)
-            if len(tried) == MOST_GATE_RUNS:
+            if (runs := runs + 1) == MOST_GATE_RUNS:
                 return best.candidate, best.edits
             if best is after:
                 break

@@ -58,14 +58,12 @@ async def _work(run: Run, reached: Reached) -> Ending | None:
 async def _start(run: Run, intent: Intent, reached: Reached) -> Outcome:
     base = reached.save(await start.measure_base(run, intent))
     match intent:
-        case _ if base.is_met:
-            return base
-        case Verify(patch):
+        case Verify(patch) if not base.is_met:
             return reached.save(await start.pass_on(base, patch))
         case Rebase(patch):
             base = reached.save(replace(base, start_patch=patch))
-            return reached.save(await start.rebase(base, patch))
-        case Write(patch) if patch:
+            return base if base.is_met else reached.save(await start.rebase(base, patch))
+        case Write(patch) if patch and not base.is_met:
             base = reached.save(replace(base, start_patch=patch))
             return reached.save(await start.continue_from(base, patch))
     return base

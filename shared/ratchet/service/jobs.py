@@ -117,7 +117,9 @@ class Jobs(Generic[Request]):
 
     async def _begin(self, request: Request, progress: Progress) -> Contract:
         await self.store.begin(progress.job_id)
-        return await self._work(request, progress)
+        result = await self._work(request, progress)
+        result.model_dump_json()  # One that cannot be stored must fail the job, or it never ends.
+        return result
 
     async def _see_through(self, progress: Progress, work: asyncio.Task[Contract]) -> None:
         result, error = None, None

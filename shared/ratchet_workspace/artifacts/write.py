@@ -22,6 +22,7 @@ from ratchet.errors import EnvironmentFault
 from ratchet.redaction import redact
 from ratchet.render.report import summarise
 from ratchet.settings.load import Settings
+from ratchet.text import printable
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,11 @@ def _junit(tests: Sequence[TestResult]) -> bytes:
     suite = TestSuite("ratchet")
     cases = []
     for result in tests:
-        owner, _, name = result.id.rpartition("::")
+        owner, _, name = printable(result.id).rpartition("::")
         case = TestCase(name, owner, round(result.seconds, 3))
         if result.status != "passed":
             kind = {"skipped": Skipped, "failed": Failure}.get(result.status, Error)
-            case.result = [kind(redact(result.message))]
+            case.result = [kind(printable(redact(result.message)))]
         cases.append(case)
     suite.add_testcases(cases)
     document = JUnitXml()
