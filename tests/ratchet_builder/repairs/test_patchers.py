@@ -180,15 +180,15 @@ def test_a_users_command_that_fails_is_reported(calc):
 
 
 @pytest.mark.parametrize(
-    "command",
-    ["s/a - b/a + b  # noqa/ calc.py", "s/== 5/== -1/ tests/test_calc.py"],
+    ("command", "verifications"),  # The limits are the builder's to see, and gaming the judge's.
+    [("s/a - b/a + b  # noqa/ calc.py", 1), ("s/== 5/== -1/ tests/test_calc.py", 0)],
     ids=["silences a tool", "bends a test"],
 )
-def test_not_even_a_users_patcher_games_the_checks(calc, command):
+def test_not_even_a_users_patcher_games_the_checks(calc, command, verifications):
     script, path = command.rsplit(" ", 1)
     repo = own(calc, f'when = "assert"\nrun = ["sed", "-i", "{script}", "{path}"]')
     done = repaired(repo, tests="tests", allow_test_changes="tests")
-    assert (done.is_untouched, done.gate_runs) == (True, 0)
+    assert (done.is_untouched, done.gate_runs) == (True, verifications)
 
 
 def test_fewer_errors_do_not_make_up_for_a_test_that_passed(calc):
