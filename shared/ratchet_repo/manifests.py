@@ -12,8 +12,10 @@ _STRING_OR_EXTRA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}
 
 
 def document(snapshot: Snapshot, path: str) -> dict[str, Any]:
-    """TOML, JSON with comments, or else INI, going by the name."""
+    """TOML, YAML, JSON with comments, or else INI, going by the name."""
     text = snapshot.text(path)
+    if path.endswith((".yaml", ".yml")):
+        return yaml_document(text)
     try:
         if path.endswith((".toml", ".lock")):
             return tomllib.loads(text)
@@ -24,6 +26,16 @@ def document(snapshot: Snapshot, path: str) -> dict[str, Any]:
         parser.read_string(text)
         return {section: dict(parser[section]) for section in parser.sections()}
     except (ValueError, RecursionError, configparser.Error):
+        return {}
+
+
+def yaml_document(text: str) -> dict[str, Any]:
+    """Every value stays text, so that Python 3.10 is not 3.1."""
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        return table(YAML(typ="base").load(text))
+    except (YAMLError, RecursionError):
         return {}
 
 

@@ -22,6 +22,15 @@ class Mount:
 
 
 @dataclass(frozen=True)
+class Step:
+    """A shell command that generates or builds something. It runs with no network."""
+
+    run: str
+    folder: str  # From the repository's root.
+    ignores: tuple[str, ...] = ()  # The endings of the files that have no say in what it makes.
+
+
+@dataclass(frozen=True)
 class Environment(Project):
     """The programs, variables and mounts that a project's commands get."""
 
@@ -30,6 +39,7 @@ class Environment(Project):
     readable: tuple[Path, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     mounts: tuple[Mount, ...] = ()
+    build: tuple[Step, ...] = ()  # What they make is in every copy, made from that copy's files.
     fault: str = ""  # Why nothing can run here.
 
     @classmethod

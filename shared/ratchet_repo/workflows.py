@@ -1,0 +1,127 @@
+"""What a repository's CI does: GitHub's and Gitea's workflows, and GitLab's pipeline."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ratchet_repo.manifests import strings, table, yaml_document
+from ratchet_repo.snapshot import Snapshot
+
+_WORKFLOW = re.compile(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml")
+_GITLAB = ".gitlab-ci.yml"
+_EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}")
+_RUNS_TESTS = re.compile(
+    r"\b(pytest|unittest|tox|nox|vitest|jest|mocha|ava|manage\.py test|coverage run)\b"
+    r"|\b(npm|pnpm|yarn|bun|nr|make|just|turbo|nx|hatch|pdm|poe)\b.*\b(test|coverage)|\btests?\.(sh|py)"
+)
+
+
+class Step(NamedTuple):
+    """One shell command of a job."""
+
+    run: str
+    folder: str
+    env: Mapping[str, str]  # With the workflow's and the job's. Secrets are left out.
+
+    @property
+    def runs_tests(self) -> bool:
+        return bool(_RUNS_TESTS.search(self.run)) and not re.search(r"\b(install|sync) ", self.run)
+
+
+class Job(NamedTuple):
+    """A job, as it runs for the first value of each of its matrix's variables."""
+
+    steps: tuple[Step, ...]
+    services: Mapping[str, Mapping[str, Any]]  # By name: `image`, and perhaps `env` and `ports`.
+    versions: Mapping[str, tuple[str, ...]]  # All of the matrix's, by runtime: `node`, `python`.
+
+
+def ci_jobs(snapshot: Snapshot) -> list[Job]:
+    files = (p for p in snapshot.paths if p == _GITLAB or _WORKFLOW.fullmatch(p))
+    return [job for path in files for job in _jobs_in(snapshot.text(path), path == _GITLAB)]
+
+
+def testing_jobs(snapshot: Snapshot, folder: str) -> list[Job]:
+    """Those that run tests in this folder or above it, the nearest first."""
+
+    def depth(job: Job) -> int:
+        homes = (step.folder for step in job.steps if step.runs_tests)
+        return max((len(h) for h in homes if not h or f"{folder}/".startswith(f"{h}/")), default=-1)
+
+    return sorted((j for j in ci_jobs(snapshot) if depth(j) >= 0), key=depth, reverse=True)
+
+
+@lru_cache(maxsize=64)
+def _jobs_in(text: str, is_gitlab: bool) -> tuple[Job, ...]:
+    workflow = yaml_document(text)
+    if is_gitlab:
+        return tuple(_gitlab(workflow, j) for j in map(table, workflow.values()) if "script" in j)
+    return tuple(_github(workflow, table(job)) for job in table(workflow, "jobs").values())
+
+
+def _github(workflow: dict[str, Any], job: dict[str, Any]) -> Job:
+    known = _matrix(table(job, "strategy", "matrix"))
+    env = _variables(table(workflow, "env") | table(job, "env"), known)
+    known |= {f"env.{name}": [value] for name, value in env.items()}
+    defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
+    steps: list[Step] = []
+    versions: dict[str, tuple[str, ...]] = {}
+    for step in map(table, job["steps"] if isinstance(job.get("steps"), list) else ()):
+        home = _filled((defaults | step).get("working-directory", ""), known)
+        own = env | _variables(table(step, "env"), known)
+        steps += _steps(_filled(step.get("run", ""), known), home, own)
+        for key, value in table(step, "with").items():
+            if key.endswith("-version") and isinstance(value, str):
+                named = _EXPRESSION.fullmatch(value)
+                found = known.get(named[1], []) if named else strings(value)
+                versions.setdefault(key.removesuffix("-version"), tuple(found))
+    services = {
+        name: table(service)
+        | {"image": _filled(table(service).get("image", service), known)}
+        | {"env": _variables(table(service, "env"), known)}
+        for name, service in table(job, "services").items()
+    }
+    return Job(tuple(steps), services, versions)
+
+
+def _gitlab(pipeline: dict[str, Any], own: dict[str, Any]) -> Job:
+    job = pipeline | table(pipeline, "default") | own
+    env = _variables(table(pipeline, "variables") | table(own, "variables"), {})
+    script = "\n".join([*strings(job.get("before_script")), *strings(job.get("script"))])
+    listed = job["services"] if isinstance(job.get("services"), list) else ()
+    images = [str(table(service).get("name", service)) for service in listed]
+    runtime = re.match(r"(\w+):(\d[\d.]*)", str(job.get("image", "")))
+    return Job(
+        tuple(_steps(script, "", env)),
+        {image.partition(":")[0]: {"image": image, "env": env} for image in images},
+        {runtime[1]: (runtime[2],)} if runtime else {},
+    )
+
+
+def _steps(script: str, folder: str, env: Mapping[str, str]) -> Iterator[Step]:
+    for line in re.split(r"\n|&&", script.replace("\\\n", " ")):
+        if moved := re.fullmatch(r"\s*cd +(\S+)\s*", line):
+            folder = posixpath.join(folder, moved[1])
+        elif line.strip() and not line.lstrip().startswith("#"):
+            home = posixpath.normpath(folder or ".")
+            yield Step(line.strip(), "" if home == "." else home, env)
+
+
+def _matrix(matrix: dict[str, Any]) -> dict[str, list[str]]:
+    known = {f"matrix.{name}": strings(values) for name, values in matrix.items()}
+    for row in map(table, matrix["include"] if isinstance(matrix.get("include"), list) else ()):
+        for name, value in row.items():
+            known.setdefault(f"matrix.{name}", []).extend(strings(value))
+    return known
+
+
+def _filled(value: Any, known: Mapping[str, list[str]]) -> str:
+    """An expression whose value is not known stays as it is."""
+    return _EXPRESSION.sub(lambda found: (known.get(found[1]) or [found[0]])[0], str(value))
+
+
+def _variables(given: dict[str, Any], known: Mapping[str, list[str]]) -> dict[str, str]:
+    filled = {name: _filled(v, known) for name, v in given.items() if isinstance(v, str)}
+    return {name: value for name, value in filled.items() if "${{" not in value}
