@@ -62,6 +62,8 @@ def _in_full(found: Findings, failure: Failure | None) -> Verification:
         judgement=found.judgement,
         evidence=found.evidence,
         gates=dump_inspection(found.inspection),
-        suspicions=tuple(suspicions(found.gates.baseline, found.state, ())),
+        suspicions=tuple(
+            suspicions(found.gates.baseline, found.state, (), found.gates.card.allows_dependency)
+        ),
         failure=failure,
     )

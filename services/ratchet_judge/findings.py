@@ -18,4 +18,5 @@ class Findings:
     evidence: Evidence | None = None
     evidence_seconds: float = 0
     unchecked: tuple[str, ...] = ()  # What the checks could not look into.
+    uninstalled: tuple[str, ...] = ()  # Why the patch was tested without its dependencies.
     judgement: Judgement | None = None

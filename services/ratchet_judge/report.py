@@ -1,18 +1,17 @@
 """The findings' part of a report: the verdict, the errors, the tests and what was not checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
-from ratchet.contracts.findings import Diagnostic
+from ratchet.contracts.findings import BlindSpot, Diagnostic
 from ratchet.contracts.runs import Report, TestReport
+from ratchet.text import clip
 from ratchet_ecosystems.base.results import is_about_one_test
 from ratchet_gates.inspection import Gates
 from ratchet_judge.evidence.protocol import Doubt, Failed
 from ratchet_judge.findings import Findings
 from ratchet_judge.review.pack import review_of
 from ratchet_judge.verdict import decide
-from ratchet_repo.projects.requirements import dependency_names
-from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of, syntax_of
 from ratchet_workspace.artifacts.report import NO_PATCH
 
@@ -22,7 +21,7 @@ _CUT_SHORT = Doubt("The run ended before its last patch was judged.")
 
 def report_on(found: Findings) -> Report:
     judgement = found.judgement or decide([*map(Failed, found.inspection.errors), _CUT_SHORT])
-    asked = _consent(found.state) if judgement.verdict == "rejected" else ()
+    asked = found.uninstalled if judgement.verdict == "rejected" else ()
     review = review_of(found.gates, found.state, found.evidence) if found.state.changes else None
     return _facts(found).model_copy(
         update={
@@ -52,6 +51,7 @@ def report_on_base(found: Findings, unless_met: bool = False) -> Report:
 def _facts(found: Findings) -> Report:
     inspection, errors, tests = found.inspection, found.inspection.errors, _tests(found)
     has_parsed = len(inspection.gates_run) > 1 or (bool(inspection.gates_run) and not errors)
+    spots = tuple(found.gates.blind_spots(inspection))
     return Report(
         verdict=NO_PATCH.verdict,
         reasons=NO_PATCH.reasons,
@@ -64,7 +64,8 @@ def _facts(found: Findings) -> Report:
         security_errors=tuple(e for e in errors if e.gate == "security"),
         test=tests,
         checked=(*inspection.gates_run, *(["coverage"] if tests.coverage_pct is not None else [])),
-        not_checked=(*_not_checked(found), *found.unchecked),
+        not_checked=(*_unrun(spots), *_not_checked(found), *found.unchecked),
+        blind_spots=spots,
         baseline_errors=len(found.gates.inspect_base().errors),
         evidence_seconds=round(found.evidence_seconds, 1),
     )
@@ -90,6 +91,11 @@ def _is_the_compilers(error: Diagnostic) -> bool:
     return error.rule == "compile" or (error.rule == "unimported" and is_compiled)
 
 
+def _unrun(spots: Sequence[BlindSpot]) -> Iterator[str]:
+    if spots:
+        yield f"the tests in {clip(', '.join(spot.path for spot in spots), 200)}: they did not run"
+
+
 def _not_checked(found: Findings) -> Iterator[str]:
     inspection, baseline = found.inspection, found.gates.baseline
     yield from baseline.not_checked
@@ -106,16 +112,3 @@ def _not_checked(found: Findings) -> Iterator[str]:
         yield f"single tests: {script} gives only an exit status, which proves nothing"
     if found.state.changes and not inspection.whole_suite:
         yield "the whole test suite: earlier gates were red"
-
-
-def _consent(state: Snapshot) -> Iterator[str]:
-    added = {
-        name
-        for path in state.changes
-        for name in dependency_names(state, path) - dependency_names(state.base, path)
-    }
-    if added:
-        yield (
-            f"The patch adds {', '.join(sorted(added))}, and Ratchet installs only what is "
-            "committed. To consent, commit the new dependency and install it, then run again."
-        )

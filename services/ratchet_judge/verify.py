@@ -9,9 +9,10 @@ from ratchet.concurrency import together
 from ratchet.redaction import redact
 from ratchet.service.endings import Checkpoint
 from ratchet.service.progress import Progress
+from ratchet_gates.dependencies import may_change_dependencies, with_dependencies
 from ratchet_gates.inspection import Gates
 from ratchet_gates.security_scan import doubts_in, screen
-from ratchet_judge.evidence.protocol import Change, Failed, NotChecked, Result
+from ratchet_judge.evidence.protocol import Change, Doubt, Failed, NotChecked, Result
 from ratchet_judge.evidence.registry import evidence_of, run_checks
 from ratchet_judge.findings import Findings
 from ratchet_judge.review.model import second_opinion
@@ -30,9 +31,22 @@ async def verify(
     reached: Checkpoint[Findings],
 ) -> None:
     await progress.stage("Running the gates")
-    inspection, scan = await together(gates.inspect(state), screen(security, gates, state))
-    found = reached.save(Findings(gates, state, with_security(inspection, scan)))
-    results = [*map(Failed, found.inspection.errors), *as_doubts(doubts_in(scan))]
+    lapses: list[str] = []
+    if may_change_dependencies(state):
+        scan = await screen(security, gates, state)
+        gates, causes = await with_dependencies(gates, state, scan)
+        lapses = [f"The patch's dependencies were not installed: {c.rstrip('.')}." for c in causes]
+        inspection = await gates.inspect(state)
+    else:
+        inspection, scan = await together(gates.inspect(state), screen(security, gates, state))
+    found = reached.save(
+        Findings(gates, state, with_security(inspection, scan), uninstalled=tuple(lapses))
+    )
+    results = [
+        *map(Failed, found.inspection.errors),
+        *map(Doubt, lapses),
+        *as_doubts(doubts_in(scan)),
+    ]
     if not found.inspection.errors:
         await progress.stage("Gathering evidence")
         found, checked = await _checked(found)

@@ -1,22 +1,30 @@
 """The ecosystems, and what is asked of them all."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
+from ratchet.settings.overrides import Package
 from ratchet_ecosystems.base.checker import Checker
 from ratchet_ecosystems.base.ecosystem import Ecosystem
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
+from ratchet_ecosystems.base.mends import with_variables
+from ratchet_ecosystems.base.recipe import combined
+from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.base.runner import Runner
 from ratchet_ecosystems.custom.ecosystem import CustomEcosystem
 from ratchet_ecosystems.go.ecosystem import GoEcosystem
 from ratchet_ecosystems.node.ecosystem import NodeEcosystem
 from ratchet_ecosystems.python.ecosystem import PythonEcosystem
 from ratchet_ecosystems.rust.ecosystem import RustEcosystem
-from ratchet_repo.projects.probe import probe
+from ratchet_repo.projects.probe import Project, probe
+from ratchet_repo.snapshot import Snapshot
+
+Additions = Mapping[tuple[str, str], Package]
+"""What mending has added to recipes, by their folder and language."""
 
 _CUSTOM = CustomEcosystem()
 ECOSYSTEMS: tuple[Ecosystem, ...] = (
@@ -38,31 +46,59 @@ def ecosystem_for(language: str | None) -> Ecosystem:
 
 
 async def equip(
-    installer: Installer, failed: Collection[tuple[str, str]] = ()
+    installer: Installer,
+    failed: Collection[tuple[str, str]] = (),
+    additions: Additions | None = None,
 ) -> list[Environment]:
     """One project's fault is recorded on its environment, so that it need not stop the others.
 
     `failed` has the folder and language of those that are not worth a second try.
     """
+    built: list[Environment] = []
+    for project in sorted(await _projects(installer), key=lambda project: not project.language):
+        key = project.folder, project.language
+        added = (additions or {}).get(key)
+        is_tried = key not in failed
+        built.append(
+            await _build(installer, project, added, built) if is_tried else Environment.of(project)
+        )
+    return built
+
+
+async def equip_again(installer: Installer, old: Environment, added: Package) -> Environment:
+    """With additions to its recipe, or with another installer."""
+    projects = await _projects(installer)
+    project = next(p for p in projects if (p.folder, p.language) == (old.folder, old.language))
+    return await _build(installer, project, added, ())
+
+
+async def _projects(installer: Installer) -> list[Project]:
+    return await off_loop(probe, installer.trusted, installer.executor.settings.packages)
+
+
+async def _build(
+    installer: Installer, project: Project, added: Package | None, built: Sequence[Environment]
+) -> Environment:
     installer = replace(
         installer,
         registry_variables=tuple(name for e in ECOSYSTEMS for name in e.registry_variables),
         certificate_variables=tuple(name for e in ECOSYSTEMS for name in e.certificate_variables),
     )
-    built: list[Environment] = []
-    projects = await off_loop(probe, installer.trusted, installer.executor.settings.packages)
-    for project in sorted(projects, key=lambda project: not project.language):
-        if (project.folder, project.language) in failed:
-            built.append(Environment.of(project))
-            continue
-        try:
-            environment = await ecosystem_for(project.language).build(installer, project, built)
-            if environment.has_tests:
-                environment = replace(environment, fault=missing_runner(environment))
-        except EnvironmentFault as fault:
-            environment = Environment.of(project, fault=str(fault))
-        built.append(environment)
-    return built
+    project = replace(project, overrides=combined(project.overrides, added)) if added else project
+    try:
+        environment = await ecosystem_for(project.language).build(installer, project, built)
+        if environment.has_tests:
+            environment = replace(environment, fault=missing_runner(environment))
+    except EnvironmentFault as fault:
+        return Environment.of(project, fault=str(fault))
+    return environment
+
+
+def mends_for(
+    trusted: Snapshot, environment: Environment, failures: Sequence[Result]
+) -> Iterator[Package]:
+    yield from ecosystem_for(environment.language).mends(trusted, environment, failures)
+    yield from with_variables(trusted, environment, failures)
 
 
 def runners_of(environment: Environment) -> list[Runner]:

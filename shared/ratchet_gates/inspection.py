@@ -6,15 +6,19 @@ from functools import cache, cached_property
 
 from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
-from ratchet.contracts.findings import Diagnostic, Gate, Stage
+from ratchet.contracts.findings import BlindSpot, Diagnostic, Gate, Stage
 from ratchet.settings.load import agent_home
 from ratchet_ecosystems.base.checker import ToolFailed
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
+from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of, selects
 from ratchet_ecosystems.base.runner import Selection
 from ratchet_ecosystems.registry import ecosystem_for
+from ratchet_gates.baseline.blind_spots import as_spots, stopped
 from ratchet_gates.baseline.compare import Expectations, new_diagnostics
 from ratchet_gates.baseline.measure import Baseline, Reading
+from ratchet_gates.baseline.sight import require_sight, unshared
 from ratchet_gates.boundaries.imports import boundary_errors
 from ratchet_gates.limits.card import breaches
 from ratchet_gates.schemas import check_contracts
@@ -69,6 +73,9 @@ class Gates:
     baseline: Baseline
     card: Card
     excused: Collection[str] = field(default=(), kw_only=True)  # Tests that are taken not to exist.
+    installer: Installer | None = field(default=None, kw_only=True)  # For a patch's dependencies.
+    # With those, in the order of the baseline's.
+    installed: Sequence[Environment] = field(default=(), kw_only=True)
 
     @cached_property
     def graph(self) -> Graph:
@@ -89,6 +96,21 @@ class Gates:
         errors = _diagnostics([*red, *self._expectations.unmet(tests)])
         return Inspection(errors, bases_tests=tests)
 
+    def blind_spots(self, inspection: Inspection) -> list[BlindSpot]:
+        """The base's that a patch has not mended, and its own tests that share their causes."""
+        baseline, tests = self.baseline, inspection.tests
+        if not inspection.whole_suite:
+            return baseline.blind_spots
+        blamed, ran = (
+            {error.test for error in inspection.errors},
+            {r.path for r in tests.results.values()},
+        )
+        still = stopped(tests.keeping(lambda result: result.id not in blamed), baseline.base)
+        return [*as_spots(still), *(spot for spot in baseline.uncollected if spot.path not in ran)]
+
+    def environments(self, state: Snapshot) -> Sequence[Environment]:
+        return self.installed if self.installed and state.changes else self.baseline.environments
+
     async def inspect(self, state: Snapshot) -> Inspection:
         if problems := breaches(self.card, self.baseline, state):
             return Inspection(
@@ -100,6 +122,7 @@ class Gates:
         read, tested = await together(self._read(state), self._test(state))
         if read.stage == Stage.UNPARSED:  # The rest is only its echo.
             return Inspection(tuple(e for e in read.errors if e.gate == "syntax"), ("syntax",))
+        require_sight(self.baseline, self.card, tested.tests)
         return replace(
             tested,
             errors=(*tested.errors, *read.errors),
@@ -124,7 +147,7 @@ class Gates:
         stop_at_hang = not before.having("hung")
         explained = explained and trace is None
         selection = Selection(per_test, in_all, files, only, trace, stop_at_hang, explained)
-        run = await run_tests(self.executor, self.baseline.environments, state, selection)
+        run = await run_tests(self.executor, self.environments(state), state, selection)
         return run.keeping(lambda result: result.id not in self.excused) if self.excused else run
 
     def test_files_in(self, state: Snapshot) -> list[str]:
@@ -141,8 +164,9 @@ class Gates:
         """The gates that do not run the tests."""
         baseline, errors = self.baseline, list[Diagnostic]()
         gates: list[Gate] = [reading.checker.gate for reading in baseline.readings]
+        errors += await self._build(state)
         if baseline.readings:
-            async with self.executor.copy(state, baseline.environments) as tree:
+            async with self.executor.copy(state, self.environments(state)) as tree:
                 for reading in baseline.readings:
                     found = await self._recheck(reading, tree, state)
                     errors += [error for error in found if error not in errors] if errors else found
@@ -161,13 +185,30 @@ class Gates:
             (*errors, *contracts.errors), tuple(gates), not_checked=tuple(contracts.not_checked)
         )
 
+    async def _build(self, state: Snapshot) -> list[Diagnostic]:
+        steps = await self.executor.build(state, self.environments(state))
+        return [
+            Diagnostic(
+                gate="types",
+                rule="compile",
+                message=f"{step} works on the base, but now fails: {built.failure}",
+            )
+            for step, built in steps.items()
+            if built.failure and str(step) not in self.baseline.broken_steps
+        ]
+
     async def _recheck(self, reading: Reading, tree: Tree, state: Snapshot) -> list[Diagnostic]:
         checker = reading.checker
+        environment = self.environments(state)[
+            self.baseline.environments.index(reading.environment)
+        ]
         try:
-            found = await checker.check(self.executor, tree, reading.environment, state.base)
+            found = await checker.check(self.executor, tree, environment, state.base)
         except ToolFailed as failure:
             message = f"{checker.name} works on the base, but now fails: {failure}"
             return [Diagnostic(gate=checker.gate, rule="tool", message=message)]
+        # What a build has made is not held to a style.
+        found = [d for d in found if d.gate == "types" or not d.path or state.has(d.path)]
         return new_diagnostics(reading.diagnostics, found, cache(state.changed_lines))
 
     async def _test(self, state: Snapshot) -> Inspection:
@@ -182,7 +223,7 @@ class Gates:
             patchs = shipped.keeping(lambda result: concerns(ours, result) or _halted([result]))
             if not red:  # A new test can break or switch off the old ones.
                 red = self._regressions(shipped, state, lambda r: self._is_in_suite(r.path))
-            red += expected.of_the_patchs_tests(patchs)
+            red += unshared(expected.of_the_patchs_tests(patchs), self.baseline)
             red += expected.bent(bases, patchs, self._may_change)
         if not _halted(red):
             red += expected.unmet(bases | patchs)

@@ -2,19 +2,24 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ratchet.concurrency import off_loop
+from ratchet.contracts.card import Card
 from ratchet.contracts.verifications import BaselineResult
 from ratchet.service.progress import Progress
-from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.registry import equip
-from ratchet_gates.baseline.measure import measure_baseline
+from ratchet_gates.advice.ask import ask_for_addition
+from ratchet_gates.baseline.measure import Baseline, measure_baseline
+from ratchet_gates.baseline.mend import Adviser, Mender
+from ratchet_gates.baseline.recipes import kept_additions
 from ratchet_gates.baseline.store import restore_caches
 from ratchet_gates.inspection import Gates
-from ratchet_gates.serialization import load_baseline
+from ratchet_gates.serialization import load_additions, load_baseline
+from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import Workspace
 from ratchet_workspace.task import Task
@@ -27,12 +32,26 @@ async def open_gates(
     progress: Progress,
     excused: Collection[str] = (),
 ) -> Gates:
-    executor, environments = await _equip(task, workspace, folder, progress)
-    await progress.stage("Measuring the baseline")
-    baseline = await measure_baseline(executor, environments, workspace.base, task.card)
+    installer, model = await _installer(task, workspace, folder, progress), task.settings.reviewer
+    adviser = partial(ask_for_addition, model, progress) if model else None
+    baseline = await open_baseline(installer, workspace.base, task.card, adviser)
     if excused := frozenset(excused):
         baseline = replace(baseline, tests=baseline.tests.keeping(lambda r: r.id not in excused))
-    return Gates(executor, baseline, task.card, excused=excused)
+    return Gates(installer.executor, baseline, task.card, excused=excused, installer=installer)
+
+
+async def open_baseline(
+    installer: Installer,
+    base: Snapshot,
+    card: Card,
+    adviser: Adviser | None = None,
+    is_needed: bool = True,
+) -> Baseline:
+    """Reads each package's recipe, tries it on the base, and mends it where tests do not run."""
+    mender = Mender(installer, base, dict(await off_loop(kept_additions, installer)), adviser)
+    environments = await equip(installer, additions=mender.additions)
+    await installer.announce("Measuring the baseline")
+    return await measure_baseline(installer.executor, environments, base, card, mender, is_needed)
 
 
 async def open_measured_gates(
@@ -45,20 +64,19 @@ async def open_measured_gates(
 ) -> Gates:
     """On a baseline that the judge has measured, with tool caches of their own."""
     failed = [(p.folder, p.language) for p in measured.packages if p.fault and not p.diagnostics]
-    executor, environments = await _equip(task, workspace, folder, progress, failed)
+    installer = await _installer(task, workspace, folder, progress)
+    executor, environments = (
+        installer.executor,
+        await equip(installer, failed, load_additions(measured)),
+    )
     await off_loop(restore_caches, executor)
     baseline = load_baseline(measured, workspace.base, environments)
     return Gates(executor, baseline, task.card, excused=frozenset(excused))
 
 
-async def _equip(
-    task: Task,
-    workspace: Workspace,
-    folder: Path,
-    progress: Progress,
-    failed: Collection[tuple[str, str]] = (),
-) -> tuple[Executor, list[Environment]]:
+async def _installer(
+    task: Task, workspace: Workspace, folder: Path, progress: Progress
+) -> Installer:
     sandbox = await open_sandbox(task.settings, progress.stage)
     executor = Executor(sandbox, task.settings, task.repo, folder, task.trusted_config)
-    installer = Installer(executor, executor.configured(workspace.base), progress.stage)
-    return executor, await equip(installer, failed)
+    return Installer(executor, executor.configured(workspace.base), progress.stage)

@@ -14,9 +14,10 @@ from ratchet.contracts.verifications import (
     TestResults,
 )
 from ratchet.redaction import redacted
+from ratchet.settings.overrides import Package
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.results import Result, SuiteRun
-from ratchet_ecosystems.registry import checkers_of
+from ratchet_ecosystems.registry import Additions, checkers_of
 from ratchet_gates.baseline.measure import Baseline, Reading
 from ratchet_gates.inspection import Inspection
 from ratchet_repo.snapshot import Snapshot
@@ -58,6 +59,9 @@ def dump_baseline(baseline: Baseline, report: Report) -> BaselineResult:
             folder=environment.folder,
             language=environment.language,
             fault=environment.fault,
+            added=baseline.additions.get(
+                (environment.folder, environment.language), Package()
+            ).model_dump(mode="json", exclude_unset=True),
             diagnostics={
                 reading.checker.name: tuple(reading.diagnostics)
                 for reading in baseline.readings
@@ -72,7 +76,13 @@ def dump_baseline(baseline: Baseline, report: Report) -> BaselineResult:
         tests=dump_tests(baseline.tests),
         outside_suite=tuple(sorted(baseline.outside_suite)),
         not_checked=tuple(baseline.not_checked),
+        broken_steps=tuple(baseline.broken_steps),
     )
+
+
+def load_additions(measured: BaselineResult) -> Additions:
+    mended = (package for package in measured.packages if package.added)
+    return {(p.folder, p.language): Package.model_validate(p.added) for p in mended}
 
 
 def load_baseline(
@@ -97,4 +107,5 @@ def load_baseline(
         load_tests(measured.tests),
         frozenset(measured.outside_suite),
         measured.not_checked,
+        measured.broken_steps,
     )

@@ -14,10 +14,12 @@ _STRING_OR_EXTRA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}
 def document(snapshot: Snapshot, path: str) -> dict[str, Any]:
     """TOML, YAML, JSON with comments, or else INI, going by the name."""
     text = snapshot.text(path)
+    if path.endswith("Pipfile.lock"):
+        path = ".json"
     if path.endswith((".yaml", ".yml")):
         return yaml_document(text)
     try:
-        if path.endswith((".toml", ".lock")):
+        if path.endswith((".toml", ".lock", "Pipfile")):
             return tomllib.loads(text)
         if path.endswith((".json", ".jsonc")):
             loaded = json.loads(_STRING_OR_EXTRA.sub(lambda found: found[1] or "", text))
@@ -31,7 +33,8 @@ def document(snapshot: Snapshot, path: str) -> dict[str, Any]:
 
 def yaml_document(text: str) -> dict[str, Any]:
     """Every value stays text, so that Python 3.10 is not 3.1."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         return table(YAML(typ="base").load(text))
@@ -50,3 +53,7 @@ def strings(value: Any) -> list[str]:
     items = value.splitlines() if isinstance(value, str) else value
     is_list = isinstance(items, list)
     return [i.strip() for i in items if isinstance(i, str) and i.strip()] if is_list else []
+
+
+def tables(value: Any) -> list[dict[str, Any]]:
+    return list(map(table, value)) if isinstance(value, list) else []

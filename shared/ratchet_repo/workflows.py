@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ratchet_repo.manifests import strings, table, yaml_document
+from ratchet_repo.manifests import strings, table, tables, yaml_document
 from ratchet_repo.snapshot import Snapshot
 
 _WORKFLOW = re.compile(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml")
@@ -68,7 +68,7 @@ def _github(workflow: dict[str, Any], job: dict[str, Any]) -> Job:
     defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
     steps: list[Step] = []
     versions: dict[str, tuple[str, ...]] = {}
-    for step in map(table, job["steps"] if isinstance(job.get("steps"), list) else ()):
+    for step in tables(job.get("steps")):
         home = _filled((defaults | step).get("working-directory", ""), known)
         own = env | _variables(table(step, "env"), known)
         steps += _steps(_filled(step.get("run", ""), known), home, own)
@@ -111,7 +111,7 @@ def _steps(script: str, folder: str, env: Mapping[str, str]) -> Iterator[Step]:
 
 def _matrix(matrix: dict[str, Any]) -> dict[str, list[str]]:
     known = {f"matrix.{name}": strings(values) for name, values in matrix.items()}
-    for row in map(table, matrix["include"] if isinstance(matrix.get("include"), list) else ()):
+    for row in tables(matrix.get("include")):
         for name, value in row.items():
             known.setdefault(f"matrix.{name}", []).extend(strings(value))
     return known

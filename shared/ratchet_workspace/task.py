@@ -66,6 +66,9 @@ def _from_pull_request(request: TaskRequest, remote: Remote, repo: Path) -> Task
     if remote.fork and card.allow_test_changes:
         card = card.model_copy(update={"allow_test_changes": ()})
         notes.append("allowTestChanges was ignored, because the card comes from a fork.")
+    if remote.fork and card.allow_dependencies:
+        card = card.model_copy(update={"allow_dependencies": False})
+        notes.append("allowDependencies was ignored, because the card comes from a fork.")
     differing = git.records("diff-tree", "-r", "--name-only", "trusted", remote.commit)
     config = filter(is_configuration, differing)
     return Task(

@@ -72,7 +72,7 @@ async def _rewrite(
 ) -> Snapshot:
     environment, executor = reading.environment, gates.executor
     call = Call(environment, state.base, executor.cache(environment, reading.checker.name))
-    async with executor.copy(state, [environment]) as tree:
+    async with executor.copy(state, [environment], is_built=False) as tree:
         await executor.run(
             tree, environment, [*command(call), *(f"./{environment.inner(path)}" for path in paths)]
         )

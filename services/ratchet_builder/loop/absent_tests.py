@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from ratchet.errors import InputError, did_you_mean
 from ratchet_ecosystems.base.results import concerns, file_of
 from ratchet_gates.baseline.measure import Baseline
+from ratchet_gates.baseline.sight import require_sight
 from ratchet_workspace.task import Task
 
 
 def explain_absent_tests(task: Task, baseline: Baseline) -> Iterator[str]:
+    require_sight(baseline, task.card)
     results = baseline.tests.results
     for selector in task.card.tests:
         if any(concerns([selector], result) for result in results.values()):

@@ -3,18 +3,19 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
 from ratchet.cards import SUFFIXES, TASKS_DIR, load_card
+from ratchet.contracts.card import Card
 from ratchet.errors import EnvironmentFault, Fault, RatchetError
 from ratchet.git.command import head_commit, repository_root
 from ratchet.models.discovery import default_model
 from ratchet.models.embedded import weights
 from ratchet.models.embedded.backend import require_runtime
 from ratchet.models.served import ServedModel
-from ratchet.redaction import redact
+from ratchet.redaction import redact, redacted
 from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
 from ratchet_cli.terminal.exits import BY_FAULT, command
@@ -25,12 +26,12 @@ from ratchet_cli.terminal.options import (
     Sandbox,
     given,
 )
+from ratchet_cli.terminal.packages import described, is_sound, standing
 from ratchet_cli.terminal.report import print_json
-from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
-from ratchet_ecosystems.registry import checkers_of, ecosystem_for, equip, runners_of
-from ratchet_repo.syntax.languages import syntax_named
+from ratchet_gates.open_gates import open_baseline
+from ratchet_gates.overview import PackageOverview, overview
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import open_workspace
 from ratchet_workspace.scratch import scratch_folder
@@ -46,6 +47,12 @@ class Finding:
     fault: Fault | None = None
 
 
+@dataclass
+class _Seen:
+    packages: list[PackageOverview] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+
+
 @command
 def doctor(
     repo: Repo = Path(), models: Models = None, sandbox: Sandbox = None, as_json: Json = False
@@ -55,16 +62,22 @@ def doctor(
         config = checkout_config(repository_root(repo))
     except RatchetError:
         config = None
-    findings = asyncio.run(_examine(repo, load_settings(flags, config)))
+    seen = _Seen()
+    findings = asyncio.run(_examine(repo, load_settings(flags, config), seen))
     if as_json:
         checks = [asdict(finding) for finding in findings]
-        print_json({"ok": all(finding.ok for finding in findings), "checks": checks})
-    for finding in () if as_json else findings:
-        print(f"{'ok' if finding.ok else 'FAILED':<7}{finding.name:<12}{finding.detail}")
+        packages = [package.model_dump(mode="json") for package in seen.packages]
+        told = redacted({"packages": packages, "notChecked": seen.not_checked})
+        print_json({"ok": all(finding.ok for finding in findings), "checks": checks, **told})
+    else:
+        for finding in findings:
+            print(f"{'ok' if finding.ok else 'FAILED':<7}{finding.name:<12}{finding.detail}")
+        for line in described(seen.packages, seen.not_checked):
+            print(printable(redact(line)))
     return max((BY_FAULT[finding.fault] for finding in findings if finding.fault), default=0)
 
 
-async def _examine(repo: Path, settings: Settings) -> list[Finding]:
+async def _examine(repo: Path, settings: Settings, seen: _Seen) -> list[Finding]:
     judges = [settings.judge_model] if settings.judge_model != "none" else []
     checks: list[tuple[str, Callable[[], Awaitable[str]]]] = [
         ("sandbox", partial(_sandbox, settings)),
@@ -72,7 +85,7 @@ async def _examine(repo: Path, settings: Settings) -> list[Finding]:
             ("model", partial(_model, name, settings))
             for name in (*(settings.models or [""]), *judges)
         ),
-        ("repository", partial(_repository, repo, settings)),
+        ("repository", partial(_repository, repo, settings, seen)),
     ]
     findings = [await _try(name, check) for name, check in checks]
     return [*findings, await _try("cards", partial(_cards, repo))] if findings[-1].ok else findings
@@ -105,32 +118,24 @@ async def _model(name: str, settings: Settings) -> str:
     return f"{name}, with a context of {profile.context_tokens:,} tokens"
 
 
-async def _repository(repo: Path, settings: Settings) -> str:
+async def _repository(repo: Path, settings: Settings, seen: _Seen) -> str:
     root = repository_root(repo)
     async with scratch_folder("doctor") as folder:
-        base = open_workspace(root, head_commit(root), folder, is_checkout=False).base
+        workspace = open_workspace(root, head_commit(root), folder, is_checkout=True)
         executor = Executor(await open_sandbox(settings), settings, root, folder, {})
-        environments = await equip(Installer(executor, base, _announce))
+        installer, card = Installer(executor, workspace.base, _announce), Card(goals=("None.",))
+        baseline = await open_baseline(installer, workspace.base, card, is_needed=False)
+        seen.packages += overview(baseline)
+    faults = tuple(package.fault for package in seen.packages if package.fault)
+    seen.not_checked += (lapse for lapse in baseline.not_checked if not lapse.endswith(faults))
+    seen.not_checked += workspace.notes
     lines = "; ".join(
-        f"{environment.folder or root.name}: {_equipment(environment)}"
-        for environment in environments
+        f"{root.name if package.folder == '.' else package.folder}: {standing(package)}"
+        for package in seen.packages
     )
-    if any(environment.fault and environment.has_tests for environment in environments):
+    if not all(map(is_sound, seen.packages)):
         raise EnvironmentFault(lines)
     return lines
-
-
-def _equipment(environment: Environment) -> str:
-    toolchain = ecosystem_for(environment.language).describe(environment)
-    has_tests = environment.has_tests or syntax_named(environment.language).tests.are_inline
-    tests = [runner.name for runner in runners_of(environment) if has_tests] or ["no tests"]
-    checkers = [
-        tool.name
-        if tool.is_installed(environment)
-        else f"{tool.name} (configured, but not installed)"
-        for tool in checkers_of(environment)
-    ]
-    return environment.fault or ", ".join(filter(None, [toolchain, *tests, *checkers]))
 
 
 async def _announce(text: str) -> None:

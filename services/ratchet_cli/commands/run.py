@@ -19,6 +19,7 @@ from ratchet_cli.host.services import hosted_builder, one_command
 from ratchet_cli.terminal.draft_card import draft_card, show_card
 from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import (
+    AllowDependencies,
     Budget,
     Candidates,
     ContractsFirst,
@@ -57,6 +58,7 @@ def run(
     explain: Explain = False,
     fresh: Fresh = False,
     contracts_first: ContractsFirst = False,
+    allow_dependencies: AllowDependencies = False,
     as_json: Json = False,
 ) -> int:
     flags = given(models=models, judge_model=judge_model, budget=budget, sandbox=sandbox)
@@ -76,6 +78,7 @@ def run(
             flags["mantra"], wanted = wanted, None
         card, slug = draft_card(text, root, wanted)
         show_card(card, slug)
+    card = card.model_copy(update={"allow_dependencies": True}) if allow_dependencies else card
     return show(build(root, flags, card=card, slug=slug, dry_run=dry_run, explain=explain), as_json)
 
 

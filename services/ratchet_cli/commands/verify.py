@@ -13,6 +13,7 @@ from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.host.services import hosted_judge, one_command
 from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import (
+    AllowDependencies,
     Json,
     JudgeModel,
     Repo,
@@ -30,11 +31,13 @@ def verify(
     repo: Repo = Path(),
     judge_model: JudgeModel = None,
     sandbox: Sandbox = None,
+    allow_dependencies: AllowDependencies = False,
     as_json: Json = False,
 ) -> int:
     root = repository_root(repo)
     path = find_card(task, root)
     card, change = load_card(path), _read(patch)
+    card = card.model_copy(update={"allow_dependencies": True}) if allow_dependencies else card
     head_commit(root)
     # Only the flag brings in a model here; a judge_model setting does not.
     flags = given(judge_model=judge_model or "none", sandbox=sandbox)

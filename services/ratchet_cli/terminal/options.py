@@ -33,3 +33,6 @@ ContractsFirst = Annotated[
     bool,
     option("Write the card's schemas and migrations before its code.", None, "--contracts-first"),
 ]
+AllowDependencies = Annotated[
+    bool, option("Let the patch add dependencies.", None, "--allow-dependencies")
+]

@@ -23,7 +23,7 @@ async def find_suspicions(change: Change) -> tuple[str, ...]:
     proving = (await change.once(find_proof)).proving_tests
     test_code = {(file_of(test), source_of_tests(state, [test])) for test in one_each(proving)}
     return (
-        *suspicions(gates.baseline, state, test_code),
+        *suspicions(gates.baseline, state, test_code, gates.card.allows_dependency),
         *_uncovered_failures(gates, change.inspection),
     )
 

@@ -1,6 +1,7 @@
 """The checks, in the order in which they run and are reported."""
 
 from ratchet.contracts.findings import Evidence
+from ratchet_judge.evidence.blind_spots import check_blind_spots
 from ratchet_judge.evidence.coverage import check_coverage, find_coverage
 from ratchet_judge.evidence.integrity import check_integrity, find_suspicions
 from ratchet_judge.evidence.proof import check_proof
@@ -8,6 +9,7 @@ from ratchet_judge.evidence.protocol import Change, Check, Result
 
 _CHECKS: tuple[Check, ...] = (
     check_integrity,
+    check_blind_spots,
     check_proof,
     check_coverage,
 )

@@ -30,9 +30,15 @@ _PROGRAM = re.compile(r"(^|/)(cmd|bin|cli|scripts)/|(^|/)(main|cli)\.\w+$", re.I
 
 
 def suspicions(
-    baseline: Baseline, state: Snapshot, test_code: Collection[tuple[str, str]]
+    baseline: Baseline,
+    state: Snapshot,
+    test_code: Collection[tuple[str, str]],
+    is_allowed: Callable[[str], bool] = lambda _: False,
 ) -> list[str]:
-    """`test_code` is the path and source of each test that the patch makes pass."""
+    """`test_code` is the path and source of each test that the patch makes pass.
+
+    `is_allowed` tells the dependencies that the patch may add.
+    """
     tested = {literal for path, code in test_code for literal in literals_in(path, code)}
     code = list(filter(family_of, state.changes))
     sources = [path for path in code if not baseline.is_test(path)]
@@ -43,8 +49,9 @@ def suspicions(
         paths = [p for p in sources if not (trick.startswith("ends") and _PROGRAM.search(p))]
         found += _new_matches(state, paths, pattern, trick, code_text)
     for path in state.changes:
-        if added := sorted(dependency_names(state, path) - dependency_names(state.base, path)):
-            found.append(f"{path} adds a dependency: {', '.join(added)}")
+        new = dependency_names(state, path) - dependency_names(state.base, path)
+        if added := sorted(name for name in new if not is_allowed(name)):
+            found.append(f"{path} adds a dependency: {', '.join(added)} (see allowDependencies)")
     for path in code:
         found += _ways_out(state, path)
     for path in sources:

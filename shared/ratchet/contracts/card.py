@@ -34,6 +34,10 @@ def as_word(value: Any) -> Any:
     return re.sub(r"[ -]", "_", value.lower()) if isinstance(value, str) else value
 
 
+def _plain(package: str) -> str:
+    return re.sub(r"[-_.]+", "-", package.strip().lower())
+
+
 def _inside_repository(entry: str) -> str:
     path, separator, test = entry.partition("::")
     if separator or "\\[" not in path:  # A backslash before a bracket escapes it in a glob.
@@ -73,6 +77,12 @@ class Card(Contract):
     mantra: Annotated[Mantra | None, BeforeValidator(as_word)] = None
     depends_on: Statements = ()
     watches: Statements = ()
+    # Left out while it is off, so that a card's digest is what it was without this field.
+    allow_dependencies: bool | Statements = Field(default=False, exclude_if=lambda value: not value)
+
+    def allows_dependency(self, name: str) -> bool:
+        allowed = self.allow_dependencies
+        return allowed if isinstance(allowed, bool) else _plain(name) in map(_plain, allowed)
 
     @property
     def title(self) -> str:

@@ -57,6 +57,15 @@ class Diagnostic(Contract):
         return f"{place}: {rule}{self.message}" if place else rule + self.message
 
 
+class BlindSpot(Contract):
+    """Tests that exist and did not run."""
+
+    path: str  # A file, or a folder for all of its tests.
+    cause: str
+    cure: str
+    is_collected: bool = True  # False if the project's own command leaves the file out.
+
+
 class Coverage(Contract):
     """The changed statements that tests did and did not execute, as first lines by path."""
 

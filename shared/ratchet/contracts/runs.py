@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from ratchet.contracts import Contract
 from ratchet.contracts.card import Card, Mantra
-from ratchet.contracts.findings import Diagnostic
+from ratchet.contracts.findings import BlindSpot, Diagnostic
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.judging import Answer, Scores, Verdict
 from ratchet.contracts.recordings import Recording, RunMode
@@ -176,6 +176,7 @@ class Report(Contract):
     scores: Scores = Scores()
     checked: tuple[str, ...] = ()
     not_checked: tuple[str, ...] = ()
+    blind_spots: tuple[BlindSpot, ...] = ()
     baseline_errors: int | None = None
     mantra: Mantra | None = None
     repairs: tuple[str, ...] = ()  # What the patch owes to no model.

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from ratchet.contracts import Contract
 from ratchet.contracts.findings import Diagnostic, Evidence, Frame, Gate
@@ -63,6 +63,7 @@ class PackageBaseline(Contract):
     language: str
     fault: str = ""
     diagnostics: dict[str, tuple[Diagnostic, ...]] = Field(default_factory=dict)  # By tool.
+    added: dict[str, JsonValue] = Field(default_factory=dict)  # To its recipe, by mending.
 
 
 class BaselineResult(Contract):
@@ -73,6 +74,7 @@ class BaselineResult(Contract):
     tests: TestResults
     outside_suite: tuple[str, ...]
     not_checked: tuple[str, ...]
+    broken_steps: tuple[str, ...] = ()
 
 
 class GateResults(Contract):

@@ -44,6 +44,8 @@ def facts(report: Report, with_risks: bool = True) -> Iterator[tuple[str, str]]:
     if report.checked:
         yield "Checked", ", ".join(report.checked)
     yield from (("Not checked", item) for item in report.not_checked[:_MOST_ITEMS])
+    for spot in report.blind_spots[:_MOST_ITEMS]:
+        yield "Blind spot", f"{spot.path}: {spot.cause}"
     for answer in report.acceptance[:_MOST_ITEMS] if report.changed_files else ():
         yield answer.status.capitalize(), answer.statement
     if report.mantra:

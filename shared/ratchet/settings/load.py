@@ -78,6 +78,8 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     patchers: RepositoryMaySet[dict[str, OwnPatcher]] = Field(default_factory=dict)
     flag_required: RepositoryMaySet[Names] = ()
     python: str | None = None
+    registry_files: Names = ()
+    registry_variables: Names = ()
     sandbox_image: str | None = None
     host: str = "127.0.0.1"
     port: Annotated[int, Field(gt=0, le=65530)] = 8710

@@ -16,6 +16,16 @@ def _as_list(value: Any) -> Any:
     return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
 
 
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _not_a_fraction(value: Any) -> Any:
+    if isinstance(value, float):
+        raise ValueError('it takes quotes, as in "3.10", which a number would turn into 3.1')
+    return value
+
+
 def _within_the_package(glob: str) -> str:
     if glob.startswith("/") or ".." in glob.split("/"):
         raise ValueError("it must lie within the package")
@@ -73,5 +83,8 @@ class Package(BaseModel):
 
     tools: Annotated[tuple[str, ...], BeforeValidator(_as_list)] | None = None
     commands: dict[str, OwnCommand] = Field(default_factory=dict)
+    version: Annotated[str | None, BeforeValidator(_not_a_fraction)] = None  # Of the language.
+    install: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] = ()
+    build: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] | None = None
     prepare: Argv = ()
     env: dict[str, str] = Field(default_factory=dict)

@@ -83,12 +83,13 @@ class Checker:
         if found is None or (outcome.status and not found):
             words = " ".join(tail(outcome.stderr or outcome.stdout, 3).split())
             raise ToolFailed(words or "it wrote no report")
-        return [
+        placed = (
             item.model_copy(
                 update={"path": executor.in_repository(tree, environment.folder, item.path) or ""}
             )
             for item in found
-        ]
+        )
+        return [item for item in placed if environment.is_in_scope(self.name, item.path)]
 
 
 def both_streams(outcome: Outcome) -> str:

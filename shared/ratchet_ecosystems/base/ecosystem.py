@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ratchet.contracts.findings import Diagnostic
+from ratchet.settings.overrides import Package
 from ratchet_ecosystems.base.checker import Checker
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.library_symbols import ErrorPlace, LibrarySymbol
+from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.base.runner import Runner
 from ratchet_ecosystems.base.toolchains import Toolchain
 from ratchet_repo.projects.probe import Project
@@ -48,6 +50,12 @@ class Ecosystem(Protocol):
     ) -> Environment:
         """Find or install what its tools need. `built` has the projects before this one."""
         ...
+
+    def mends(
+        self, trusted: Snapshot, environment: Environment, failures: Sequence[Result]
+    ) -> Iterator[Package]:
+        """Additions to the recipe that may let these tests run, the likeliest first."""
+        yield from ()
 
     def runners_of(self, environment: Environment) -> list[Runner]:
         """Those that the project uses, whether or not they are installed."""

@@ -27,7 +27,11 @@ class Step:
 
     run: str
     folder: str  # From the repository's root.
-    ignores: tuple[str, ...] = ()  # The endings of the files that have no say in what it makes.
+    title: str = ""  # Of a step that is Ratchet's own, and that no setting replaces.
+    reads_tests: bool = True
+
+    def __str__(self) -> str:
+        return (self.title or f"`{self.run}`") + (f" in {self.folder}" if self.folder else "")
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,16 @@ class Environment(Project):
     programs: tuple[Path, ...] = ()  # Host folders for PATH.
     readable: tuple[Path, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    # Only for an installer's commands that fetch. They may hold credentials.
+    fetching: Mapping[str, str] = field(default_factory=dict, repr=False)
     mounts: tuple[Mount, ...] = ()
     build: tuple[Step, ...] = ()  # What they make is in every copy, made from that copy's files.
+    release: str = ""  # Of the language, as the `version` setting takes it.
+    variables: Mapping[str, str] = field(
+        default_factory=dict
+    )  # Those of `env` that are the project's.
+    installer: str = ""  # How its dependencies came to be there, for a person.
+    not_checked: tuple[str, ...] = ()
     fault: str = ""  # Why nothing can run here.
 
     @classmethod
@@ -52,6 +64,10 @@ class Environment(Project):
         ours = (syntax for syntax in LANGUAGES if self.language in ("", syntax.family))
         names = [name for syntax in ours for name in syntax.packaging.program_folders]
         return [joined(home, name) for home in folders_above(self.outer(".")) for name in names]
+
+    def is_in_scope(self, tool: str, path: str) -> bool:
+        """Whether the project holds this file to this checker's rules."""
+        return True
 
     def furnish(self, copy: Path) -> None:
         """Ready a fresh copy for the project's tools."""

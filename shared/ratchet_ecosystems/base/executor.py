@@ -4,9 +4,10 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,7 +15,8 @@ from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings
 from ratchet.storage import remove_tree
-from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.builds import Builds, Built
+from ratchet_ecosystems.base.environment import Environment, Step
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Sandbox, Tree
 
@@ -34,6 +36,7 @@ class Executor:
     scratch: Path
     # Where the trusted commit's differs from the base's.
     trusted_config: Mapping[str, bytes | None]
+    _builds: Builds = field(default_factory=Builds)
 
     @property
     def caches(self) -> Path:
@@ -59,13 +62,40 @@ class Executor:
 
     @asynccontextmanager
     async def copy(
-        self, snapshot: Snapshot, environments: Iterable[Environment] = ()
+        self, snapshot: Snapshot, environments: Sequence[Environment] = (), is_built: bool = True
     ) -> AsyncIterator[Tree]:
         async with self.folder() as folder:
             await off_loop(self.configured(snapshot).write_to, folder / "tree")
+            tree = Tree(folder / "tree", self.origin)
             for environment in environments:
-                await off_loop(environment.furnish, folder / "tree")
-            yield Tree(folder / "tree", self.origin)
+                await off_loop(environment.furnish, tree.copy)
+            if is_built:
+                await self._build(tree, snapshot, environments)
+            yield tree
+
+    async def build(
+        self, snapshot: Snapshot, environments: Sequence[Environment]
+    ) -> dict[Step, Built]:
+        """How each build step does on this state."""
+        if not any(environment.build for environment in environments):
+            return {}
+        async with self.copy(snapshot, environments, is_built=False) as tree:
+            return await self._build(tree, snapshot, environments)
+
+    async def _build(
+        self, tree: Tree, snapshot: Snapshot, environments: Sequence[Environment]
+    ) -> dict[Step, Built]:
+        done: dict[Step, Built] = {}
+        for environment in environments:
+            for step in (step for step in environment.build if step not in done):
+                there = replace(environment, folder=step.folder)
+                programs = tuple(self.sandbox.root(tree) / f for f in environment.local_programs)
+                there = replace(there, programs=(*programs, *there.programs))
+                run = partial(self.run, tree, there, ("sh", "-c", step.run), env={"CI": "1"})
+                sources = tuple(sorted(mount.source for mount in there.mounts))
+                setting = self.sandbox.root(tree), sources, there.release, str(there.overrides.env)
+                done[step] = await self._builds.apply(step, snapshot, tree.copy, setting, run)
+        return done
 
     @asynccontextmanager
     async def empty(self, environment: Environment) -> AsyncIterator[Tree]:

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -50,6 +50,14 @@ def parts_of(home: Path) -> tuple[Path, ...]:
     if (home / "pkg/tool").is_dir() or (home / "lib/modules").is_file():  # Go's root, or a JDK.
         return (home,)
     return tuple(filter(Path.is_dir, (home / part for part in ("bin", "lib", "lib64", "include"))))
+
+
+def installed_homes(globs: Sequence[str]) -> list[tuple[str, Path]]:
+    """The versions that version managers keep in the user's home, the newest first."""
+    homes = (home for glob in globs for home in Path.home().glob(glob))
+    named = ((re.search(r"[/-]v?(\d+\.\d+\.\d+)(?![\w.])[^/]*(/\w+)?$", str(h)), h) for h in homes)
+    found = [(version[1], home) for version, home in named if version]
+    return sorted(found, key=lambda pair: list(map(int, pair[0].split("."))), reverse=True)
 
 
 async def _find(installer: Installer, wanted: Toolchain) -> Environment | None:

@@ -22,7 +22,7 @@ _ENV = {"GOTOOLCHAIN": "local", "GOFLAGS": "-buildvcs=false"}
 
 
 async def equip_go(installer: Installer, project: Project) -> Environment:
-    environment, trusted = await toolchain(installer, project, GO), installer.trusted
+    environment, trusted = await toolchain(installer, project, GO), installer.declared
     env = {**_ENV, "GOPROXY": "off"}
     needed = dependency_names(trusted, project.outer("go.mod"))
     if not needed or trusted.has(project.outer("vendor/modules.txt")):

@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ratchet.settings.overrides import Package
 from ratchet_ecosystems.base.ecosystem import Ecosystem, LoadCommand
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.library_symbols import ErrorPlace, LibrarySymbol, module_members
+from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.node.checks import BIOME, ESLINT, PRETTIER, TSC
 from ratchet_ecosystems.node.environment import NODE
 from ratchet_ecosystems.node.install import equip_node
+from ratchet_ecosystems.node.mends import node_mends
 from ratchet_ecosystems.node.runner import JEST, NODE_TEST, NPM_TEST, VITEST
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.snapshot import Snapshot
@@ -42,6 +45,11 @@ class NodeEcosystem(Ecosystem):
         self, installer: Installer, project: Project, built: Sequence[Environment]
     ) -> Environment:
         return await equip_node(installer, project)
+
+    def mends(
+        self, trusted: Snapshot, environment: Environment, failures: Sequence[Result]
+    ) -> Iterator[Package]:
+        return node_mends(trusted, environment, failures)
 
     def can_load(self, path: str) -> bool:
         return bool(_LOADABLE.fullmatch(path))

@@ -10,62 +10,97 @@ from pathlib import Path
 
 from ratchet.errors import EnvironmentFault
 from ratchet_ecosystems.base.environment import Environment
-from ratchet_ecosystems.base.install import Installer, Recipe
+from ratchet_ecosystems.base.install import Installer
+from ratchet_ecosystems.base.recipe import job_for, variables, with_steps
 from ratchet_ecosystems.base.toolchains import can_use_the_hosts, toolchain
+from ratchet_ecosystems.node.build import FOREIGN, build_steps
 from ratchet_ecosystems.node.environment import NODE, NodeModules
-from ratchet_repo.manifests import document
-from ratchet_repo.paths import folder_of, folders_above, joined, name_of
+from ratchet_ecosystems.node.managers import Manager, manager_of, with_manager
+from ratchet_ecosystems.node.prepare import changes_dependencies, prepare
+from ratchet_ecosystems.node.versions import node_for
+from ratchet_ecosystems.node.workspace import Workspace
+from ratchet_repo.manifests import table
+from ratchet_repo.paths import folders_above
 from ratchet_repo.projects.probe import Project
-from ratchet_repo.projects.requirements import dependency_names
-from ratchet_repo.snapshot import Snapshot
 
-_QUIET = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
-# The dependencies' own install scripts, but not the project's, which would need its source.
-_BUILD = ("sh", "-c", "npm rebuild --loglevel=error || true")
-_DECIDING = re.compile(r"package\.json|.*lock.*|.*shrinkwrap.*|pnpm-.*|\.npmrc|.*\.patch")
+_ASIDE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|playgrounds?|bench\w*)(/|$)")
+_OFFLINE = {"npm_config_offline": "true", "NX_DAEMON": "false", "DO_NOT_TRACK": "1"}
 
 
 async def equip_node(installer: Installer, project: Project) -> Environment:
+    trusted = installer.trusted
+    workspace = Workspace.around(installer.declared, project.folder)
+    if _ASIDE.search(workspace.root) and not project.has_tests and not project.overrides.tools:
+        lapse = (
+            f"{project.label(', '.join(project.tools))}: an example with no tests is not installed"
+        )
+        return Environment.of(project, tools=(), not_checked=(lapse,) if project.tools else ())
     try:
-        environment, trusted = await toolchain(installer, project, NODE), installer.trusted
+        await toolchain(installer, project, NODE)
     except EnvironmentFault:
         if project.tools:
             raise
         return Environment.of(project)  # Such as a few scripts for a web page.
-    top = _workspace_root(trusted, project)
-    members = [
-        folder_of(path)
-        for path in trusted.paths
-        if name_of(path) == "package.json" and Project(top, "").holds(path)
-    ]
-    above = folders_above(project.outer("package.json"))
-    homes = dict.fromkeys([*above, *members])
-    committed = {home for home in homes if os.path.lexists(trusted.root / home / "node_modules")}
-    theirs = [home for home in homes if home not in committed and can_use_the_hosts(installer)]
-    modules = _existing({home: installer.executor.origin / home for home in theirs})
-    needed = {name for home in members for name in _declared(trusted, home)}
-    if needed and project.tools and not {*modules, *committed} & {top, project.folder}:
-        files = {
-            p: d for p, d in installer.manifests(top).items() if _DECIDING.fullmatch(name_of(p))
-        }
-        folder = await installer.prepared(environment, files, _recipes(files), files)
-        modules |= _existing({home: folder / Project(top, "").inner(home) for home in members})
-    folders = (modules.get(home, trusted.root / home / "node_modules") for home in reversed(above))
+    job, manager = job_for(trusted, project, FOREIGN), manager_of(workspace)
+    modules = _the_checkouts(installer, project, workspace)
+    is_theirs = bool(
+        {*modules, *_committed(installer, workspace)} & {workspace.root, project.folder}
+    )
+    # Their native modules were built for the Node.js that they use.
+    preferred = () if is_theirs else job.versions.get("node", ())
+    node = await node_for(installer, project, workspace, manager, preferred)
+    is_needed = any(map(workspace.dependencies, workspace.members)) or project.overrides.install
+    if (
+        is_needed
+        and project.tools
+        and (not is_theirs or changes_dependencies(installer, workspace))
+    ):
+        node = await _with_programs(installer, node, workspace, manager)
+        node, made = await prepare(installer, node, workspace, manager)
+        modules |= _existing(made)
+    elif project.tools:
+        node = replace(node, installer="the checkout's node_modules" if is_theirs else "")
+        with suppress(EnvironmentFault):  # npm can run most scripts in its place.
+            node = await _with_programs(installer, node, workspace, manager)
+    above = reversed(folders_above(project.outer("package.json")))
+    folders = (modules.get(home, trusted.root / home / "node_modules") for home in above)
     versions = {name: version for folder in folders for name, version in _installed(folder)}
-    mounts = tuple(NodeModules.at(home, source) for home, source in modules.items())
-    return replace(environment, versions={**versions, **environment.versions}, mounts=mounts)
+    environment = replace(
+        node,
+        versions={**versions, **node.versions},
+        release=node.versions["node"].partition(".")[0],
+        variables=(found := variables(trusted, project, job)),
+        env={**found, **node.env, **_OFFLINE},
+        mounts=tuple(
+            NodeModules.at(home, source, workspace.local_dependencies(home))
+            for home, source in modules.items()
+        ),
+    )
+    steps = build_steps(trusted, environment, job) if project.tools else ()
+    return with_steps(environment, steps)
 
 
-def _declared(trusted: Snapshot, folder: str) -> set[str]:
-    return dependency_names(trusted, joined(folder, "package.json"))
+async def _with_programs(
+    installer: Installer, node: Environment, workspace: Workspace, manager: Manager
+) -> Environment:
+    """The package manager, and Bun too where only the scripts call it."""
+    node = await with_manager(installer, node, manager)
+    scripts = table(workspace.manifest(node.folder), "scripts")
+    calls_bun = any(re.search(r"\bbunx? ", str(scripts[n])) for n in scripts if "test" in n)
+    if manager.name != "bun" and (calls_bun or "bun test" in node.tools):
+        return await with_manager(installer, node, Manager("bun", "1"))
+    return node
 
 
-def _workspace_root(trusted: Snapshot, project: Project) -> str:
-    for folder in folders_above(project.outer("package.json")):
-        has_members = "workspaces" in document(trusted, joined(folder, "package.json"))
-        if has_members or trusted.has(joined(folder, "pnpm-workspace.yaml")):
-            return folder
-    return project.folder
+def _committed(installer: Installer, workspace: Workspace) -> set[str]:
+    homes = (*folders_above(workspace.root), *workspace.members)
+    return {h for h in homes if os.path.lexists(installer.trusted.root / h / "node_modules")}
+
+
+def _the_checkouts(installer: Installer, project: Project, workspace: Workspace) -> dict[str, Path]:
+    homes = {*folders_above(project.outer("package.json")), *workspace.members}
+    theirs = homes - _committed(installer, workspace) if can_use_the_hosts(installer) else ()
+    return _existing({home: installer.executor.origin / home for home in sorted(theirs)})
 
 
 def _existing(parents: Mapping[str, Path]) -> dict[str, Path]:
@@ -75,21 +110,6 @@ def _existing(parents: Mapping[str, Path]) -> dict[str, Path]:
         for home, folder in found.items()
         if folder.name == "node_modules" and folder.is_dir() and any(folder.glob("[!.]*"))
     }
-
-
-def _recipes(files: Mapping[str, bytes]) -> list[Recipe]:
-    def through(manager: str) -> Recipe:
-        named = re.search(rf'"({manager}@[\d.]+)', files["package.json"].decode(errors="replace"))
-        program = named[1] if named else {"pnpm": "pnpm@10", "yarn": "yarn@1"}[manager]
-        return [("npx", "--yes", program, "install", "--frozen-lockfile", "--ignore-scripts")]
-
-    if "pnpm-lock.yaml" in files:
-        return [through("pnpm")]
-    if b"yarn lockfile v1" in files.get("yarn.lock", b""):
-        return [[*through("yarn"), _BUILD]]
-    is_locked = "package-lock.json" in files or "npm-shrinkwrap.json" in files
-    npm = ("npm", "ci" if is_locked else "install", *_QUIET)
-    return [[npm, _BUILD], [("npm", "install", *_QUIET, "--legacy-peer-deps"), _BUILD]]
 
 
 def _installed(modules: Path) -> Iterator[tuple[str, str]]:

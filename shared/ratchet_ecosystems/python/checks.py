@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet_ecosystems.base.checker import Call, Checker, both_streams, unformatted
 from ratchet_ecosystems.python.environment import as_python, python_of
+from ratchet_ecosystems.python.own_install import OWN_ENVIRONMENT
 
 _FLAKE8_ERROR = re.compile(r"^(.+?):(\d+):\d+: (\w+) (.*)$", re.M)
 _PLAIN = ("--no-pretty", "--no-color-output", "--no-error-summary", "--show-error-codes")
@@ -14,12 +15,22 @@ _CONFIG_FILES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")
 _NAMES_ITS_TARGETS = re.compile(
     r"^\[(tool\.)?mypy\]\n(?:(?!\[).*\n)*?(files|packages|modules) *=", re.M
 )
+_MYPY_SWITCH = re.compile(
+    r"--(strict|ignore-|(dis)?allow-|warn-|check-|no-)[\w-]*|--(?!pretty)\S+=.*"
+)
 _MYPY_ERROR = re.compile(r"^(.+?):(\d+)(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?$", re.M)
 
 
 def run_module(call: Call, module: str, *args: str) -> list[str]:
     # -I: nothing in the repository can stand in for the tool.
-    return [python_of(call.environment), "-I", "-B", "-m", module, *args]
+    python = as_python(call.environment).pinned.get(module) or python_of(call.environment)
+    return [python, "-I", "-B", "-m", module, *args]
+
+
+def hooks_arguments(call: Call, tool: str) -> Sequence[str]:
+    """pre-commit runs at the root, so a path among them holds only there."""
+    hook = as_python(call.environment).hooks.get(tool)
+    return hook.arguments if hook and not call.environment.folder else ()
 
 
 def _flake8_errors(output: str) -> Iterator[Diagnostic]:
@@ -46,18 +57,24 @@ def _pyright_errors(output: str) -> Iterator[Diagnostic]:
 def _flake8(call: Call) -> list[str]:
     # flake8 does not read .gitignore, and would go through the environment.
     installed = as_python(call.environment).interpreter.installation
-    skipped = ",".join(map(str, installed))
-    return run_module(call, "flake8", "--format=default", f"--extend-exclude={skipped}")
+    skipped = ",".join([OWN_ENVIRONMENT, *map(str, installed)])
+    return run_module(
+        call,
+        "flake8",
+        *hooks_arguments(call, "flake8"),
+        "--format=default",
+        f"--extend-exclude={skipped}",
+    )
 
 
 BLACK = Checker(
     "black",
     "format",
     "black",
-    lambda call: run_module(call, "black", "--check", "."),
+    lambda call: run_module(call, "black", *hooks_arguments(call, "black"), "--check", "."),
     unformatted(r"^would reformat (.+)$"),
     both_streams,
-    reformat=lambda call: run_module(call, "black"),
+    reformat=lambda call: run_module(call, "black", *hooks_arguments(call, "black")),
 )
 FLAKE8 = Checker("flake8", "lint", "flake8", _flake8, _flake8_errors)
 PYRIGHT = Checker("pyright", "types", "pyright", _pyright, _pyright_errors)
@@ -66,6 +83,11 @@ PYRIGHT = Checker("pyright", "types", "pyright", _pyright, _pyright_errors)
 def _mypy(call: Call) -> list[str]:
     environment = as_python(call.environment)
     argv = run_module(call, "mypy", *_PLAIN, "--cache-dir", str(call.cache))
+    if "mypy" in environment.pinned:
+        argv.append(f"--python-executable={python_of(environment)}")
+    argv += (word for word in hooks_arguments(call, "mypy") if _MYPY_SWITCH.fullmatch(word))
+    if targets := environment.targets.get("mypy"):
+        return [*argv, *(f"./{target}" for target in targets)]
     if any(
         _NAMES_ITS_TARGETS.search(call.base.text(environment.outer(name))) for name in _CONFIG_FILES
     ):

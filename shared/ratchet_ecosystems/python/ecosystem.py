@@ -6,19 +6,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ratchet.contracts.findings import Diagnostic
+from ratchet.settings.overrides import Package
 from ratchet_ecosystems.base.ecosystem import Ecosystem, LoadCommand
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.library_symbols import ErrorPlace, LibrarySymbol
+from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.base.runner import Runner
 from ratchet_ecosystems.python.checks import BLACK, FLAKE8, MYPY, PYRIGHT
 from ratchet_ecosystems.python.environment import PythonEnvironment, as_python, python_of
 from ratchet_ecosystems.python.install import equip_python
 from ratchet_ecosystems.python.library_symbols import library_names
+from ratchet_ecosystems.python.mends import python_mends
 from ratchet_ecosystems.python.modules import compile_errors, import_command
 from ratchet_ecosystems.python.ruff import RUFF, RUFF_FORMAT
 from ratchet_ecosystems.python.runner import PYTEST
+from ratchet_ecosystems.python.unittest_runner import DJANGO_RUNNER, UNITTEST_RUNNER
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.snapshot import Snapshot
@@ -29,14 +33,21 @@ _LOADABLE = re.compile(r".*(?<!__main__)(?<!setup)\.py")
 
 
 class PythonEcosystem(Ecosystem):
-    """An interpreter with packages from pip, tested by pytest."""
+    """An interpreter with packages from uv, tested by pytest or unittest."""
 
     language = "python"
-    runners = (PYTEST,)
+    runners = (PYTEST, UNITTEST_RUNNER, DJANGO_RUNNER)
     checkers = (RUFF_FORMAT, BLACK, RUFF, FLAKE8, MYPY, PYRIGHT)
 
     runtime = "python"
-    registry_variables = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST")
+    registry_variables = (
+        "PIP_INDEX_URL",
+        "PIP_EXTRA_INDEX_URL",
+        "PIP_TRUSTED_HOST",
+        "UV_DEFAULT_INDEX",
+        "UV_INDEX",
+        "UV_PYTHON_INSTALL_MIRROR",
+    )
     certificate_variables = ("PIP_CERT",)
     not_found = "No module named"
     runs_named_files = True
@@ -50,7 +61,8 @@ class PythonEcosystem(Ecosystem):
     def describe(self, environment: Environment) -> str:
         if not isinstance(environment, PythonEnvironment):
             return ""
-        return f"Python {environment.interpreter.version} at {python_of(environment)}"
+        place = "" if environment.installer else f" at {python_of(environment)}"
+        return f"Python {environment.interpreter.version}{place}"
 
     def not_installed(self, environment: Environment) -> str:
         return f"is not installed for {python_of(environment)}"
@@ -73,6 +85,11 @@ class PythonEcosystem(Ecosystem):
         if not isinstance(environment, PythonEnvironment):
             return None
         return await compile_errors(executor, environment, state, paths)
+
+    def mends(
+        self, trusted: Snapshot, environment: Environment, failures: Sequence[Result]
+    ) -> Iterator[Package]:
+        return python_mends(trusted, environment, failures)
 
     def can_load(self, path: str) -> bool:
         return bool(_LOADABLE.fullmatch(path))

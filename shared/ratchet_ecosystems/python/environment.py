@@ -1,9 +1,13 @@
 """A Python project's environment."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.python.interpreter import Interpreter
+from ratchet_ecosystems.python.own_install import OWN_ENVIRONMENT
+from ratchet_ecosystems.python.pre_commit import Hook
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +17,20 @@ class PythonEnvironment(Environment):
     # A stored baseline is keyed by the repr, and this holds a set, whose order varies.
     interpreter: Interpreter = field(repr=False)
     import_roots: tuple[str, ...] = ()  # From the repository's root.
+    hooks: Mapping[str, Hook] = field(default_factory=dict)  # pre-commit's, by checker.
+    targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Likewise, its commands'.
+    pinned: Mapping[str, str] = field(default_factory=dict)  # Interpreters that have one tool each.
+
+    def is_in_scope(self, tool: str, path: str) -> bool:
+        hook, targets = self.hooks.get(tool), self.targets.get(tool, ())
+        is_targeted = f"{self.inner(path)}/".startswith(tuple(f"{t}/" for t in targets))
+        return is_targeted or (hook.takes(path) if hook else not targets) or not path
+
+    def python_in(self, root: Path) -> str:
+        """The interpreter that has the project itself, in a copy at this place."""
+        if any(step.title for step in self.build):
+            return str(root / self.folder / OWN_ENVIRONMENT / "bin/python")
+        return str(self.interpreter.program)
 
 
 def as_python(environment: Environment) -> PythonEnvironment:

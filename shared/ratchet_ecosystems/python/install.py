@@ -1,59 +1,86 @@
 """Chooses a Python environment: one that the user has, Ratchet's own, or a prepared one."""
 
 import os
-import re
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
-from ratchet.text import tail
-from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
-from ratchet_ecosystems.base.toolchains import can_use_the_hosts, toolchain
-from ratchet_ecosystems.node.environment import NODE
+from ratchet_ecosystems.base.recipe import generating_steps, job_for, variables, with_steps
+from ratchet_ecosystems.base.toolchains import can_use_the_hosts
+from ratchet_ecosystems.python.check_setup import with_checkers
 from ratchet_ecosystems.python.environment import PythonEnvironment, python_of
-from ratchet_ecosystems.python.interpreter import DESCRIBE, Interpreter
-from ratchet_repo.manifests import document, table
-from ratchet_repo.paths import name_of
+from ratchet_ecosystems.python.interpreter import Interpreter
+from ratchet_ecosystems.python.needs import FOR_WORK, FOREIGN, needs_of, workspace_root
+from ratchet_ecosystems.python.own_install import installation, is_installable
+from ratchet_ecosystems.python.prepare import prepare, requirements_of, with_uv
+from ratchet_ecosystems.python.versions import Wish, describe_inside, wish_of
+from ratchet_repo.paths import joined
 from ratchet_repo.projects.probe import Project
-from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.python.requirements import canonical, python_pins, python_requirements
+from ratchet_repo.syntax.python.commands import tox_sections
+from ratchet_repo.syntax.python.packaging import UNITTEST, is_all_unittest
+from ratchet_repo.syntax.python.requirements import LOCKS, canonical
 from ratchet_sandbox.protocol import HOST
 
 _OUR_TOOLS = ("pytest", "ruff", "mypy")
-_FOR_TESTS = re.compile("test", re.I)
-_FOR_WORK = re.compile("test|dev|lint|typ|check|style|format", re.I)
 
 
 async def equip_python(installer: Installer, project: Project) -> PythonEnvironment:
-    async for python in _at_hand(installer, project):
+    trusted = installer.trusted
+    job = job_for(trusted, project, FOREIGN)
+    wish = wish_of(trusted, project, job.versions.get("python", ()))
+    async for python in _at_hand(installer, project, wish):
         environment = _environment(installer, project, python)
-        if installer.executor.sandbox.system == HOST or await _works_in_the_image(
-            installer, environment
-        ):
+        if await _works_in_the_sandbox(installer, environment):
             break
     else:
-        environment = await _prepare(installer, project)
-    # pyright's package wraps a script.
-    if "pyright" in project.tools and "pyright" in environment.versions:
-        with suppress(EnvironmentFault):
-            node = await toolchain(installer, project, NODE)
-            programs, readable = (
-                environment.programs + node.programs,
-                environment.readable + node.readable,
-            )
-            env = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
-            environment = replace(environment, programs=programs, readable=readable, env=env)
-    return environment
+        environment = await _prepared(installer, project, wish)
+    is_lacking = "pytest" in project.tools and "pytest" not in environment.versions
+    if is_lacking and is_all_unittest(trusted, project.folder):
+        tools = tuple(UNITTEST if tool == "pytest" else tool for tool in project.tools)
+        environment = replace(environment, tools=tools)
+    env = dict(_set_by_tox(installer, project)) | variables(trusted, project, job)
+    search = {**env, **project.overrides.env}.get("PYTHONPATH", "").split(":")
+    roots = (os.path.normpath(project.outer(folder)) for folder in search if folder)
+    environment = replace(
+        environment,
+        release=".".join(environment.interpreter.version.split(".")[:2]),
+        variables=env,
+        env=env,
+        import_roots=tuple(dict.fromkeys((*environment.import_roots, *roots))),
+    )
+    environment = await with_checkers(installer, environment, wish)
+    return with_steps(environment, generating_steps(trusted, job, FOREIGN))
 
 
-async def _at_hand(installer: Installer, project: Project) -> AsyncIterator[Interpreter]:
-    chosen = installer.executor.settings.python
-    if not can_use_the_hosts(installer):
+def _set_by_tox(installer: Installer, project: Project) -> Iterator[tuple[str, str]]:
+    section = tox_sections(installer.trusted, project.folder)[0]
+    given = section.get("setenv", section.get("set_env", ""))
+    lines = (
+        [f"{k}={v}" for k, v in given.items()]
+        if isinstance(given, dict)
+        else str(given).splitlines()
+    )
+    for line in lines:
+        name, _, value = map(str.strip, line.replace("{toxinidir}", ".").partition("="))
+        is_ours = name.startswith(("COVERAGE", "PIP_")) or name in project.overrides.env
+        if name.isidentifier() and "{" not in value and not is_ours:
+            yield name, value
+
+
+async def _at_hand(
+    installer: Installer, project: Project, wish: Wish
+) -> AsyncIterator[Interpreter]:
+    chosen, trusted = installer.executor.settings.python, installer.trusted
+    if not can_use_the_hosts(installer) or project.overrides.install:
+        return
+    if installer.patched and requirements_of(installer.patched, project) != requirements_of(
+        trusted, project
+    ):
         return
     if own := Path(chosen).expanduser().absolute() if chosen else _venv(installer, project.folder):
         yield await off_loop(Interpreter.describe, own)
@@ -62,12 +89,19 @@ async def _at_hand(installer: Installer, project: Project) -> AsyncIterator[Inte
         program = Path(prefix, "bin/python")
         if program.exists() and Path(prefix) != Path(sys.prefix):
             active = await off_loop(Interpreter.describe, program)
-            if "pytest" in active.packages:
+            if "pytest" in active.packages and wish.allows(active.version):
                 yield active
-    wanted = _wanted(installer.trusted, project, _FOR_WORK)
-    if all(canonical(requirement) in _OUR_TOOLS for requirement in wanted):
+    plan = requirements_of(trusted, project)[0]
+    wanted = plan["project"]["dependencies"]
+    is_plain = not any(
+        is_installable(trusted, f) for f in needs_of(trusted, project, FOR_WORK).projects
+    )
+    if is_plain and all(canonical(requirement) in _OUR_TOOLS for requirement in wanted):
         ours = await off_loop(Interpreter.describe, Path(sys.executable))
-        if all(_satisfies(ours, requirement) for requirement in wanted):
+        pins = [
+            p for p in plan["tool"]["uv"]["constraint-dependencies"] if canonical(p) in _OUR_TOOLS
+        ]
+        if wish.prefers(ours.version) and all(_satisfies(ours, r) for r in (*wanted, *pins)):
             yield ours
 
 
@@ -90,77 +124,34 @@ def _venv(installer: Installer, folder: str) -> Path | None:
     return None
 
 
-async def _describe_inside(
-    installer: Installer, environment: Environment, program: str
-) -> Interpreter:
-    outcome = await installer.try_out(environment, [program, "-I", "-B", "-c", DESCRIBE])
-    if outcome.status:
-        raise EnvironmentFault(f"Python does not run in the sandbox: {tail(outcome.stderr, 3)}")
-    return Interpreter.from_description(Path(program), outcome.stdout)
-
-
-async def _works_in_the_image(installer: Installer, environment: PythonEnvironment) -> bool:
+async def _works_in_the_sandbox(installer: Installer, environment: PythonEnvironment) -> bool:
+    if installer.executor.sandbox.system == HOST:
+        return True
     with suppress(EnvironmentFault):
-        inside = await _describe_inside(installer, environment, python_of(environment))
+        inside = await describe_inside(installer, environment, python_of(environment))
         return inside.packages == environment.interpreter.packages
     return False
 
 
-def _wanted(trusted: Snapshot, project: Project, groups: re.Pattern[str]) -> list[str]:
-    """The project's own requirements, those of these groups, and the tools that it uses."""
-    ours = {_own_name(trusted, path) for path in trusted.paths if name_of(path) == "pyproject.toml"}
-    declared = [
-        requirement
-        for group, requirement in python_requirements(trusted, project.folder)
-        if (not group or groups.search(group)) and canonical(requirement) not in ours
-    ]
-    tools = [tool.split()[0] for tool in project.tools if groups is _FOR_WORK or tool == "pytest"]
-    return sorted({*declared, *tools})
-
-
-def _own_name(trusted: Snapshot, manifest: str) -> str:
-    return canonical(str(_metadata(trusted, manifest).get("name", "")))
-
-
-def _metadata(trusted: Snapshot, manifest: str) -> dict[str, object]:
-    found = document(trusted, manifest)
-    return table(found, "tool", "poetry") | table(found, "project")
-
-
-async def _prepare(installer: Installer, project: Project) -> PythonEnvironment:
-    trusted, base, program = installer.trusted, Environment.of(project), "python3"
-    if installer.executor.sandbox.system == HOST:
-        ours = await off_loop(Interpreter.describe, Path(sys.executable).resolve())
-        base = replace(base, readable=ours.installation, versions={"python": ours.version})
-        program = str(ours.program)
-    files = {
-        "all.txt": _wanted(trusted, project, _FOR_WORK),
-        "essential.txt": _wanted(trusted, project, _FOR_TESTS),  # In case a linter will not build.
-        "pins.txt": python_pins(trusted, project.folder),
-    }
-    pip = ("env/bin/python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
-    recipes = [
-        [(program, "-m", "venv", "env"), (*pip, "--no-cache-dir", "-c", "pins.txt", "-r", listed)]
-        for listed in ("all.txt", "essential.txt")
-        if listed == "all.txt" or files[listed] != files["all.txt"]
-    ]
-    contents = {name: "\n".join(lines).encode() for name, lines in files.items()}
-    contents |= _own_distribution(trusted, project)
-    folder = await installer.prepared(base, contents, recipes, contents)
-    base = replace(base, readable=(*base.readable, folder))
-    python = await _describe_inside(installer, base, str(folder / "env/bin/python"))
-    environment = _environment(
-        installer, project, replace(python, installation=base.readable, search_path=())
+async def _prepared(installer: Installer, project: Project, wish: Wish) -> PythonEnvironment:
+    trusted, uv = installer.trusted, await with_uv(installer, project)
+    folder, python, lapses = await prepare(installer, uv, project, wish)
+    homes = needs_of(installer.declared, project, FOR_WORK).projects
+    installable = [home for home in homes if is_installable(trusted, home)]
+    root = workspace_root(trusted, project.folder)
+    lock = next((name for name in LOCKS if trusted.has(joined(root, name))), "")
+    environment = _environment(installer, project, python)
+    others = (home for home in homes if home not in (*installable, project.folder))
+    roots = (*others, *(() if installable else [str(folder / "own")]))
+    return replace(
+        environment,
+        programs=(*environment.programs, *uv.programs),
+        readable=(*environment.readable, *uv.readable),
+        import_roots=(*environment.import_roots, *roots),
+        build=(installation(project.folder, installable, folder, python),) if installable else (),
+        installer=f"uv, from {lock}" if lock else "uv",
+        not_checked=lapses,
     )
-    return replace(environment, import_roots=(*environment.import_roots, str(folder / "own")))
-
-
-def _own_distribution(trusted: Snapshot, project: Project) -> dict[str, bytes]:
-    """Installing the project would run its code with a network. This answers for its version."""
-    manifest = project.outer("pyproject.toml")
-    name, version = _own_name(trusted, manifest), _metadata(trusted, manifest).get("version", "0")
-    text = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-    return {f"own/{name.replace('-', '_')}-0.dist-info/METADATA": text.encode()} if name else {}
 
 
 def _environment(installer: Installer, project: Project, python: Interpreter) -> PythonEnvironment:

@@ -54,5 +54,5 @@ def import_command(
     home = next((f for f in folders_above(path) if not state.has(f"{f}/__init__.py")), "")
     module = path[len(home) :].strip("/").removesuffix(".py").removesuffix("/__init__")
     search = (str(root / folder) for folder in (home, *environment.import_roots))
-    argv = [python_of(environment), "-c", _LOAD, module.replace("/", ".")]
+    argv = [environment.python_in(root), "-c", _LOAD, module.replace("/", ".")]
     return LoadCommand(argv, {"PYTHONPATH": os.pathsep.join(search)})

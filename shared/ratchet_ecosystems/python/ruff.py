@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from ratchet.contracts.findings import Diagnostic
 from ratchet_ecosystems.base.checker import Call, Checker, unformatted
 from ratchet_ecosystems.base.environment import Environment
-from ratchet_ecosystems.python.checks import run_module
+from ratchet_ecosystems.python.checks import hooks_arguments, run_module
 
 _EVERYTHING = ("--no-cache", "--no-respect-gitignore", ".")
 # `fix = true` in a project's settings would have ruff rewrite the code and report nothing.
@@ -47,7 +47,7 @@ RUFF = Checker(
     "ruff",
     "lint",
     "ruff",
-    lambda call: run_module(call, "ruff", *_LINT),
+    lambda call: run_module(call, "ruff", *_LINT, *hooks_arguments(call, "ruff")),
     _lint_errors,
     fix=lambda call: run_module(call, "ruff", *_FIX),
     polisher=_Polisher(),
@@ -56,6 +56,8 @@ RUFF_FORMAT = Checker(
     "ruff format",
     "format",
     "ruff",
-    lambda call: run_module(call, "ruff", "format", "--diff", *_EVERYTHING),
+    lambda call: run_module(
+        call, "ruff", "format", "--diff", *_EVERYTHING, *hooks_arguments(call, "ruff format")
+    ),
     unformatted(r"^--- (.+)\n\+\+\+ \1$"),
 )

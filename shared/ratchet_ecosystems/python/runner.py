@@ -1,10 +1,10 @@
-"""Runs pytest as the project configures it, and reads the results test by test."""
+"""Runs pytest as the project configures it, and reads a recorder's results test by test."""
 
 import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from typing import Any
 from ratchet.text import clip, tail
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
 from ratchet_ecosystems.base.runner import HANGS, Runner, TestInvocation, records
-from ratchet_ecosystems.python.environment import as_python, python_of
+from ratchet_ecosystems.python.collection import collecting_options
+from ratchet_ecosystems.python.environment import as_python
 from ratchet_sandbox.protocol import Limits, Outcome
 
 _INJECTED = Path(__file__).with_name("injected")
@@ -24,18 +25,19 @@ _SEVERITY: tuple[Status, ...] = ("skipped", "passed", "failed", "unimported", "h
 
 
 async def _run(invocation: TestInvocation) -> SuiteRun:
+    argv = ["-m", "pytest", "-p", "ratchet_pytest", *_OPTIONS.split(), *_options(invocation)]
+    return await recorded(
+        invocation, "ratchet_pytest.py", [*argv, *(f"./{file}" for file in invocation.files)]
+    )
+
+
+async def recorded(invocation: TestInvocation, recorder: str, arguments: Sequence[str]) -> SuiteRun:
+    """Run the project's Python with one of the injected files at hand, and read what that wrote."""
     environment, box = as_python(invocation.environment), invocation.box
     _write_request(invocation)
+    shutil.copy(_INJECTED / recorder, box)
     search = [str(box), *(str(invocation.root / folder) for folder in environment.import_roots)]
-    argv = [
-        python_of(environment),
-        "-m",
-        "pytest",
-        "-p",
-        "ratchet_pytest",
-        *_OPTIONS.split(),
-    ]
-    argv += [*_options(invocation), *(f"./{file}" for file in invocation.files)]
+    argv = [environment.python_in(invocation.root), *arguments]
     outcome = await invocation.run(argv, {"PYTHONPATH": os.pathsep.join(search)})
     traces = [trace for file in box.glob("trace-*.json") for trace in records(file)]
     executed = {(path, line) for trace in traces for path, line in trace["lines"]}
@@ -49,6 +51,7 @@ def _write_request(invocation: TestInvocation) -> None:
     request = {
         "root": str(invocation.root),
         "only": selection.only and [invocation.environment.inner(test) for test in invocation.only],
+        "files": invocation.files,
         "trace": selection.trace,
         "test_seconds": selection.test_seconds,
         "output_bytes": Limits.output_bytes,
@@ -56,7 +59,6 @@ def _write_request(invocation: TestInvocation) -> None:
         "hang_message": f"{HANGS} {selection.test_seconds:.0f} s",
     }
     (invocation.box / "request.json").write_text(json.dumps(request))
-    shutil.copy(_INJECTED / "ratchet_pytest.py", invocation.box)
     if selection.trace is not None:
         shutil.copy(_INJECTED / "sitecustomize.py", invocation.box)
 
@@ -68,6 +70,9 @@ def _options(invocation: TestInvocation) -> Iterator[str]:
         yield "--assert=plain"  # Rewriting a large test file takes seconds, and far more if traced.
     if "pytest-xdist" in invocation.environment.versions and invocation.selection.trace is not None:
         yield "-n0"
+    yield from collecting_options(
+        invocation.executor.configured(invocation.state.base), invocation.environment
+    )
     yield from (f"--ignore={invocation.environment.inner(folder)}" for folder in invocation.nested)
 
 
@@ -105,7 +110,7 @@ def _read_results(invocation: TestInvocation, outcome: Outcome) -> dict[str, Res
 
 def _status(record: dict[str, Any]) -> Status | None:
     if record["phase"] == "collect":
-        return "unimported"
+        return "skipped" if record["outcome"] == "skipped" else "unimported"
     if record.get("outcome") == "failed":
         return "hung" if HANGS in record["text"] else "failed"
     if record.get("outcome") == "skipped":

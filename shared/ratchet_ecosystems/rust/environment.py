@@ -33,7 +33,7 @@ class RustEnvironment(Environment):
 
 async def equip_rust(installer: Installer, project: Project) -> Environment:
     environment = RustEnvironment.of(await toolchain(installer, project, CARGO))
-    trusted = installer.trusted
+    trusted = installer.declared
     env = {"CARGO_NET_OFFLINE": "true"}
     files = {
         path: data

@@ -1,19 +1,28 @@
 """What the repository's tools say about the base, before anything is changed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
-from ratchet.contracts.findings import Diagnostic
+from ratchet.contracts.findings import BlindSpot, Diagnostic
 from ratchet.errors import EnvironmentFault
 from ratchet_ecosystems.base.checker import Checker, ToolFailed
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
-from ratchet_ecosystems.base.results import SuiteRun, concerns, file_of
+from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of
 from ratchet_ecosystems.base.runner import Selection
-from ratchet_ecosystems.registry import checkers_of, ecosystem_for, missing_modules, missing_runner
+from ratchet_ecosystems.registry import (
+    Additions,
+    checkers_of,
+    ecosystem_for,
+    missing_modules,
+    missing_runner,
+)
+from ratchet_gates.baseline.blind_spots import as_spots, stopped, uncollected
+from ratchet_gates.baseline.mend import Mender
 from ratchet_gates.baseline.store import BaselineStore, Measurement
 from ratchet_gates.testing.run import run_environment, run_tests
 from ratchet_repo.projects.file_roles import is_prose, is_test, is_test_module
@@ -41,6 +50,20 @@ class Baseline:
     tests: SuiteRun
     outside_suite: frozenset[str]  # The card's test files that the runner does not collect.
     not_checked: Sequence[str]
+    broken_steps: Collection[str] = ()  # The build steps that fail.
+    additions: Additions = field(default_factory=dict)
+
+    @cached_property
+    def stopped(self) -> list[tuple[Result, str]]:
+        return stopped(self.tests, self.base)
+
+    @cached_property
+    def uncollected(self) -> list[BlindSpot]:
+        return list(uncollected(self.tests, self.base, self.environments))
+
+    @property
+    def blind_spots(self) -> list[BlindSpot]:
+        return [*as_spots(self.stopped), *self.uncollected]
 
     @cached_property
     def collected_files(self) -> frozenset[str]:
@@ -88,12 +111,20 @@ def _has_own_file(test: str) -> bool:
 
 
 async def measure_baseline(
-    executor: Executor, environments: Sequence[Environment], base: Snapshot, card: Card
+    executor: Executor,
+    environments: Sequence[Environment],
+    base: Snapshot,
+    card: Card,
+    mender: Mender | None = None,
+    is_needed: bool = True,
 ) -> Baseline:
+    """Unless `is_needed` is off, it is a fault if no package's tests can be run."""
     store = await off_loop(BaselineStore.open, executor, environments, base)
     measured = await off_loop(store.restore)
     if measured is None:
-        measured = await _measure(executor, environments, base)
+        measured, tried = await _measure(executor, environments, base, mender)
+        if tried != environments:
+            environments, store = tried, await off_loop(BaselineStore.open, executor, tried, base)
         await off_loop(store.keep, measured)
     environments = [
         replace(
@@ -112,10 +143,20 @@ async def measure_baseline(
     ]
     gaps = [
         *measured.not_checked,
+        *dict.fromkeys(lapse for environment in environments for lapse in environment.not_checked),
         *(f"{s.label(s.language or 'commands')}: {s.fault}" for s in environments if s.fault),
     ]
-    baseline = Baseline(base, environments, readings, measured.tests, frozenset(), gaps)
-    if not baseline.tests.having("passed"):
+    baseline = Baseline(
+        base,
+        environments,
+        readings,
+        measured.tests,
+        frozenset(),
+        gaps,
+        measured.broken_steps,
+        mender.additions if mender else {},
+    )
+    if is_needed and not baseline.tests.having("passed"):
         for environment in (
             environment
             for environment in environments
@@ -148,19 +189,44 @@ def _selection(executor: Executor, files: frozenset[str] | None = None) -> Selec
 
 
 async def _measure(
-    executor: Executor, environments: Sequence[Environment], base: Snapshot
-) -> Measurement:
-    measured = Measurement()
-    for environment in environments:
+    executor: Executor, environments: Sequence[Environment], base: Snapshot, mender: Mender | None
+) -> tuple[Measurement, list[Environment]]:
+    """With the environments as they are after mending."""
+
+    async def take(environment: Environment) -> _Taken:
+        lapses: list[str] = []
         found, run = await together(
-            _read(executor, environment, base, measured.not_checked),
+            _read(executor, environment, base, lapses),
             run_environment(executor, environment, environments, base, _selection(executor)),
         )
-        fault = _incomplete(run, executor)
-        measured.diagnostics.append(found)
+        return _Taken(environment, found, run, lapses)
+
+    measured, final = Measurement(), []
+    for environment in environments:
+        taken = await take(environment)
+        if mender and (mended := await mender.mend(environment, environments, taken.run)):
+            again = await take(mended[1])
+            if len(again.run.having("passed")) > len(taken.run.having("passed")):
+                taken = again
+                await off_loop(mender.keep, environment, mended[0])
+        fault = _incomplete(taken.run, executor)
+        final.append(taken.environment)
+        measured.diagnostics.append(taken.diagnostics)
+        measured.not_checked += taken.not_checked
         measured.faults.append(fault)
-        measured.tests |= SuiteRun() if fault else run
-    return measured
+        measured.tests |= SuiteRun() if fault else taken.run
+    for step, built in (await executor.build(base, final)).items():
+        if built.failure:
+            measured.broken_steps.append(str(step))
+            measured.not_checked.append(f"{step}: it fails on the base: {built.failure}")
+    return measured, final
+
+
+class _Taken(NamedTuple):
+    environment: Environment
+    diagnostics: dict[str, list[Diagnostic]]
+    run: SuiteRun
+    not_checked: list[str]
 
 
 async def _read(

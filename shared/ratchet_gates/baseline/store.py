@@ -33,6 +33,7 @@ class Measurement:
     faults: list[str] = field(default_factory=list)
     tests: SuiteRun = field(default_factory=SuiteRun)
     not_checked: list[str] = field(default_factory=list)
+    broken_steps: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

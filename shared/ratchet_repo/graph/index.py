@@ -96,11 +96,15 @@ class Graph:
 
     def impacted_tests(self, changed: Collection[str]) -> list[str]:
         """The files with tests that can reach these files, the nearest first."""
+        return [path for path in self.users_of(changed) if self.files.get(path, Facts()).tests]
+
+    def users_of(self, changed: Collection[str]) -> Collection[str]:
+        """These files and all that can reach them, the nearest first."""
         seen, ring = dict.fromkeys(changed), list(changed)
         while ring:
             ring = sorted({user for path in ring for user in self.users(path)} - seen.keys())
             seen |= dict.fromkeys(ring)
-        return [path for path in seen if self.files.get(path, Facts()).tests]
+        return seen
 
     def users(self, path: str) -> Iterable[str]:
         yield from self._importers.get(path, ())

@@ -15,11 +15,16 @@ from ratchet_repo.syntax.languages import LANGUAGES, syntax_of
 
 _PACKAGINGS = [syntax.packaging for syntax in LANGUAGES]
 _TOOL_CONFIG = (
-    *(".pre-commit-config.yaml", ".editorconfig"),
+    *(".pre-commit-config.yaml", ".editorconfig", "bunfig.toml"),
     *(name for packaging in _PACKAGINGS for name in packaging.tool_configs),
 )
 _TOOL_FOLDERS = {name for packaging in _PACKAGINGS for name in packaging.tool_config_folders}
 _DECLARATIONS = ("*.lock", *(name for packaging in _PACKAGINGS for name in packaging.declarations))
+# They say how tests are run: with which version, variables, services and steps.
+_RECIPES = """.nvmrc .node-version .python-version .tool-versions mise.toml .mise.toml .env.test
+    .env.example .env.sample .env.template .env.dist compose.y*ml docker-compose*.y*ml
+    .gitlab-ci.yml runtime.txt noxfile.py tox.toml uv.toml pipfile""".split()
+_WORKFLOW = re.compile(r"\.(github|gitea|forgejo)/workflows/")
 _TEST_MODULES = tuple(name for syntax in LANGUAGES for name in syntax.tests.modules)
 _TEST_PATHS = "|".join(filter(None, (syntax.tests.module_paths for syntax in LANGUAGES)))
 _IN_TEST_FOLDER = re.compile(f"(^|/)({_TEST_PATHS})$")
@@ -66,7 +71,8 @@ def is_tool_config(path: str) -> bool:
 def is_configuration(path: str) -> bool:
     """It has a say in which tools run, how, or with which dependencies."""
     is_list = any(packaging.is_dependency_list(path) for packaging in _PACKAGINGS)
-    return is_list or _is_named(path, _DECLARATIONS) or is_tool_config(path)
+    is_recipe = _is_named(path, _RECIPES) or bool(_WORKFLOW.match(path))
+    return is_list or is_recipe or _is_named(path, _DECLARATIONS) or is_tool_config(path)
 
 
 def is_test_module(path: str) -> bool:

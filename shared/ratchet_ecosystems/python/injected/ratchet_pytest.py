@@ -53,8 +53,10 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
-    if report.failed:
-        _record(id=report.nodeid, phase="collect", outcome="failed", text=_explanation(report))
+    if not report.passed:
+        _record(
+            id=report.nodeid, phase="collect", outcome=report.outcome, text=_explanation(report)
+        )
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -53,3 +53,7 @@ def steps_of(snapshot: Snapshot, folder: str, script: str, depth: int = 3) -> It
 def scripts_of(snapshot: Snapshot, folder: str) -> dict[str, str]:
     scripts = table(document(snapshot, joined(folder, "package.json")), "scripts")
     return {name: str(command) for name, command in scripts.items()}
+
+
+def steps_before_tests(snapshot: Snapshot, folder: str) -> list[str]:
+    return [shlex.join(words) for words in steps_of(snapshot, folder, "pretest")]

@@ -1,0 +1,37 @@
+"""Runs unittest's tests, on their own or through Django's `manage.py test`."""
+
+import re
+
+from ratchet_ecosystems.base.results import SuiteRun
+from ratchet_ecosystems.base.runner import Runner, TestInvocation
+from ratchet_ecosystems.python.runner import recorded
+from ratchet_repo.paths import joined
+from ratchet_repo.syntax.python.commands import arguments_to, own_commands
+from ratchet_repo.syntax.python.packaging import DJANGO, UNITTEST, django_home, unittest_files
+
+_RECORDER = "ratchet_unittest.py"
+_KEPT = re.compile(r"--(settings|pattern|top-level-directory|exclude-tag)=\S+")
+
+
+async def _unittest(invocation: TestInvocation) -> SuiteRun:
+    environment = invocation.environment
+    found = map(environment.inner, unittest_files(invocation.state, environment.folder))
+    named = tuple(f"{file}/" for file in invocation.files if file != ".")
+    files = [file for file in found if not named or f"{file}/".startswith(named)]
+    return await recorded(invocation, _RECORDER, [f"{invocation.box}/{_RECORDER}", "", *files])
+
+
+async def _django(invocation: TestInvocation) -> SuiteRun:
+    environment, trusted = (
+        invocation.environment,
+        invocation.executor.configured(invocation.state.base),
+    )
+    script = environment.inner(joined(django_home(trusted, environment.folder) or "", "manage.py"))
+    own = next(arguments_to(own_commands(trusted, environment.folder), "manage.py", "test"), ())
+    options = _KEPT.finditer(re.sub(r"(--\S+) (?=[^-])", r"\1=", " ".join(own)))
+    argv = [f"{invocation.box}/{_RECORDER}", script, "test", "--noinput", *(o[0] for o in options)]
+    return await recorded(invocation, _RECORDER, argv)
+
+
+UNITTEST_RUNNER = Runner(UNITTEST, "", _unittest, can_trace=lambda _: True)
+DJANGO_RUNNER = Runner(DJANGO, "django", _django, can_trace=lambda _: True)
