@@ -1,5 +1,6 @@
 """The bubblewrap sandbox, for Linux."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
+from ratchet_sandbox import servers
 from ratchet_sandbox.cgroup import task_limit
 from ratchet_sandbox.mounts import mounts_of
 from ratchet_sandbox.protocol import HOST, SYSTEM_PATH, Command, Outcome, Tree
@@ -18,8 +20,11 @@ _ETC = (
     *("alternatives", "ld.so.cache", "localtime", "mime.types", "os-release", "ssl/certs"),
     *("passwd", "group", "protocols", "services", "maven/m2.conf", "maven/logging"),
 )
+_CPUS = "/sys/devices/system/cpu/possible"  # mongod's allocator aborts without it.
 _HOSTS = "127.0.0.1 localhost sandbox\n::1 localhost\n"
 _NETWORK = ("/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/pki")
+# Databases refuse to run as root. Only the number changes: the files' owner is mapped to it too.
+_NOT_ROOT = ("--unshare-user", "--uid", str(servers.NOBODY), "--gid", str(servers.NOBODY))
 _HOME = "/tmp/home"
 _INSTALL = "Install it (`sudo apt install bubblewrap`, or your system's equivalent)"
 
@@ -41,6 +46,7 @@ class Bubblewrap:
         return tree.origin
 
     async def run(self, command: Command) -> Outcome:
+        command = servers.started_within(command)
         limits = command.limits
         # RLIMIT_AS would break node and the JVM. The supervisor enforces the caps on the whole
         # tree; these hold between its looks.
@@ -55,11 +61,12 @@ class Bubblewrap:
             tempfile.NamedTemporaryFile("w") as hosts,
             task_limit(limits.tasks) as launcher,
         ):
-            hosts.write(_HOSTS)
+            hosts.write(_HOSTS + "".join(f"127.0.0.1 {host}\n" for host in command.hosts))
             hosts.flush()
             argv = [
                 *launcher,
                 *(self._program, *_ISOLATION.split(), "--hostname", "sandbox"),
+                *(_NOT_ROOT if command.servers and os.geteuid() == 0 else ()),
                 *("--json-status-fd", str(status.fileno())),
                 *_system(hosts.name, limits.file_bytes),
                 *(_network() if command.network else ()),
@@ -77,6 +84,7 @@ class Bubblewrap:
                     f"bubblewrap does not start: {tail(outcome.stderr, 2)}\n"
                     "It needs user namespaces; see docs/sandbox.md for Ubuntu and containers."
                 )
+        servers.require_started(command, outcome)
         return outcome
 
 
@@ -88,6 +96,7 @@ def _system(hosts: str, scratch_bytes: int) -> Iterator[str]:
             yield from ("--ro-bind-try", str(folder), str(folder))
     for name in (*_ETC, *(path.name for path in Path("/etc").glob("java-*"))):
         yield from ("--ro-bind-try", f"/etc/{name}", f"/etc/{name}")
+    yield from ("--ro-bind-try", _CPUS, _CPUS)
     yield from ("--ro-bind", hosts, "/etc/hosts", "--proc", "/proc", "--dev", "/dev")
     for scratch in ("/tmp", "/dev/shm"):
         yield from ("--size", str(scratch_bytes), "--tmpfs", scratch)

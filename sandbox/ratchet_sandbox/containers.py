@@ -5,7 +5,7 @@ import math
 import os
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,7 +17,8 @@ from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet_sandbox.engine import LABEL, Engine, as_fault
 from ratchet_sandbox.mounts import mounts_of
-from ratchet_sandbox.protocol import SYSTEM_PATH, Cap, Command, Limits, Outcome, Tree
+from ratchet_sandbox.protocol import SYSTEM_PATH, Announce, Cap, Command, Limits, Outcome, Tree
+from ratchet_sandbox.server_containers import ServerContainers
 from ratchet_sandbox.supervision import ending_of
 
 _HOME = "/tmp/home"
@@ -46,8 +47,14 @@ class Docker:
     def root(self, tree: Tree) -> Path:
         return tree.origin
 
+    async def fetch(self, image: str, announce: Announce) -> None:
+        if not await off_loop(self._engine.has_image, image):
+            await announce(f"Pulling {image}, once")
+            await self._engine.pull(image)
+
     async def run(self, command: Command) -> Outcome:
         made: list[Container] = []
+        servers = ServerContainers(self._engine, command)
         beside = command.tree.copy.parent  # The engine can reach this, wherever we run.
         with (
             tempfile.NamedTemporaryFile(dir=beside) as stdout,
@@ -55,17 +62,18 @@ class Docker:
             as_fault("run a container"),
         ):
             try:
-                await off_loop(lambda: made.append(self._create(command, stdout.name, stderr.name)))
+                await servers.start()
+                outputs = {"out": stdout.name, "err": stderr.name}
+                await off_loop(lambda: made.append(self._create(command, outputs, servers.network)))
                 await off_loop(made[0].start)
                 started = time.monotonic()
                 status, exceeded = await _watch(made[0], command.limits, [stdout, stderr])
                 seconds = time.monotonic() - started
             finally:
-                for container in made:
-                    await off_loop(container.remove, force=True)
+                await off_loop(_remove, [*made, *reversed(servers.made)])
             return Outcome(status, ending_of(stdout), ending_of(stderr), seconds, exceeded)
 
-    def _create(self, command: Command, stdout: str, stderr: str) -> Container:
+    def _create(self, command: Command, outputs: dict[str, str], joined: str | None) -> Container:
         limits, memory = command.limits, command.limits.memory_mb * 2**20
         scratch = f"exec,mode=1777,size={limits.file_bytes}"
         deadline = str(math.ceil(limits.seconds) + _GRACE_SECONDS)
@@ -76,13 +84,13 @@ class Docker:
             environment=command.environment(self._path, _HOME),
             working_dir=str(command.tree.origin / command.folder),
             user=f"{os.getuid()}:{os.getgid()}",
-            hostname=None if command.network else "localhost",
+            hostname=None if command.network or joined else "localhost",
             labels=[LABEL],
-            network_mode=self._engine.network if command.network else "none",
+            network_mode=self._engine.network if command.network else joined or "none",
             read_only=True,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
-            mounts=self._mounts(command, {"out": stdout, "err": stderr}),
+            mounts=self._mounts(command, outputs),
             tmpfs={"/tmp": scratch},
             shm_size=limits.file_bytes,
             mem_limit=memory,
@@ -112,6 +120,12 @@ class Docker:
             elif outside and (is_writable or not _belongs_to_the_image(target, source)):
                 mounts.append(Mount(str(target), str(outside), "bind", not is_writable))
         return mounts
+
+
+def _remove(containers: list[Container]) -> None:
+    with ExitStack() as stack:  # One that cannot be removed does not keep the others.
+        for container in reversed(containers):
+            stack.callback(container.remove, force=True, v=True)
 
 
 def _belongs_to_the_image(target: Path, source: Path) -> bool:

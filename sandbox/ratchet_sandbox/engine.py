@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import docker
 from docker.errors import DockerException, ImageNotFound, NotFound
@@ -58,6 +59,12 @@ class Engine:
             return bool(self.client.images.get(name))
         return False
 
+    async def pull(self, image: str) -> None:
+        """Step by step, so that it can be interrupted."""
+        with as_fault(f"pull {image}"):
+            steps = await off_loop(self.client.api.pull, image, stream=True, decode=True)
+            await _follow(steps, f"pull {image}")
+
     async def build_default_image(self) -> None:
         """Step by step, so that it can be interrupted."""
         doing = "build the gate image (set sandbox_image to use another)"
@@ -70,9 +77,7 @@ class Engine:
                 forcerm=True,
                 decode=True,
             )
-            while step := await off_loop(lambda: next(steps, None)):
-                if "error" in step:
-                    raise EnvironmentFault(f"Docker cannot {doing}: {step['error']}")
+            await _follow(steps, doing)
 
     def outside(self, path: Path) -> Path | None:
         """The engine's name for one of our paths; None if it has no way to it."""
@@ -80,6 +85,12 @@ class Engine:
             return path
         inner = max(filter(path.is_relative_to, self.volumes), default=None)
         return self.volumes[inner] / path.relative_to(inner) if inner else None
+
+
+async def _follow(steps: Iterator[dict[str, Any]], doing: str) -> None:
+    while step := await off_loop(lambda: next(steps, None)):
+        if "error" in step:
+            raise EnvironmentFault(f"Docker cannot {doing}: {step['error']}")
 
 
 def default_image() -> str:

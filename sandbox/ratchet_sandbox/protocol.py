@@ -1,13 +1,14 @@
 """What a sandbox is asked to run, and what comes back."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 HOST = "host"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 Cap = Literal["time", "memory", "processes", "output"]
+Announce = Callable[[str], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,23 @@ class Tree:
 
 
 @dataclass(frozen=True)
+class Server:
+    """A throwaway server on a command's own loopback. It sees none of the command's variables."""
+
+    name: str
+    start: str  # A shell script. It ends once the server is ready, and leaves it running.
+    image: str = ""  # Has its programs, under Docker.
+    programs: tuple[Path, ...] = ()  # Host folders that have them, under bubblewrap.
+    readable: tuple[Path, ...] = ()
+    hosts: tuple[str, ...] = ()  # Names for loopback.
+    env: Mapping[str, str] = field(default_factory=dict)  # Defaults for the command's variables.
+    # A host folder for what one start saves the next. The script finds it in $SEED. It differs
+    # from run to run, so it is no part of what the server is.
+    seed: Path | None = field(default=None, repr=False, compare=False)
+    writes_seed: bool = False  # Only ever beside a command of our own.
+
+
+@dataclass(frozen=True)
 class Command:
     """A program to run, with all that it may see and use."""
 
@@ -58,10 +76,21 @@ class Command:
     lent: Mapping[str, Path] = field(default_factory=dict)  # Host folders, read-only in the tree.
     programs: tuple[Path, ...] = ()  # Folders to search before the sandbox's own.
     network: bool = False
+    servers: tuple[Server, ...] = ()  # Ready before it starts, and gone when it ends.
+
+    def __post_init__(self) -> None:
+        if self.servers and self.network:
+            raise ValueError("Servers need a loopback of their own, so no network.")
+
+    @property
+    def hosts(self) -> list[str]:
+        return sorted({host for server in self.servers for host in server.hosts})
 
     def environment(self, own_path: str, home: str) -> dict[str, str]:
         path = ":".join([*map(str, self.programs), own_path])
-        return {"PATH": path, "HOME": home, "USER": "ratchet", "LANG": "C.UTF-8", **self.env}
+        own = {"PATH": path, "HOME": home, "USER": "ratchet", "LANG": "C.UTF-8"}
+        defaults = {name: value for server in self.servers for name, value in server.env.items()}
+        return {**own, **defaults, **self.env}
 
 
 @dataclass(frozen=True)
@@ -76,7 +105,10 @@ class Outcome:
 
 
 class Sandbox(Protocol):
-    """A failing command is an Outcome. A sandbox that does not work is an EnvironmentFault."""
+    """A failing command is an Outcome. A sandbox that does not work is an EnvironmentFault.
+
+    So is a server that does not start.
+    """
 
     name: str
     system: str  # What supplies /usr: HOST, or an image's id.
@@ -86,3 +118,11 @@ class Sandbox(Protocol):
 
     async def run(self, command: Command) -> Outcome:
         """Run to the end or to a cap. No process outlives the call, even a cancelled one."""
+
+
+@runtime_checkable
+class HasImages(Protocol):
+    """A sandbox whose servers come from images, and not from this machine's programs."""
+
+    async def fetch(self, image: str, announce: Announce) -> None:
+        """Pull it, unless it is here."""

@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from ratchet.concurrency import off_loop
@@ -10,10 +9,8 @@ from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings, agent_home
 from ratchet.text import tail
 from ratchet_sandbox.bubblewrap import Bubblewrap
-from ratchet_sandbox.protocol import Command, Limits, Sandbox, Tree
+from ratchet_sandbox.protocol import Announce, Command, Limits, Sandbox, Tree
 from ratchet_sandbox.unconfined import Unconfined
-
-Announce = Callable[[str], Awaitable[None]]
 
 
 async def open_sandbox(settings: Settings, announce: Announce | None = None) -> Sandbox:

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from ratchet.errors import EnvironmentFault
 from ratchet_sandbox.protocol import HOST, SYSTEM_PATH, Command, Outcome, Tree
 from ratchet_sandbox.supervision import supervise
 
@@ -17,6 +18,8 @@ class Unconfined:
         return tree.copy
 
     async def run(self, command: Command) -> Outcome:
+        if command.servers:
+            raise EnvironmentFault("With no sandbox, a server has no loopback of its own.")
         for inner, source in command.lent.items():
             place = command.tree.copy / inner
             if not place.is_symlink():

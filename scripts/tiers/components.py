@@ -71,6 +71,7 @@ COMPONENTS = (
             "tests/ratchet_sandbox/test_sandboxes.py",
             "tests/real/languages/test_prepare.py",
             "tests/real/test_compose.py",
+            "tests/real/test_databases.py",
             "tests/whole/judge/test_containment.py",
         ),
         uses=(
@@ -100,6 +101,12 @@ COMPONENTS = (
     ),
     Component("rust", (_LANGUAGES,), (_BUILDER, _RUST), ("rust", "sources"), spread="worksteal"),
     Component("go", (_LANGUAGES,), (_BUILDER, _GO), ("go", "sources"), spread="worksteal"),
+    Component(
+        "databases",
+        tests=("tests/real/test_databases.py",),
+        uses=(_JUDGE,),
+        programs=("queue", "mongodb", "mysql", "nodejs"),
+    ),
     Component("fuzzing", ("tests/real/test_fuzzing.py",), (_EVERY_SERVICE, _TRAINING)),
     Component(
         "install",

@@ -16,6 +16,7 @@ from ratchet_ecosystems.go.ecosystem import GoEcosystem
 from ratchet_ecosystems.node.ecosystem import NodeEcosystem
 from ratchet_ecosystems.python.ecosystem import PythonEcosystem
 from ratchet_ecosystems.rust.ecosystem import RustEcosystem
+from ratchet_ecosystems.services.provide import with_services
 from ratchet_repo.projects.probe import probe
 
 _CUSTOM = CustomEcosystem()
@@ -59,6 +60,7 @@ async def equip(
             environment = await ecosystem_for(project.language).build(installer, project, built)
             if environment.has_tests:
                 environment = replace(environment, fault=missing_runner(environment))
+            environment = await with_services(installer, environment)
         except EnvironmentFault as fault:
             environment = Environment.of(project, fault=str(fault))
         built.append(environment)

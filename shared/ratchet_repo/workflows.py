@@ -12,6 +12,7 @@ from ratchet_repo.snapshot import Snapshot
 _WORKFLOW = re.compile(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml")
 _GITLAB = ".gitlab-ci.yml"
 _EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}")
+_SERVICE_PORT = re.compile(r"\$\{\{\s*job\.services\.[\w-]+\.ports\[['\"]?(\d+)['\"]?\]\s*\}\}")
 _RUNS_TESTS = re.compile(
     r"\b(pytest|unittest|tox|nox|vitest|jest|mocha|ava|manage\.py test|coverage run)\b"
     r"|\b(npm|pnpm|yarn|bun|nr|make|just|turbo|nx|hatch|pdm|poe)\b.*\b(test|coverage)|\btests?\.(sh|py)"
@@ -36,6 +37,7 @@ class Job(NamedTuple):
     steps: tuple[Step, ...]
     services: Mapping[str, Mapping[str, Any]]  # By name: `image`, and perhaps `env` and `ports`.
     versions: Mapping[str, tuple[str, ...]]  # All of the matrix's, by runtime: `node`, `python`.
+    actions: tuple[tuple[str, Mapping[str, str]], ...] = ()  # Each that it uses, with its inputs.
 
 
 def ci_jobs(snapshot: Snapshot) -> list[Job]:
@@ -67,11 +69,14 @@ def _github(workflow: dict[str, Any], job: dict[str, Any]) -> Job:
     known |= {f"env.{name}": [value] for name, value in env.items()}
     defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
     steps: list[Step] = []
+    actions: list[tuple[str, Mapping[str, str]]] = []
     versions: dict[str, tuple[str, ...]] = {}
     for step in map(table, job["steps"] if isinstance(job.get("steps"), list) else ()):
         home = _filled((defaults | step).get("working-directory", ""), known)
         own = env | _variables(table(step, "env"), known)
         steps += _steps(_filled(step.get("run", ""), known), home, own)
+        if "uses" in step:
+            actions.append((str(step["uses"]), _variables(table(step, "with"), known)))
         for key, value in table(step, "with").items():
             if key.endswith("-version") and isinstance(value, str):
                 named = _EXPRESSION.fullmatch(value)
@@ -83,7 +88,7 @@ def _github(workflow: dict[str, Any], job: dict[str, Any]) -> Job:
         | {"env": _variables(table(service, "env"), known)}
         for name, service in table(job, "services").items()
     }
-    return Job(tuple(steps), services, versions)
+    return Job(tuple(steps), services, versions, tuple(actions))
 
 
 def _gitlab(pipeline: dict[str, Any], own: dict[str, Any]) -> Job:
@@ -119,7 +124,8 @@ def _matrix(matrix: dict[str, Any]) -> dict[str, list[str]]:
 
 def _filled(value: Any, known: Mapping[str, list[str]]) -> str:
     """An expression whose value is not known stays as it is."""
-    return _EXPRESSION.sub(lambda found: (known.get(found[1]) or [found[0]])[0], str(value))
+    text = _SERVICE_PORT.sub(r"\1", str(value))  # Left to CI to choose, so its own will do.
+    return _EXPRESSION.sub(lambda found: (known.get(found[1]) or [found[0]])[0], text)
 
 
 def _variables(given: dict[str, Any], known: Mapping[str, list[str]]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+ServiceName = Literal["postgres", "redis", "mysql", "mongodb"]
 Argv = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value),
@@ -75,3 +76,4 @@ class Package(BaseModel):
     commands: dict[str, OwnCommand] = Field(default_factory=dict)
     prepare: Argv = ()
     env: dict[str, str] = Field(default_factory=dict)
+    services: Annotated[tuple[ServiceName, ...], BeforeValidator(_as_list)] | None = None

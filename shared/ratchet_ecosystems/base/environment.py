@@ -8,6 +8,7 @@ from typing import Any, Self
 from ratchet_repo.paths import folders_above, joined
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.syntax.languages import LANGUAGES
+from ratchet_sandbox.protocol import Server
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class Environment(Project):
     env: Mapping[str, str] = field(default_factory=dict)
     mounts: tuple[Mount, ...] = ()
     build: tuple[Step, ...] = ()  # What they make is in every copy, made from that copy's files.
+    services: tuple[Server, ...] = ()  # For test commands alone, as the migrations are.
+    migrations: tuple[Step, ...] = ()
+    not_checked: tuple[str, ...] = ()
     fault: str = ""  # Why nothing can run here.
 
     @classmethod

@@ -15,6 +15,7 @@ from ratchet.errors import EnvironmentFault
 from ratchet.settings.load import Settings
 from ratchet.storage import remove_tree
 from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.services import as_test_command
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Sandbox, Tree
 
@@ -83,6 +84,7 @@ class Executor:
         seconds: float | None = None,
         env: Mapping[str, str] | None = None,
         writable: Sequence[Path] = (),
+        is_test: bool = False,
     ) -> Outcome:
         installed = (self.sandbox.root(tree) / folder for folder in environment.local_programs)
         command = Command(
@@ -96,6 +98,8 @@ class Executor:
             lent={mount.place: mount.source for mount in environment.mounts},
             programs=(*installed, *environment.programs),
         )
+        if is_test:
+            command = as_test_command(command, environment, self.sandbox.root(tree))
         outcome = await self.sandbox.run(command)
         if shutil.disk_usage(self.scratch).free < _LEAST_ROOM:  # Then its results mean nothing.
             raise EnvironmentFault(f"The disk that holds {self.scratch.parent} is full.")

@@ -67,7 +67,13 @@ class TestInvocation:
         seconds = None if compiles else self.selection.suite_seconds
         writable = [self.box, self.cache]
         return await self.executor.run(
-            self.tree, self.environment, argv, seconds=seconds, env=env, writable=writable
+            self.tree,
+            self.environment,
+            argv,
+            seconds=seconds,
+            env=env,
+            writable=writable,
+            is_test=True,
         )
 
     def path_of(self, reported: str, folder: str | None = None) -> str | None:

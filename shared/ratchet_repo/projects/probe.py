@@ -99,7 +99,7 @@ def _overridden(
         language, tools = syntax.family, syntax.packaging.tools
         project = here.get(language, Project(folder, language))
         chosen = project.tools if package.tools is None else package.tools
-        own = Package(env=package.env)
+        own = Package(env=package.env, services=package.services)
         if (ours := tuple(tool for tool in tools if tool in chosen)) or language in here:
             yield replace(project, tools=ours, overrides=own)
     if package.commands:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing, contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 
 import docker
@@ -18,6 +19,13 @@ from tests.support.waiting import eventually
 
 BASE = "ratchet-test-debian"
 GATES = "ratchet-test-gates"
+# As in the official images, the programs are on PATH, and the data's folder is a volume.
+_SERVERS = f"""FROM {BASE}
+RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes \\
+    --no-install-recommends postgresql redis-server mariadb-server
+ENV PATH=$PATH:/usr/lib/postgresql/15/bin
+VOLUME /var/lib/postgresql/data
+"""
 _NO_NETWORK = "--bridge=none --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false"
 
 
@@ -36,6 +44,20 @@ def engine():
             forcerm=True,
         )
         yield url
+
+
+def build_servers(url):
+    """Makes the images postgres, redis and mariadb from Debian's packages. Gives their prefix."""
+    with closing(docker.DockerClient(url, timeout=900)) as client:
+        image, _ = client.images.build(
+            fileobj=BytesIO(_SERVERS.encode()),
+            network_mode="host",
+            container_limits={"memory": 2**31},
+            forcerm=True,
+        )
+        for name in ("postgres", "redis", "mariadb"):
+            image.tag(f"ratchet-test/{name}")
+    return "ratchet-test/"
 
 
 @contextmanager

@@ -1,0 +1,26 @@
+"""What a test command gets, and no other: its services, and the migrations before it."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from ratchet_ecosystems.base.environment import Environment, Step
+from ratchet_sandbox.protocol import Command
+
+
+def as_test_command(command: Command, environment: Environment, root: Path) -> Command:
+    """`root` is where the sandbox shows the copy."""
+    argv = command.argv
+    if environment.migrations:
+        lines = [*(_migration(step, root) for step in environment.migrations), 'exec "$@"']
+        argv = ("sh", "-c", "\n".join(lines), "sh", *argv)
+    return replace(command, argv=argv, servers=environment.services)
+
+
+def _migration(step: Step, root: Path) -> str:
+    """It says nothing unless it fails, since a runner's results may be read from the output."""
+    run = f"cd {shlex.quote(str(root / step.folder))} && sh -c {shlex.quote(step.run)}"
+    # No runner takes this status for its own "some tests failed".
+    return (
+        f"said=$({run} 2>&1) || {{ printf 'A migration fails:\\n%s\\n' \"$said\" >&2; exit 70; }}"
+    )

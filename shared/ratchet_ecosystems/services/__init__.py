@@ -1,0 +1,1 @@
+"""The databases that tests need: found, tried, and lent to test commands. Start at `provide`."""

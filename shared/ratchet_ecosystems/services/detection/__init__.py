@@ -1,0 +1,1 @@
+"""Which services a project needs, from reading its repository. Start at `needs`."""
