@@ -66,7 +66,8 @@ test("has an empty cache", async () => {
   assert.equal(await redis.incr("visits").finally(() => redis.disconnect()), 1);
 });
 test("has the old orders", async () => {
-  const old = await mysql.createConnection({ user: "old", password: "it's $(old)", database: "orders" });
+  const account = { user: "old", password: "it's $(old)", database: "orders" };
+  const old = await mysql.createConnection({ ...account, allowPublicKeyRetrieval: true });
   await old.query("create table once (n int)").finally(() => old.end());
 });
 """

@@ -1,11 +1,13 @@
 """Gives an environment the services and migrations that are seen to work, and names the rest."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from ratchet.concurrency import off_loop
 from ratchet.errors import EnvironmentFault
 from ratchet.text import digest, printable, tail
 from ratchet_ecosystems.base.environment import Environment, Step
+from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.services.detection.migrations import migrations_of
 from ratchet_ecosystems.services.detection.needs import needs_of
@@ -43,23 +45,33 @@ async def with_services(installer: Installer, environment: Environment) -> Envir
 
 
 async def _tried(installer: Installer, need: Need) -> Server:
-    """Once in a run, however many packages need it. That start also makes its seed."""
-    server, executor = await _server(installer, need), installer.executor
-    seed = executor.scratch / "services" / digest(repr(server))[:24]
-    is_tried = seed.with_suffix(".tried")
-    if not is_tried.exists():
-        seed.parent.mkdir(mode=0o700, exist_ok=True)
-        seed.mkdir(exist_ok=True)
-        seed.chmod(0o777)  # Under Docker the server is another user.
-        first = Environment("", "", services=(replace(server, seed=seed, writes_seed=True),))
-        async with executor.empty(first) as tree:
-            try:
-                await executor.run(tree, first, ["true"], is_test=True)
-            except EnvironmentFault as fault:
-                cure = "Mend that, or leave it out of the package's `services`."
-                raise EnvironmentFault(f"{printable(str(fault)).rstrip('.')}. {cure}") from fault
-        is_tried.touch()
-    return replace(server, seed=seed)
+    """Once in a run, however many packages need it."""
+    seed = installer.executor.scratch / "services" / digest(repr(need))[:24]
+    failure = seed.with_suffix(".failure")
+    if failure.exists():
+        raise EnvironmentFault(failure.read_text())
+    seed.parent.mkdir(mode=0o700, exist_ok=True)
+    try:
+        server = replace(await _server(installer, need), seed=seed)
+        if not seed.exists():
+            await _make_seed(installer.executor, server, seed)
+    except EnvironmentFault as fault:
+        failure.write_text(printable(str(fault)))
+        raise
+    return server
+
+
+async def _make_seed(executor: Executor, server: Server, seed: Path) -> None:
+    """By starting the server, with none of the repository's code beside it."""
+    seed.mkdir()
+    seed.chmod(0o777)  # Under Docker the server is another user.
+    alone = Environment("", "", services=(replace(server, writes_seed=True),))
+    async with executor.empty(alone) as tree:
+        try:
+            await executor.run(tree, alone, ["true"], is_test=True)
+        except EnvironmentFault as fault:
+            cure = "Mend that, or leave it out of the package's `services`."
+            raise EnvironmentFault(f"{printable(str(fault)).rstrip('.')}. {cure}") from fault
 
 
 async def _server(installer: Installer, need: Need) -> Server:

@@ -61,7 +61,7 @@ def _value(node: ast.expr | None, env: Mapping[str, str]) -> str:
             return env.get(_value(name, env), "")
         case ast.BoolOp(ast.Or(), values):
             return next(filter(None, (_value(value, env) for value in values)), "")
-        case ast.Call(args=[ast.Call() | ast.Subscript() as converted]):
+        case ast.Call(args=[ast.Call() | ast.Subscript() | ast.BoolOp() as converted]):
             return _value(converted, env)
         case ast.Call(args=arguments, keywords=keywords):
             defaults = [*arguments[1:], *(k.value for k in keywords if k.arg == "default")]

@@ -18,7 +18,9 @@ _MIGRATES = re.compile(
     r"|\b(npm|pnpm|yarn|bun|make)\b.* "
     r"([\w:-]+[:-])?(migrat(e|ions?)|db[:-](push|setup|seed|reset))\b"
 )
-_NOT_FORWARD = re.compile(r"\b(undo|down|rollback|revert|status|check|generate|diff|lint)\b")
+_NOT_FORWARD = re.compile(
+    r"\b(undo|down|rollback|revert|status|check|generate|diff|lint|test[:-]migrations?)\b"
+)
 _LEADING_VARIABLES = r"^((?:\w+=\S* +)*)"
 # The project's programs are on PATH, and these would look for an environment of their own.
 _IN_ENVIRONMENT = re.compile(rf"{_LEADING_VARIABLES}(?:uv|poetry|pdm|pipenv) run(?: +--[\w-]+)* +")

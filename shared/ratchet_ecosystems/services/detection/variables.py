@@ -14,7 +14,10 @@ _PART = re.compile(
     r"|DATABASE|DB(_?NAME)?|NAME|REPLICA_SET)"
 )
 _SYNONYMS = {
-    "HOSTNAME": "HOST", "SERVER": "HOST", "USERNAME": "USER", "PASS": "PASSWORD",
+    "HOSTNAME": "HOST",
+    "SERVER": "HOST",
+    "USERNAME": "USER",
+    "PASS": "PASSWORD",
     **dict.fromkeys(("DATABASE", "DB", "DBNAME", "DB_NAME"), "NAME"),
 }
 _ANY_DATABASE = re.compile(r"(.*_)?(DB|DATABASE|TYPEORM)(_TEST)?")
