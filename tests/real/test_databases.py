@@ -132,7 +132,8 @@ def test_cis_services_and_migrations_prove_a_fix_and_catch_a_broken_migration(im
     assert ended.report["test"]["proving"] == ["test/shop.js::adds up"]
     assert (ended.report["test"]["passed"], ended.report["test"]["failed"]) == (3, 0)
     broken = repo.verify(fix | {"migrate.js": ("create table", "create tabel")})
-    assert (broken.verdict, "A migration fails" in broken.reasons) == ("rejected", True)
+    assert broken.verdict == "rejected"
+    assert 'A migration fails. error: syntax error at or near "tabel"' in broken.reasons
 
 
 @DATABASES

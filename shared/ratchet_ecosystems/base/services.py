@@ -7,6 +7,13 @@ from pathlib import Path
 from ratchet_ecosystems.base.environment import Environment, Step
 from ratchet_sandbox.protocol import Command
 
+# A migration says nothing unless it fails, since a runner's results may be read from the output.
+# Then its first error comes last, where a report looks. No runner has this status for failed tests.
+_FAIL = (
+    """printf '%s\\nA migration fails. %s\\n' "$said" """
+    """"$(echo "$said" | grep -i -m 1 "error[: ]")" >&2; exit 70"""
+)
+
 
 def as_test_command(command: Command, environment: Environment, root: Path) -> Command:
     """`root` is where the sandbox shows the copy."""
@@ -18,9 +25,5 @@ def as_test_command(command: Command, environment: Environment, root: Path) -> C
 
 
 def _migration(step: Step, root: Path) -> str:
-    """It says nothing unless it fails, since a runner's results may be read from the output."""
     run = f"cd {shlex.quote(str(root / step.folder))} && sh -c {shlex.quote(step.run)}"
-    # No runner takes this status for its own "some tests failed".
-    return (
-        f"said=$({run} 2>&1) || {{ printf 'A migration fails:\\n%s\\n' \"$said\" >&2; exit 70; }}"
-    )
+    return f"said=$({run} 2>&1) || {{ {_FAIL}; }}"

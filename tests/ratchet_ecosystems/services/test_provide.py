@@ -52,7 +52,7 @@ async def test_a_migration_runs_quietly_and_before_test_commands_alone(repo):
 
 
 async def test_a_migration_that_fails_on_the_base_is_left_out_and_named(repo):
-    shop = await served(with_migration(repo, "echo no engine; exit 1"))
+    shop = await served(with_migration(repo, "echo Error: no engine; seq 9; exit 1"))
     (gap,) = shop.environment.not_checked
     assert gap.startswith("CI's migrations: ") and gap.endswith("no engine")
     assert (await shop.run("true")).status == 0
