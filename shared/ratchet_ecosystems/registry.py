@@ -20,6 +20,7 @@ from ratchet_ecosystems.go.ecosystem import GoEcosystem
 from ratchet_ecosystems.node.ecosystem import NodeEcosystem
 from ratchet_ecosystems.python.ecosystem import PythonEcosystem
 from ratchet_ecosystems.rust.ecosystem import RustEcosystem
+from ratchet_ecosystems.services.provide import with_services
 from ratchet_repo.projects.probe import Project, probe
 from ratchet_repo.snapshot import Snapshot
 
@@ -89,9 +90,9 @@ async def _build(
         environment = await ecosystem_for(project.language).build(installer, project, built)
         if environment.has_tests:
             environment = replace(environment, fault=missing_runner(environment))
+        return await with_services(installer, environment)
     except EnvironmentFault as fault:
         return Environment.of(project, fault=str(fault))
-    return environment
 
 
 def mends_for(

@@ -8,6 +8,7 @@ from typing import Any, Self
 from ratchet_repo.paths import folders_above, joined
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.syntax.languages import LANGUAGES
+from ratchet_sandbox.protocol import Server
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,10 @@ class Environment(Project):
     mounts: tuple[Mount, ...] = ()
     build: tuple[Step, ...] = ()  # What they make is in every copy, made from that copy's files.
     release: str = ""  # Of the language, as the `version` setting takes it.
-    variables: Mapping[str, str] = field(
-        default_factory=dict
-    )  # Those of `env` that are the project's.
+    variables: Mapping[str, str] = field(default_factory=dict)  # The project's own part of `env`.
     installer: str = ""  # How its dependencies came to be there, for a person.
+    services: tuple[Server, ...] = ()  # For test commands alone, as the migrations are.
+    migrations: tuple[Step, ...] = ()
     not_checked: tuple[str, ...] = ()
     fault: str = ""  # Why nothing can run here.
 
