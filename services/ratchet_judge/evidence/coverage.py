@@ -51,10 +51,10 @@ async def find_coverage(change: Change) -> Evidence:
     gates, state, proof = change.gates, change.state, await change.once(find_proof)
     changed = _changed_statements(gates, state)
     traceable = {path: found for path, found in changed.items() if _is_traceable(gates, path)}
-    coverage = await _measure_coverage(
+    coverage, untraced = await _measure_coverage(
         gates, state, change.inspection, proof.proving_tests, traceable
     )
-    untraceable = tuple(path for path in changed if path not in traceable)
+    untraceable = tuple(path for path in changed if path not in traceable or path in untraced)
     return proof.model_copy(update={"coverage": coverage, "untraceable": untraceable})
 
 
@@ -85,10 +85,13 @@ async def _measure_coverage(
     inspection: Inspection,
     proving: Collection[str],
     changed: Changed,
-) -> Coverage | None:
-    """Tracing is slow, so it stops as soon as enough is covered. None: the data was empty."""
+) -> tuple[Coverage | None, frozenset[str]]:
+    """Tracing is slow, so it stops as soon as enough is covered. None: the data was empty.
+
+    With it come the files that may have run unseen, which it leaves out.
+    """
     if not changed:
-        return Coverage()
+        return Coverage(), frozenset()
     families = set(map(family_of, changed))
     trace: dict[str, Sequence[int] | None] = {
         path: [line for lines in changed.get(path, ()) for line in lines]
@@ -103,12 +106,18 @@ async def _measure_coverage(
     rings = _rings(gates, state, changed, closest, passing - closest)
     while (tests := await off_loop(lambda: next(filter(None, rings), None))) is not None:
         traced |= await gates.run(state, set(map(file_of, tests)), sorted(tests), trace)
-        coverage = _tally(changed, traced) if traced.entered else None
-        if coverage and (
-            coverage.percent is None or coverage.percent >= gates.executor.settings.min_coverage
+        unseen = traced.untraced - traced.entered
+        seen = {path: found for path, found in changed.items() if path not in unseen}
+        coverage = _tally(seen, traced) if traced.entered or not seen else None
+        if (
+            coverage
+            and seen == changed
+            and (
+                coverage.percent is None or coverage.percent >= gates.executor.settings.min_coverage
+            )
         ):
             break
-    return coverage
+    return coverage, traced.untraced - traced.entered
 
 
 def _rings(

@@ -40,6 +40,8 @@ class Environment(Project):
     env: Mapping[str, str] = field(default_factory=dict)
     mounts: tuple[Mount, ...] = ()
     build: tuple[Step, ...] = ()  # What they make is in every copy, made from that copy's files.
+    checks: tuple[str, ...] = ()  # The project's shell commands that check by their exit status.
+    not_checked: tuple[str, ...] = ()
     fault: str = ""  # Why nothing can run here.
 
     @classmethod

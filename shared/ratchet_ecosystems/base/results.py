@@ -60,6 +60,7 @@ class SuiteRun:
     executed: frozenset[tuple[str, int]] = frozenset()  # If traced: in tests, imports, children.
     entered: frozenset[str] = frozenset()
     executable: frozenset[tuple[str, int]] = frozenset()  # If the coverage tool says.
+    untraced: frozenset[str] = frozenset()  # Files that may have run in a form with no source map.
 
     def __or__(self, other: Self) -> Self:
         return type(self)(
@@ -68,6 +69,7 @@ class SuiteRun:
             self.executed | other.executed,
             self.entered | other.entered,
             self.executable | other.executable,
+            self.untraced | other.untraced,
         )
 
     @classmethod

@@ -8,7 +8,7 @@ from ratchet.errors import InputError, did_you_mean
 from ratchet.settings.overrides import Package
 from ratchet_repo.paths import folder_of, joined, name_of
 from ratchet_repo.projects.file_roles import INSTALLED, is_test, is_test_module
-from ratchet_repo.projects.tool_signs import OPAQUE_SCRIPTS, TOOLS
+from ratchet_repo.projects.tool_signs import TOOLS
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.packaging import Code
 from ratchet_repo.syntax.base.syntax import Syntax
@@ -48,7 +48,6 @@ class Project:
 def probe(snapshot: Snapshot, packages: Mapping[str, Package] | None = None) -> list[Project]:
     paths = [path for path in snapshot.paths if _NOT_PROJECTS.isdisjoint(path.split("/"))]
     projects = [project for syntax in LANGUAGES for project in _projects(snapshot, syntax, paths)]
-    projects = [_without_delegation(project, projects) for project in projects]
     for folder, package in (packages or {}).items():
         projects = list(_overridden(snapshot, projects, folder, package))
     # So that the first test can be added to a repository that has no code yet.
@@ -73,14 +72,6 @@ def _projects(snapshot: Snapshot, syntax: Syntax, paths: list[str]) -> Iterator[
             tools=tuple(packaging.tools_of(snapshot, folder, tests)),
             has_tests=packaging.has_tests(tests, list(filter(is_test_module, tests))),
         )
-
-
-def _without_delegation(project: Project, projects: list[Project]) -> Project:
-    """A workspace's own test script only calls its members', which are run directly."""
-    others = (p for p in projects if p.language == project.language and p is not project)
-    if any(project.holds(other.folder) and other.has_tests for other in others):
-        return replace(project, tools=tuple(t for t in project.tools if t not in OPAQUE_SCRIPTS))
-    return project
 
 
 def _overridden(

@@ -30,6 +30,7 @@ _TEST_HABITS = {
     "jest.mock": "jest mock",
     "fast-check": "fast-check",
 }
+_SUPPORT = r"helper|util|setup|teardown|fixture|common|support|mock|config|\.d\."
 _GAMING = GamingSigns(
     suppression=r"(@ts-(?:ignore|nocheck|expect-error)|eslint-disable|/\* *eslint |biome-ignore"
     r"|prettier-ignore|(?:istanbul|[cv]8) ignore|node:coverage|nosemgrep)",
@@ -49,9 +50,13 @@ class JavaScriptTests(Tests):
 
     modules = (
         *("*.test.*js", "*.test.*ts", "*.test.?sx", "*.spec.*js", "*.spec.*ts", "*.spec.?sx"),
-        *("test.*js", "test-*.*js", "*[_-]test.*js"),
+        *("test.*js", "test-*.*js", "*[_-]test.*js", "*[_-]test.ts", "*.test-d.ts"),
+        *("*.*-spec.ts", "*.*-spec.js", "*_spec.js"),
     )
-    module_paths = r"__tests__/.*\.[cm]?[jt]sx?"
+    module_paths = (
+        r"__tests__/.*\.[cm]?[jt]sx?|^test\.ts"
+        rf"|test/(?![^/]*(?:{_SUPPORT}))[^/_.][^/]*\.[cm]?[jt]sx?"
+    )
 
     def makes_a_test_file(self, test: str) -> bool:
         return True

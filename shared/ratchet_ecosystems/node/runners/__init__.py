@@ -1,0 +1,1 @@
+"""One adapter for each test runner. Start at steps.py."""

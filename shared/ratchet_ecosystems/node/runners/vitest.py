@@ -1,0 +1,74 @@
+"""vitest."""
+
+import re
+from collections.abc import Iterator
+
+from ratchet.text import printable
+from ratchet_ecosystems.base.results import Result, selects
+from ratchet_ecosystems.node.options import Options
+from ratchet_ecosystems.node.runners.jest_report import reported, title_filter
+from ratchet_ecosystems.node.runners.steps import RunnerStep, scripted
+
+_OPTIONS = Options(
+    "-[wu]|--(no-)?(run|watch|ui|open|update|coverage(.(enabled|all|thresholds.100))?|color"
+    "|passWithNoTests|changed)",
+    r"--(bail|reporter|outputFile.*|coverage\..*|shard)",
+    "--(typecheck(.only|.enabled)?|globals|dom|silent|isolate|allowOnly|logHeapUsage)",
+)
+_FAILED_GROUP = re.compile(
+    r"^ FAIL +(?:\|.*?\| +)?(\S+)((?: > .*?)?)(?: \[ .* \])?$(?=(?:\n FAIL .*)*([^⎯]*))", re.M
+)
+
+
+async def _run(step: RunnerStep) -> list[Result]:
+    invocation, arguments = step.invocation, step.command.arguments
+    arguments = arguments[1:] if arguments[:1] in (("run",), ("watch",), ("dev",)) else arguments
+    argv = ["vitest", "run", *step.narrowed(_OPTIONS, arguments, step.files), *title_filter(step)]
+    if not invocation.environment.versions.get("vitest", "").startswith(("0.", "1.0.")):
+        argv += [f"--exclude={invocation.environment.inner(n)}/**" for n in invocation.nested]
+    argv += ["--reporter=json", "--reporter=dot", f"--outputFile.json={step.report}", "--bail=0"]
+    outcome = await step.run([*argv, *_coverage(step), "--passWithNoTests"], _variables(step))
+    results = reported(step)
+    if results is None:
+        return step.crash(outcome)
+    return step.ended(list(_with_failed_hooks(step, results, outcome.stderr)), outcome)
+
+
+def _variables(step: RunnerStep) -> dict[str, str]:
+    return {"RATCHET_COVERAGE": str(step.coverage)} if step.is_traced else {}
+
+
+def _coverage(step: RunnerStep) -> list[str]:
+    """By the project's own provider, or else by ours."""
+    if not step.is_traced:
+        return ["--coverage.enabled=false"]
+    for name in ("v8", "istanbul"):
+        if f"@vitest/coverage-{name}" in step.invocation.environment.versions:
+            return [
+                *("--coverage.enabled", f"--coverage.provider={name}"),
+                *("--coverage.reporter=lcovonly", "--coverage.reportOnFailure"),
+                f"--coverage.reportsDirectory={step.coverage}",
+            ]
+    module = f"--coverage.customProviderModule={step.injected('ratchet_vitest_coverage.mjs')}"
+    return ["--coverage.enabled", "--coverage.provider=custom", module]
+
+
+def _with_failed_hooks(step: RunnerStep, results: list[Result], stderr: str) -> Iterator[Result]:
+    """The report has the tests after a failed `beforeAll` as skipped, and gives no cause."""
+    section = printable(stderr).partition("Failed Suites")[2].partition("Failed Tests")[0]
+    causes = [
+        (file, titles.replace(" > ", "::"), text)
+        for file, titles, text in _FAILED_GROUP.findall(section)
+    ]
+    for result in results:
+        is_unexplained = result.is_red and not result.message
+        for file, titles, text in causes if result.status == "skipped" or is_unexplained else ():
+            is_below = is_unexplained or selects(result.path + titles, result.id)
+            if is_below and f"/{result.path}".endswith(f"/{file}"):
+                yield step.invocation.result(result.id, "failed", text)
+                break
+        else:
+            yield result
+
+
+VITEST = scripted("vitest", "vitest", _run)
