@@ -11,6 +11,7 @@ UNTIDY = ("a * 2", "a*2")
 LOOSE = ("return a * 2", "return a == 2")
 SETTINGS = {
     "eslint": {"eslint.config.js": 'module.exports = [{ rules: { eqeqeq: "error" } }];\n'},
+    "oxlint": {".oxlintrc.json": '{ "rules": { "eqeqeq": "error" } }\n'},
     "biome": {"biome.json": '{ "formatter": { "enabled": false } }\n'},
 }
 # By tool and recording: the sample, the flaw, and the gate, rule and line that are found.
@@ -25,6 +26,9 @@ CASES = {
     "eslint": ("jest", LOOSE, ("lint", "eqeqeq", 6)),
     "eslint-syntax": ("jest", ("a * 2", "a *"), ("syntax", "syntax", 6)),
     "biome": ("jest", LOOSE, ("lint", "lint/suspicious/noDoubleEquals", 6)),
+    "oxlint": ("jest", LOOSE, ("lint", "eslint(eqeqeq)", 6)),
+    "oxlint-syntax": ("jest", ("a * 2", "a *"), ("syntax", "syntax", 6)),
+    "oxfmt": ("typescript", UNTIDY, ("format", "format", None)),
     "tsc": ("typescript", ("a * 2", "a.nothing"), ("types", "TS2339", 6)),
     "tsc-syntax": ("typescript", ("a * 2", "a * "), ("syntax", "syntax", 6)),
     "gofmt": ("go", UNTIDY, ("format", "format", None)),

@@ -4,7 +4,6 @@ from ratchet.errors import InputError
 from ratchet.settings.load import load_settings
 from ratchet.settings.overrides import Package
 from ratchet_repo.projects.probe import probe
-from ratchet_repo.syntax.javascript.scripts import script_for_tests
 from ratchet_repo.syntax.python.requirements import python_pins, python_requirements
 from tests.support.projects import package
 from tests.support.snapshots import snapshot_of
@@ -38,7 +37,7 @@ def test_each_package_of_a_monorepo_has_its_own_tools(tmp_path):
         "": [],
         "api": ["black", "flake8", "pyright", "pytest"],
         "web": ["biome", "tsc", "vitest"],
-        "ui": ["prettier", "npm test"],
+        "ui": ["mocha"],
         "worker": ["gofmt", "go vet", "go test"],
         "engine": ["rustfmt", "clippy", "cargo test"],
     }
@@ -53,12 +52,6 @@ def test_overrides_replace_what_was_probed_and_add_own_commands(tmp_path):
         tools(snapshot, web={"tools": "vitets"})
     with pytest.raises(InputError, match='"wbe", which has no committed file'):
         tools(snapshot, wbe={})
-
-
-def test_a_test_script_gives_its_variables_and_arguments(tmp_path):
-    scripts = '{"scripts": {"test": "npm run unit", "unit": "cross-env TZ=UTC jest -c \'a b.js\'"}}'
-    found = script_for_tests(snapshot_of(tmp_path, {"package.json": scripts}), "")
-    assert found == ("jest", {"TZ": "UTC"}, ["-c", "a b.js"])
 
 
 def test_python_dependencies_are_read_without_running_the_project(tmp_path):

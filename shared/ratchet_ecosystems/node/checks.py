@@ -62,6 +62,11 @@ def _lint(_: Call, use: Command) -> list[str]:
     return [*_scope(_LINTER, use), "--format=json", *([] if is_strict else ["--quiet"])]
 
 
+def _oxlint(call: Call, use: Command) -> list[str]:
+    """It leaves out node_modules only where git ignores that."""
+    return [*_lint(call, use), "--ignore-pattern=node_modules"]
+
+
 def _format(_: Call, use: Command) -> list[str]:
     return ["--list-different", *_scope(_FORMATTER, use)]
 
@@ -180,7 +185,7 @@ OXLINT = Checker(
     "oxlint",
     "lint",
     "oxlint",
-    _as_scripted("oxlint", _lint),
+    _as_scripted("oxlint", _oxlint),
     _oxlint_errors,
     fix=lambda _: ("oxlint", "--fix", "--quiet"),
 )

@@ -30,7 +30,10 @@ class Options:
             if word.startswith("-"):
                 name = word.partition("=")[0]
                 is_whole = "=" in word or word.startswith("--no-")
-                owner = "" if is_whole or _among(name, self.dropped, self.switches) else name
+                is_switch = _among(name, self.dropped) or (
+                    _among(name, self.switches) and not _among(name, self.dropped_with_value)
+                )
+                owner = "" if is_whole or is_switch else name
                 if word != "--" and not _among(name, self.dropped, self.dropped_with_value):
                     found.append((word, False))
             else:

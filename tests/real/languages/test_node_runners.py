@@ -81,7 +81,11 @@ async def test_each_test_has_a_result_and_each_blind_spot_its_cause(runner, gate
     assert statuses(selected) == expected
     assert expected.items() <= statuses(run).items()
     (failure,) = (result.as_diagnostic() for result in selected.red)
-    assert (failure.path, bool(failure.line), "up" in failure.message) == ("test/b.test.js", True, True)
+    assert (failure.path, bool(failure.line), "up" in failure.message) == (
+        "test/b.test.js",
+        True,
+        True,
+    )
 
 
 async def traced(gates, state=None):

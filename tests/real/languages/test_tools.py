@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.projects import SAMPLES, case, package
+from tests.support.projects import SAMPLES, case
 from tests.support.repository import BUGGY, PYTEST, TESTS, block
 
 PYTHON_TOOLS = (
@@ -38,7 +38,7 @@ def test_prettier_eslint_biome_and_tsc(toolchains, tmp_path, model):
     repo = sample.check_out(tmp_path / "repo")
     repo.commit(
         {
-            "package.json": package("vitest", "vitest", "prettier"),
+            ".prettierrc": "{}\n",
             "eslint.config.mjs": 'export default [{ rules: { eqeqeq: "error" } }];\n',
             "biome.json": '{ "formatter": { "enabled": false } }\n',
         }

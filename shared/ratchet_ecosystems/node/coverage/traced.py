@@ -67,7 +67,7 @@ class _Trace:
             return
         self.seen.add(key)
         code, cached = script.get("source"), maps.get(url) or maps.get(f"file://{url}") or {}
-        found = inline_map(code) if code else cached.get("data")
+        found = (script.get("map") or inline_map(code)) if code else cached.get("data")
         if found and found.get("mappings"):
             lengths = v8.line_lengths(code) if code else cached["lineLengths"]
             sources = [self._source(path, found, n) for n in range(len(found["sources"]))]
