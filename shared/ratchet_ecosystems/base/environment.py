@@ -52,6 +52,7 @@ class Environment(Project):
     installer: str = ""  # How its dependencies came to be there, for a person.
     services: tuple[Server, ...] = ()  # For test commands alone, as the migrations are.
     migrations: tuple[Step, ...] = ()
+    checks: tuple[str, ...] = ()  # The project's shell commands that check by their exit status.
     not_checked: tuple[str, ...] = ()
     fault: str = ""  # Why nothing can run here.
 

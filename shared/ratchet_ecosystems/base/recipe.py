@@ -144,6 +144,7 @@ def as_toml(environment: Environment) -> str:
         "tools": [tool for tool in environment.tools if tool in TOOLS],
         "install": list(given.install),
         "build": list(steps_as_written(environment)),
+        "services": [server.name for server in environment.services],
         "env": {**environment.variables, **given.env},
     }
     told = {key: value for key, value in recipe.items() if value}
