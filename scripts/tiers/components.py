@@ -90,6 +90,13 @@ COMPONENTS = (
         spread="worksteal",
     ),
     Component(
+        "environments",
+        tests=("tests/real/environments/",),
+        uses=(_BUILDER,),
+        programs=("nodejs", "compiler"),
+        spread="worksteal",
+    ),
+    Component(
         "bugs",
         tests=(
             "tests/real/test_bugs.py",

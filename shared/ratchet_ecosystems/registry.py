@@ -20,6 +20,7 @@ from ratchet_ecosystems.go.ecosystem import GoEcosystem
 from ratchet_ecosystems.node.ecosystem import NodeEcosystem
 from ratchet_ecosystems.python.ecosystem import PythonEcosystem
 from ratchet_ecosystems.rust.ecosystem import RustEcosystem
+from ratchet_ecosystems.services.mends import with_servers
 from ratchet_ecosystems.services.provide import with_services
 from ratchet_repo.projects.probe import Project, probe
 from ratchet_repo.snapshot import Snapshot
@@ -100,6 +101,7 @@ def mends_for(
 ) -> Iterator[Package]:
     yield from ecosystem_for(environment.language).mends(trusted, environment, failures)
     yield from with_variables(trusted, environment, failures)
+    yield from with_servers(environment, failures)
 
 
 def runners_of(environment: Environment) -> list[Runner]:

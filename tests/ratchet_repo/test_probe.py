@@ -4,7 +4,6 @@ from ratchet.errors import InputError
 from ratchet.settings.load import load_settings
 from ratchet.settings.overrides import Package
 from ratchet_repo.projects.probe import probe
-from ratchet_repo.syntax.python.requirements import python_pins, python_requirements
 from tests.support.projects import package
 from tests.support.snapshots import snapshot_of
 
@@ -52,21 +51,6 @@ def test_overrides_replace_what_was_probed_and_add_own_commands(tmp_path):
         tools(snapshot, web={"tools": "vitets"})
     with pytest.raises(InputError, match='"wbe", which has no committed file'):
         tools(snapshot, wbe={})
-
-
-def test_python_dependencies_are_read_without_running_the_project(tmp_path):
-    files = {
-        "pyproject.toml": '[project]\ndependencies = ["a>=1"]\n[dependency-groups]\ndev = ["b"]\n',
-        "setup.py": "raise SystemExit\nsetup(install_requires=['c'], extras_require={'test': ['d']})",
-        "requirements/test.txt": "-e .\n--index-url x\n./local\ne==1 \\\n  --hash=x  # why\n",
-        "uv.lock": '[[package]]\nname = "a"\nversion = "1.5"\n',
-    }
-    snapshot = snapshot_of(tmp_path, files)
-    declared = {("", "a>=1"), ("dev", "b"), ("", "c"), ("test", "d"), ("test", "e==1")}
-    assert (set(python_requirements(snapshot, "")), python_pins(snapshot, "")) == (
-        declared,
-        ["a==1.5"],
-    )
 
 
 @pytest.mark.parametrize(

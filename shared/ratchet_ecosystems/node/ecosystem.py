@@ -14,6 +14,7 @@ from ratchet_ecosystems.base.library_symbols import ErrorPlace, LibrarySymbol, m
 from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.base.runner import Runner
 from ratchet_ecosystems.node.checks import BIOME, ESLINT, OXFMT, OXLINT, PRETTIER, TYPE_CHECKERS
+from ratchet_ecosystems.node.ci_steps import with_unrun_steps
 from ratchet_ecosystems.node.environment import NODE
 from ratchet_ecosystems.node.install import equip_node
 from ratchet_ecosystems.node.mends import node_mends
@@ -55,7 +56,8 @@ class NodeEcosystem(Ecosystem):
     async def build(
         self, installer: Installer, project: Project, built: Sequence[Environment]
     ) -> Environment:
-        return with_script_steps(await equip_node(installer, project), installer.trusted)
+        environment = with_script_steps(await equip_node(installer, project), installer.trusted)
+        return with_unrun_steps(environment, installer.trusted)
 
     def runners_of(self, environment: Environment) -> list[Runner]:
         """A wrapper brings its own jest, which pnpm keeps out of the project's sight."""

@@ -15,7 +15,7 @@ from ratchet_repo.syntax.languages import LANGUAGES, syntax_of
 
 _PACKAGINGS = [syntax.packaging for syntax in LANGUAGES]
 _TOOL_CONFIG = (
-    *(".pre-commit-config.yaml", ".editorconfig", "bunfig.toml"),
+    *(".pre-commit-config.yaml", ".editorconfig"),
     *(name for packaging in _PACKAGINGS for name in packaging.tool_configs),
 )
 _TOOL_FOLDERS = {name for packaging in _PACKAGINGS for name in packaging.tool_config_folders}

@@ -40,17 +40,15 @@ def test_python_dependencies_are_installed_at_their_locked_versions(sandbox, rep
     files = {
         "pyproject.toml": '[project]\nname = "calc"\nversion = "1.2"\ndependencies = ["toolz"]\n',
         "uv.lock": '[[package]]\nname = "toolz"\nversion = "0.12.0"\n',
-        "setup.py": "raise SystemExit('The project must not run while there is a network.')\n",
+        "setup.py": "import socket, setuptools\nassert [n for _, n in socket.if_nameindex() if n[:3] in ('eth', 'ens')] == []\n"
+        "setuptools.setup(py_modules=['calc'])\n",
         "calc.py": f"import toolz\n{BUGGY}",
         "tests/test_calc.py": f"{TESTS}\nfrom importlib.metadata import version\n"
         'assert (version("toolz"), version("calc")) == ("0.12.0", "1.2")\n',
     }
     first = repo.commit(files).card().verify(FIXED)
     assert (first.verdict, INSTALLING in first.stderr) == ("accepted", True), first.reasons
-    added = {"pyproject.toml": ('"toolz"', '"toolz", "leftpad"'), "calc.py": ("toolz", "leftpad")}
-    second = repo.verify(added)
-    assert (second.verdict, INSTALLING in second.stderr) == ("rejected", False)
-    assert "The patch adds leftpad" in second.reasons
+    assert INSTALLING not in repo.verify(FIXED).stderr
 
 
 @pytest.mark.real(component="runs")

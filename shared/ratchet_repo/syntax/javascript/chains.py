@@ -139,3 +139,8 @@ def _from_the_first_name(words: Sequence[str]) -> list[str]:
 
 def _before_the_dashes(words: Sequence[str]) -> Sequence[str]:
     return words[: words.index("--")] if "--" in words else words
+
+
+def chain_of_line(snapshot: Snapshot, folder: str, line: str) -> list[Command]:
+    """All that a shell command runs in this folder."""
+    return list(_line(scripts_of(snapshot, folder), line, ()))

@@ -104,7 +104,11 @@ class PythonImports(Imports):
             self.files.ignored_in(folder_of(stem)) if stem else frozenset(),
         )
         is_built = any(n.startswith(f"{name}.") and n.endswith(_BUILT_ENDINGS) for n in beside)
-        return stem if is_built or self.files.is_ignored(f"{stem}/__init__.py") else None
+        return (
+            stem
+            if is_built or any(map(self.files.is_ignored, (f"{stem}.py", f"{stem}/__init__.py")))
+            else None
+        )
 
     @cached_property
     def _homes(self) -> dict[str, list[str]]:
