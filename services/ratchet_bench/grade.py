@@ -12,7 +12,7 @@ from ratchet_gates.inspection import Gates
 from ratchet_gates.open_gates import open_gates
 from ratchet_repo.projects.file_roles import is_tool_config, matches
 from ratchet_repo.snapshot import Snapshot
-from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.checkout import Workspace, workspace_for
 from ratchet_workspace.scratch import scratch_folder
 from ratchet_workspace.task import open_task
 
@@ -23,7 +23,7 @@ async def gates_for(
 ) -> AsyncIterator[tuple[Workspace, Gates]]:
     async with scratch_folder(progress.job_id) as folder:
         task = await off_loop(open_task, request, folder)
-        workspace = await off_loop(open_workspace, task.repo, task.commit, folder, task.is_checkout)
+        workspace = await off_loop(workspace_for, task, folder)
         yield workspace, await open_gates(task, workspace, folder, progress)
 
 

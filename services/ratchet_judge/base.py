@@ -6,7 +6,7 @@ from pathlib import Path
 from ratchet.concurrency import off_loop
 from ratchet.service.progress import Progress
 from ratchet_gates.inspection import Gates
-from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.checkout import Workspace, workspace_for
 from ratchet_workspace.task import Task
 
 
@@ -19,7 +19,7 @@ class Base:
 
 
 async def copy_base(task: Task, folder: Path, progress: Progress) -> Workspace:
-    workspace = await off_loop(open_workspace, task.repo, task.commit, folder, task.is_checkout)
+    workspace = await off_loop(workspace_for, task, folder)
     for note in (*task.notes, *workspace.notes):
         await progress.note(note)
     return workspace

@@ -23,7 +23,7 @@ _LARGEST_WRITTEN = 2**20
 class Snapshot:
     """A commit's files with some changes. A change gives a new snapshot."""
 
-    root: Path  # Never written to. It also holds submodules and git-ignored files.
+    root: Path  # Never written to. It also holds a .git, submodules and git-ignored files.
     tracked: frozenset[str]
     changes: Mapping[str, bytes | None] = field(default_factory=dict)  # None: deleted.
     modes: Mapping[str, int] = field(default_factory=dict)  # Of changed files, where it differs.

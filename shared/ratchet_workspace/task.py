@@ -12,6 +12,7 @@ from ratchet.git.remotes import fetch_pull
 from ratchet.settings.load import REPO_CONFIG, Settings, agent_home, checkout_config, load_settings
 from ratchet.text import decode_saved
 from ratchet_repo.projects.file_roles import is_configuration
+from ratchet_workspace.named_tests import with_ids_from_root
 
 ARTIFACTS_DIR = ".agent/artifacts"
 
@@ -48,7 +49,7 @@ def open_task(request: TaskRequest, folder: Path, trusts_checkout: bool = True) 
         repo=repo,
         is_checkout=True,
         commit=commit,
-        card=request.card,
+        card=with_ids_from_root(request.card, repo, Path(request.repo)),
         slug=request.slug or slug_for(request.card.title),
         settings=load_settings(request.settings, config),
         artifacts=repo / ARTIFACTS_DIR,

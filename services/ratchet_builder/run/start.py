@@ -18,7 +18,7 @@ from ratchet_builder.run.intent import Intent, Verify, Write
 from ratchet_builder.run.outcome import Outcome
 from ratchet_gates.limits.card import breaches
 from ratchet_gates.open_gates import open_measured_gates
-from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.checkout import Workspace, workspace_for
 from ratchet_workspace.merge import Unmergeable, merge
 
 _UNFOLLOWED = "Only `agent threads` follows dependsOn. This run is without those cards."
@@ -46,7 +46,7 @@ async def measure_base(run: Run, intent: Intent) -> Outcome:
 
 
 def _copy(run: Run, intent: Intent) -> Workspace:
-    workspace = open_workspace(run.task.repo, run.task.commit, run.folder, run.task.is_checkout)
+    workspace = workspace_for(run.task, run.folder)
     if isinstance(intent, Verify):  # One that does not apply is refused without waiting for tests.
         workspace.patched(intent.patch)
     return workspace

@@ -37,6 +37,7 @@ from ratchet_cli.terminal.options import (
 )
 from ratchet_cli.terminal.runs import result_of, show
 from ratchet_workspace.artifacts.read import runs_of
+from ratchet_workspace.named_tests import with_ids_from_root
 
 
 @command
@@ -67,7 +68,7 @@ def run(
     root = repository_root(repo)
     if task:
         path = find_card(task, root)
-        card, slug = load_card(path), slug_for(path.stem)
+        card, slug = with_ids_from_root(load_card(path), root, repo), slug_for(path.stem)
     elif len(text.split()) == 1:
         raise InputError(f'"{text}" is too short for a task. For a card, pass --task {text}.')
     else:
@@ -104,7 +105,8 @@ def fix(
         card_file = find_card(task, root)
     except InputError:  # It was drafted from plain words, or has been moved.
         card_file = last / "card.json"
-    earlier = {"card": load_card(card_file), "slug": last.parent.name, "continues": last.name}
+    card = with_ids_from_root(load_card(card_file), root, repo)
+    earlier = {"card": card, "slug": last.parent.name, "continues": last.name}
     return show(build(root, flags, dry_run=dry_run, explain=explain, **earlier), as_json)
 
 

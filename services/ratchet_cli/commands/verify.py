@@ -21,6 +21,7 @@ from ratchet_cli.terminal.options import (
     option,
 )
 from ratchet_cli.terminal.runs import result_of, show
+from ratchet_workspace.named_tests import with_ids_from_root
 
 
 @command
@@ -34,7 +35,7 @@ def verify(
 ) -> int:
     root = repository_root(repo)
     path = find_card(task, root)
-    card, change = load_card(path), _read(patch)
+    card, change = with_ids_from_root(load_card(path), root, repo), _read(patch)
     head_commit(root)
     # Only the flag brings in a model here; a judge_model setting does not.
     flags = given(judge_model=judge_model or "none", sandbox=sandbox)

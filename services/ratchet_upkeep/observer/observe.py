@@ -20,7 +20,7 @@ from ratchet_repo.snapshot import Snapshot
 from ratchet_upkeep.observer.merged_patches import Landing, landings
 from ratchet_upkeep.peers import Peers
 from ratchet_workspace.artifacts.jobs import recent_runs
-from ratchet_workspace.checkout import Workspace, open_workspace
+from ratchet_workspace.checkout import Workspace, workspace_for
 from ratchet_workspace.mirrors import Place, open_place
 from ratchet_workspace.scratch import scratch_folder
 from ratchet_workspace.task import open_task
@@ -51,7 +51,7 @@ async def _look_at(
     card, progress = Card(goals=("Observe",), tests=tuple(present)), child_runs.progress
     async with scratch_folder(progress.job_id) as folder:
         task = await off_loop(open_task, place.request(place.head, card, "observe"), folder)
-        workspace = await off_loop(open_workspace, task.repo, task.commit, folder, task.is_checkout)
+        workspace = await off_loop(workspace_for, task, folder)
         gates = await open_gates(task, workspace, folder, progress)
         lookout = _Lookout(place, child_runs, peers, workspace, gates)
         return [await lookout.check(landing) for landing in live]

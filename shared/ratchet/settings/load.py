@@ -79,6 +79,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     flag_required: RepositoryMaySet[Names] = ()
     python: str | None = None
     sandbox_image: str | None = None
+    lend_files: Names = ()
     host: str = "127.0.0.1"
     port: Annotated[int, Field(gt=0, le=65530)] = 8710
     max_runs: Count = 2

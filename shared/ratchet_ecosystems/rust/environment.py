@@ -26,7 +26,8 @@ class RustEnvironment(Environment):
 
     def furnish(self, copy: Path) -> None:
         super().furnish(copy)
-        for parent, _, names in os.walk(copy / self.folder):
+        for parent, folders, names in os.walk(copy / self.folder):
+            folders[:] = set(folders) - {".git"}
             for name in names:
                 os.utime(Path(parent, name), follow_symlinks=False)
 

@@ -103,7 +103,7 @@ def _deciding(
     for environment in environments:
         yield replace(environment, versions=dict(sorted(environment.versions.items())))
     for parent, folders, names in os.walk(base.root):
-        folders.sort()
+        folders[:] = sorted(set(folders) - {".git"})
         for file in (Path(parent, name) for name in sorted(names)):
             content = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()
             yield (

@@ -56,8 +56,7 @@ def test_add():
     from _version import VERSION
     from calc import add
     from vendor.one import ONE
-    assert not os.path.exists(".env") and not os.path.exists(".git")
-    assert not os.access("_version.py", os.W_OK)
+    assert not os.path.exists(".env") and os.listdir(".git/refs") and not os.path.exists(".git/logs")
     assert add(ONE, VERSION) == 3
 """
     calc.commit({".gitignore": "_version.py\n.env\n", "tests/test_calc.py": test})

@@ -10,7 +10,7 @@ PROBE = """import os, socket
 
 def test_nothing_outside_is_within_reach():
     assert "SOME_API_KEY" not in os.environ
-    assert not os.path.exists({secret!r}) and not os.path.exists(".git")
+    assert not os.path.exists({secret!r}) and not os.path.exists(".git/logs")
     assert socket.socket().connect_ex({listener!r})
     open("made", "w")
     try:
