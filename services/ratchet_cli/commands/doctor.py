@@ -121,7 +121,7 @@ async def _model(name: str, settings: Settings) -> str:
 async def _repository(repo: Path, settings: Settings, seen: _Seen) -> str:
     root = repository_root(repo)
     async with scratch_folder("doctor") as folder:
-        workspace = open_workspace(root, head_commit(root), folder, is_checkout=True)
+        workspace = open_workspace(root, head_commit(root), folder, True, settings.lend_files)
         executor = Executor(await open_sandbox(settings), settings, root, folder, {})
         installer, card = Installer(executor, workspace.base, _announce), Card(goals=("None.",))
         baseline = await open_baseline(installer, workspace.base, card, is_needed=False)

@@ -22,6 +22,7 @@ from ratchet_cli.terminal.options import (
     option,
 )
 from ratchet_cli.terminal.runs import result_of, show
+from ratchet_workspace.named_tests import with_ids_from_root
 
 
 @command
@@ -36,7 +37,7 @@ def verify(
 ) -> int:
     root = repository_root(repo)
     path = find_card(task, root)
-    card, change = load_card(path), _read(patch)
+    card, change = with_ids_from_root(load_card(path), root, repo), _read(patch)
     card = card.model_copy(update={"allow_dependencies": True}) if allow_dependencies else card
     head_commit(root)
     # Only the flag brings in a model here; a judge_model setting does not.

@@ -81,6 +81,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     registry_files: Names = ()
     registry_variables: Names = ()
     sandbox_image: str | None = None
+    lend_files: Names = ()
     host: str = "127.0.0.1"
     port: Annotated[int, Field(gt=0, le=65530)] = 8710
     max_runs: Count = 2
