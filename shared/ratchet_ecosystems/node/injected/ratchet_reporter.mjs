@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 function causeIn(stderr) {
   const start = stderr.search(/^\w*Error\b/m);
   const place = stderr.match(/^(?:file:\/\/)?\/\S+:\d+$/m);
-  return start < 0 ? stderr : `${stderr.slice(start)}\n    at ${place ?? ""}`;
+  return start < 0 ? stderr : `${stderr.slice(start)}${place ? `    at ${place}` : ""}`;
 }
 
 export default async function* report(events) {

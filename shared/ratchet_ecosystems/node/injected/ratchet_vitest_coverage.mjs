@@ -26,7 +26,7 @@ export function startCoverage() {
 }
 
 export function takeCoverage() {
-  const isOurs = ({ url }) => /^(file:|\/)/.test(url) && !url.includes("/node_modules/");
+  const isOurs = ({ url }) => /^(file:|\/)/.test(url) && !/\/node_modules\/|\.ratchet_/.test(url);
   const scripts = post("Profiler.takePreciseCoverage").result.filter(isOurs);
   post("Debugger.enable");
   const result = scripts.map((script) => ({

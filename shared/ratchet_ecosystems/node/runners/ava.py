@@ -3,7 +3,6 @@
 from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.node.options import Options
 from ratchet_ecosystems.node.runners.steps import RunnerStep, scripted
-from ratchet_repo.syntax.javascript.shell import Word
 
 _OPTIONS = Options(
     "-[wutv]|--(no-)?(watch|update-snapshots|tap|verbose|fail-fast|color)",
@@ -12,10 +11,9 @@ _OPTIONS = Options(
 
 
 async def _run(step: RunnerStep) -> list[Result]:
-    listener = Word.of(f'NODE_OPTIONS="$NODE_OPTIONS -r {step.injected("ratchet_ava.cjs")}"')
     arguments = step.narrowed(_OPTIONS, step.command.arguments, step.files)
     outcome = await step.run(
-        ["env", listener, "ava", *arguments, "--no-fail-fast"],
+        [*step.preloading("ratchet_ava.cjs"), "ava", *arguments, "--no-fail-fast"],
         {"RATCHET_REPORT": str(step.report), **step.v8_variables},
     )
     if results := list(step.recorded()):

@@ -33,10 +33,7 @@ async def _run(step: RunnerStep) -> list[Result]:
         argv += ["--test", *_OPTIONS.without_files(arguments)]
         argv += [file for word in chosen for file in _expanded(step, word)]
     outcome = await step.run([program, *argv], step.v8_variables)
-    results = list(step.recorded())
-    if outcome.status and not results:
-        return step.crash(outcome)
-    return step.ended(results, outcome)
+    return step.ended(list(step.recorded()), outcome)
 
 
 def _runnable(step: RunnerStep) -> list[str]:

@@ -1,5 +1,6 @@
 """Runs each step of the test script that starts a runner, and joins their results."""
 
+import re
 import shutil
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ratchet.text import printable
 from ratchet_ecosystems.base.results import Result, SuiteRun
 from ratchet_ecosystems.base.runner import Runner, TestInvocation, records
 from ratchet_ecosystems.node.coverage.traced import coverage_in
@@ -15,10 +17,11 @@ from ratchet_repo.manifests import document
 from ratchet_repo.paths import name_of
 from ratchet_repo.syntax.javascript.purposes import runner_of
 from ratchet_repo.syntax.javascript.scripts import runner_steps
-from ratchet_repo.syntax.javascript.shell import Command, line_of
+from ratchet_repo.syntax.javascript.shell import Command, Word, line_of
 from ratchet_sandbox.protocol import Outcome
 
 _INJECTED = Path(__file__).parents[1] / "injected"
+_ERROR = re.compile(r"^\W*(\w*Error|error)\b[^:\n]*: .*(\n(?!\s*(at|❯) ).*){0,3}", re.M)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,18 @@ class RunnerStep:
 
     def injected(self, name: str) -> str:
         return str(shutil.copy(_INJECTED / name, self.invocation.box))
+
+    def injected_at_home(self, name: str) -> str:
+        """For a tool that loads nothing from outside the project."""
+        inner = f".{self.invocation.box.name}.{name}"
+        if self.home.resolve().is_relative_to(self.invocation.tree.copy.resolve()):
+            with (self.home / inner).open("xb") as file:
+                file.write((_INJECTED / name).read_bytes())
+        return str(self.invocation.root / self.invocation.environment.outer(inner))
+
+    def preloading(self, name: str) -> list[str]:
+        """The words that have each Node process of the command after them load this first."""
+        return ["env", Word.of(f'NODE_OPTIONS="$NODE_OPTIONS -r {self.injected(name)}"')]
 
     def narrowed(self, options: Options, arguments: Sequence[str], own: list[str]) -> list[str]:
         """With `own`, which selects files, unless the script's choice tells its steps apart."""
@@ -110,9 +125,14 @@ class RunnerStep:
                 yield self.invocation.result(name, record["status"], record["text"], seconds)
 
     def crash(self, outcome: Outcome) -> list[Result]:
+        """Node prints an error's stack and fields after it, so the last lines are not the cause."""
+        if cause := _ERROR.search(printable(outcome.stderr)):
+            outcome = replace(outcome, stderr=cause[0])
         return [self.invocation.early_end(outcome)]
 
     def ended(self, results: list[Result], outcome: Outcome) -> list[Result]:
+        if outcome.status and not results:
+            return self.crash(outcome)
         return list(self.invocation.suite(results, outcome).results.values())
 
 

@@ -8,6 +8,7 @@ from ratchet_ecosystems.base.results import Result, selects
 from ratchet_ecosystems.node.options import Options
 from ratchet_ecosystems.node.runners.jest_report import reported, title_filter
 from ratchet_ecosystems.node.runners.steps import RunnerStep, scripted
+from ratchet_repo.paths import name_of
 
 _OPTIONS = Options(
     "-[wu]|--(no-)?(run|watch|ui|open|update|coverage(.(enabled|all|thresholds.100))?|color"
@@ -24,14 +25,27 @@ async def _run(step: RunnerStep) -> list[Result]:
     invocation, arguments = step.invocation, step.command.arguments
     arguments = arguments[1:] if arguments[:1] in (("run",), ("watch",), ("dev",)) else arguments
     argv = ["vitest", "run", *step.narrowed(_OPTIONS, arguments, step.files), *title_filter(step)]
-    if not invocation.environment.versions.get("vitest", "").startswith(("0.", "1.0.")):
+    if not _is_older(step):
         argv += [f"--exclude={invocation.environment.inner(n)}/**" for n in invocation.nested]
     argv += ["--reporter=json", "--reporter=dot", f"--outputFile.json={step.report}", "--bail=0"]
+    if _checks_types(step):
+        argv = [*step.preloading("ratchet_tsc_cache.cjs"), *argv]
     outcome = await step.run([*argv, *_coverage(step), "--passWithNoTests"], _variables(step))
     results = reported(step)
     if results is None:
         return step.crash(outcome)
     return step.ended(list(_with_failed_hooks(step, results, outcome.stderr)), outcome)
+
+
+def _is_older(step: RunnerStep) -> bool:
+    """Then it has no `--exclude`, and takes the word `false` for true."""
+    return step.invocation.environment.versions.get("vitest", "").startswith(("0.", "1.0."))
+
+
+def _checks_types(step: RunnerStep) -> bool:
+    state = step.invocation.state
+    configs = (path for path in state.paths if name_of(path).startswith("vite"))
+    return any("typecheck" in text for text in (step.command.line, *map(state.text, configs)))
 
 
 def _variables(step: RunnerStep) -> dict[str, str]:
@@ -41,7 +55,7 @@ def _variables(step: RunnerStep) -> dict[str, str]:
 def _coverage(step: RunnerStep) -> list[str]:
     """By the project's own provider, or else by ours."""
     if not step.is_traced:
-        return ["--coverage.enabled=false"]
+        return [] if _is_older(step) else ["--coverage.enabled=false"]
     for name in ("v8", "istanbul"):
         if f"@vitest/coverage-{name}" in step.invocation.environment.versions:
             return [
@@ -49,7 +63,8 @@ def _coverage(step: RunnerStep) -> list[str]:
                 *("--coverage.reporter=lcovonly", "--coverage.reportOnFailure"),
                 f"--coverage.reportsDirectory={step.coverage}",
             ]
-    module = f"--coverage.customProviderModule={step.injected('ratchet_vitest_coverage.mjs')}"
+    provider = step.injected_at_home("ratchet_vitest_coverage.mjs")
+    module = f"--coverage.customProviderModule={provider}"
     return ["--coverage.enabled", "--coverage.provider=custom", module]
 
 
