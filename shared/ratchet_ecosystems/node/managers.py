@@ -70,6 +70,8 @@ class Manager(NamedTuple):
             peers = ((), ("--legacy-peer-deps",))
             return [("npm", verb, *_NPM, *option) for verb in verbs for option in peers]
         install: tuple[str, ...]
+        locked: tuple[str, ...]
+        free: tuple[str, ...]
         if self.is_berry:
             install = ("env", "YARN_ENABLE_SCRIPTS=0", "yarn", "install")
             locked, free = (*install, "--immutable"), (*install, "--no-immutable")
