@@ -1,5 +1,6 @@
 """Installs the dependencies that a patch adds or moves, once the security gate has seen them."""
 
+import re
 from dataclasses import replace
 
 from ratchet.contracts.security import CheckReport
@@ -10,7 +11,8 @@ from ratchet_repo.projects.changes import ecosystem_of
 from ratchet_repo.projects.file_roles import is_tool_config
 from ratchet_repo.snapshot import Snapshot
 
-_ALSO_DECIDING = (".patch", ".prisma", "bun.lock", "bun.lockb")
+_ALSO_DECIDING = (".patch", ".prisma", "bun.lockb")
+_CATALOGS = re.compile(r"^catalogs?:.*\n(?:[ \t].*\n|\n)*", re.M)
 
 
 def may_change_dependencies(state: Snapshot) -> bool:
@@ -28,8 +30,13 @@ async def with_dependencies(
     )
     if refused := next(against, None):
         return gates, [f"the security gate objects to {refused.package}"]
+    if any(path.endswith("bun.lockb") for path in state.edited):
+        return gates, ["the security gate cannot read bun.lockb"]
     # Where packages come from, and with which credentials, stays the trusted commit's to say.
     changes = {path: data for path, data in state.changes.items() if not is_tool_config(path)}
+    for path in (path for path in state.edited if path.endswith("pnpm-workspace.yaml")):
+        rest = _CATALOGS.sub("", gates.installer.trusted.text(path))
+        changes[path] = "".join([rest, *_CATALOGS.findall(state.text(path))]).encode()
     installer = replace(gates.installer, patched=gates.installer.trusted.updated(changes))
     installed, faults = [], []
     for before in gates.baseline.environments:

@@ -8,6 +8,7 @@ from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import BlindSpot, Diagnostic, Gate, Stage
 from ratchet.settings.load import agent_home
+from ratchet_ecosystems.base.causes import lacks_an_install_script
 from ratchet_ecosystems.base.checker import ToolFailed
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
@@ -103,7 +104,7 @@ class Gates:
             return baseline.blind_spots
         blamed, ran = (
             {error.test for error in inspection.errors},
-            {r.path for r in tests.results.values()},
+            {r.path for r in tests.results.values() if r.status != "skipped"},
         )
         still = stopped(tests.keeping(lambda result: result.id not in blamed), baseline.base)
         return [*as_spots(still), *(spot for spot in baseline.uncollected if spot.path not in ran)]
@@ -187,6 +188,8 @@ class Gates:
 
     async def _build(self, state: Snapshot) -> list[Diagnostic]:
         steps = await self.executor.build(state, self.environments(state))
+        tried = {str(step) for before in self.baseline.environments for step in before.build}
+        working = tried.difference(self.baseline.broken_steps)
         return [
             Diagnostic(
                 gate="types",
@@ -194,7 +197,7 @@ class Gates:
                 message=f"{step} works on the base, but now fails: {built.failure}",
             )
             for step, built in steps.items()
-            if built.failure and str(step) not in self.baseline.broken_steps
+            if built.failure and str(step) in working
         ]
 
     async def _recheck(self, reading: Reading, tree: Tree, state: Snapshot) -> list[Diagnostic]:
@@ -227,6 +230,8 @@ class Gates:
             red += expected.bent(bases, patchs, self._may_change)
         if not _halted(red):
             red += expected.unmet(bases | patchs)
+        if self.installed and whole_suite:  # With their scripts off, so these are blind spots.
+            red = [result for result in red if not lacks_an_install_script(result)]
         red, flaky = await self._sifted(state, red) if whole_suite else (red, [])
         gates: tuple[Gate, ...] = ("tests",) if (bases | patchs).results else ()
         return Inspection(_diagnostics(red), gates, bases, patchs, whole_suite, tuple(flaky))

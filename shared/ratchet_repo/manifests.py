@@ -36,8 +36,10 @@ def yaml_document(text: str) -> dict[str, Any]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    loader = YAML(typ="base")
+    loader.allow_duplicate_keys = True
     try:
-        return table(YAML(typ="base").load(text))
+        return table(loader.load(text))
     except (YAMLError, RecursionError):
         return {}
 

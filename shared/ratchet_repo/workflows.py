@@ -17,6 +17,11 @@ _RUNS_TESTS = re.compile(
     r"\b(pytest|unittest|tox|nox|vitest|jest|mocha|ava|manage\.py test|coverage run)\b"
     r"|\b(npm|pnpm|yarn|bun|nr|make|just|turbo|nx|hatch|pdm|poe)\b.*\b(test|coverage)|\btests?\.(sh|py)"
 )
+_ONLY_NAMES_TESTS = re.compile(
+    r"\b(install|sync) |^(cp|mv|rm|cat|echo|mkdir) |\btest[:-](types?|typecheck|lint|format)\b"
+)
+_ASSIGNMENT = re.compile(r"""(\w+)=("[^"]*"|'[^']*'|\S*)\s*""")
+_EXPORT = re.compile(r"""export (.*)|echo ["']?(\w+=.*?)["']? *>> *"?\$\{?GITHUB_ENV.*""")
 
 
 class Step(NamedTuple):
@@ -28,7 +33,7 @@ class Step(NamedTuple):
 
     @property
     def runs_tests(self) -> bool:
-        return bool(_RUNS_TESTS.search(self.run)) and not re.search(r"\b(install|sync) ", self.run)
+        return bool(_RUNS_TESTS.search(self.run)) and not _ONLY_NAMES_TESTS.search(self.run)
 
 
 class Job(NamedTuple):
@@ -59,7 +64,8 @@ def testing_jobs(snapshot: Snapshot, folder: str) -> list[Job]:
 def _jobs_in(text: str, is_gitlab: bool) -> tuple[Job, ...]:
     workflow = yaml_document(text)
     if is_gitlab:
-        return tuple(_gitlab(workflow, j) for j in map(table, workflow.values()) if "script" in j)
+        jobs = (_extended(workflow, table(j)) for name, j in workflow.items() if name[:1] != ".")
+        return tuple(_gitlab(workflow, job) for job in jobs if "script" in job)
     return tuple(_github(workflow, table(job)) for job in table(workflow, "jobs").values())
 
 
@@ -74,7 +80,9 @@ def _github(workflow: dict[str, Any], job: dict[str, Any]) -> Job:
     for step in tables(job.get("steps")):
         home = _filled((defaults | step).get("working-directory", ""), known)
         own = env | _variables(table(step, "env"), known)
-        steps += _steps(_filled(step.get("run", ""), known), home, own)
+        ours = list(_steps(_filled(step.get("run", ""), known), home, own))
+        steps += ours
+        env = env | {k: v for s in ours if "GITHUB_ENV" in s.run for k, v in _set_by(s.run).items()}
         if "uses" in step:
             actions.append((str(step["uses"]), _variables(table(step, "with"), known)))
         for key, value in table(step, "with").items():
@@ -91,13 +99,23 @@ def _github(workflow: dict[str, Any], job: dict[str, Any]) -> Job:
     return Job(tuple(steps), services, versions, tuple(actions))
 
 
+def _extended(pipeline: dict[str, Any], job: dict[str, Any], depth: int = 8) -> dict[str, Any]:
+    parents = [table(pipeline, name) for name in strings(job.get("extends"))]
+    parents += [table(job, "<<"), *tables(job.get("<<"))]
+    layers = [*(_extended(pipeline, p, depth - 1) for p in parents if p and depth), job]
+    variables = {k: v for layer in layers for k, v in table(layer, "variables").items()}
+    return {k: v for layer in layers for k, v in layer.items()} | {"variables": variables}
+
+
 def _gitlab(pipeline: dict[str, Any], own: dict[str, Any]) -> Job:
     job = pipeline | table(pipeline, "default") | own
     env = _variables(table(pipeline, "variables") | table(own, "variables"), {})
     script = "\n".join([*strings(job.get("before_script")), *strings(job.get("script"))])
     listed = job["services"] if isinstance(job.get("services"), list) else ()
     images = [str(table(service).get("name", service)) for service in listed]
-    runtime = re.match(r"(\w+):(\d[\d.]*)", str(job.get("image", "")))
+    runtime = re.match(
+        r"(\w+):(\d[\d.]*)", str(table(job, "image").get("name", job.get("image", "")))
+    )
     return Job(
         tuple(_steps(script, "", env)),
         {image.partition(":")[0]: {"image": image, "env": env} for image in images},
@@ -106,12 +124,25 @@ def _gitlab(pipeline: dict[str, Any], own: dict[str, Any]) -> Job:
 
 
 def _steps(script: str, folder: str, env: Mapping[str, str]) -> Iterator[Step]:
-    for line in re.split(r"\n|&&", script.replace("\\\n", " ")):
+    lines = re.split(r"\n|&&", script.replace("\\\n", " "))
+    is_compound = re.compile(r"""["'({]|\b(if|for|while|case)\b""").search
+    for line in (part for ln in lines for part in ([ln] if is_compound(ln) else ln.split(";"))):
         if moved := re.fullmatch(r"\s*cd +(\S+)\s*", line):
             folder = posixpath.join(folder, moved[1])
         elif line.strip() and not line.lstrip().startswith("#"):
             home = posixpath.normpath(folder or ".")
-            yield Step(line.strip(), "" if home == "." else home, env)
+            own = {**env, **_set_by(line.strip())}
+            yield Step(line.strip(), "" if home == "." else home, own)
+            env = own if line.lstrip().startswith("export ") else env
+
+
+def _set_by(command: str) -> dict[str, str]:
+    """The variables that it exports, or that stand before its program."""
+    exported, found, at = _EXPORT.fullmatch(command), {}, 0
+    text = (exported[1] or exported[2]) if exported else command
+    while assigned := _ASSIGNMENT.match(text, at):
+        found[assigned[1]], at = assigned[2].strip("\"'"), assigned.end()
+    return {name: value for name, value in found.items() if "$" not in value}
 
 
 def _matrix(matrix: dict[str, Any]) -> dict[str, list[str]]:

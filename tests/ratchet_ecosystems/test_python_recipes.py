@@ -231,3 +231,49 @@ def test_pytest_is_shown_unittests_files_but_no_namesake(tmp_path):
     assert list(collecting_options(snapshot_of(tmp_path, files), ROOT)) == [
         "--override-ini=python_files=test_*.py *_test.py testall.py"
     ]
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        ({"setup.py": "R = ['a']\nsetup(install_requires=R + ['b'])"}, ["a", "b"]),
+        ({"requirements/production.txt": "a\n"}, ["a"]),
+        ({"requirements/base.txt": "a\n", "requirements/production.txt": "server\n"}, ["a"]),
+    ],
+)
+def test_what_is_needed_is_found_by_name_and_without_a_servers_own(tmp_path, files, wanted):
+    assert plan_for(tmp_path, files)[0] == wanted
+
+
+WHEEL = "wheels/acme-1.0-py3-none-any.whl"
+
+
+@pytest.mark.parametrize(
+    ("files", "source"),
+    [
+        ({"requirements.txt": f"./{WHEEL}\n"}, {"path": f"../wheels/{WHEEL}"}),
+        ({"requirements.txt": "-f ./wheels\nacme==1.0\n"}, {"path": f"../wheels/{WHEEL}"}),
+        ({"Pipfile": '[packages]\nacme = {index = "ours"}'}, {"index": "ours"}),
+        (
+            {"Pipfile": '[packages]\nacme = {git = "https://host.test/a", ref = "v1"}'},
+            {"git": "https://host.test/a", "rev": "v1"},
+        ),
+    ],
+)
+def test_a_committed_wheel_and_pipenvs_sources_are_bound_to_their_names(tmp_path, files, source):
+    assert plan_for(tmp_path, {WHEEL: "", **files})[1]["sources"] == {"acme": source}
+
+
+def test_pytest_keeps_the_options_that_decide_what_runs(tmp_path):
+    files = {
+        CI: job("pytest -x -c tests/pytest.ini --ds config.test -p plug --slow --cov shop"),
+        "conftest.py": 'parser.addoption("--slow", action="store_true")',
+    }
+    found = collecting_options(snapshot_of(tmp_path, files), ROOT)
+    assert list(found) == ["-ctests/pytest.ini", "--ds=config.test", "-pplug", "--slow"]
+
+
+@pytest.mark.parametrize("above", [{"pyproject.toml": "[tool.ruff]\n"}, {"tools/test_a.py": ""}])
+def test_a_backend_has_its_own_dependencies_whatever_lies_above_it(tmp_path, above):
+    files = {"backend/requirements.txt": "flask\n", "backend/tests/test_a.py": "", **above}
+    assert [project.folder for project in probe(snapshot_of(tmp_path, files))] == ["", "backend"]

@@ -67,3 +67,15 @@ def test_facts_are_cached_by_content_and_a_damaged_cache_is_passed_over(tmp_path
     assert (files["a.py"].definitions, files["b.py"].definitions) == (("two",), ("cached",))
     cache.write_text("rubbish")
     assert Graph(moved, tmp_path).files["b.py"].definitions == ("one",)
+
+
+def test_an_alias_is_followed_through_the_configuration_that_is_extended(tmp_path):
+    aliases = '{"compilerOptions": {"paths": {"@acme/core": ["libs/core/index.ts"], "odd": null}}}'
+    files = {
+        "tsconfig.base.json": aliases,
+        "apps/web/tsconfig.json": '{"extends": "../../tsconfig.base"}',
+        "apps/web/page.ts": 'import "@acme/core";\nimport "odd";\n',
+        "libs/core/index.ts": "",
+    }
+    graph = Graph(snapshot_of(tmp_path / "repo", files), tmp_path)
+    assert graph.imported["apps/web/page.ts"] == {"libs/core/index.ts"}

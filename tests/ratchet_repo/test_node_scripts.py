@@ -8,6 +8,7 @@ from ratchet_repo.projects.file_roles import is_test_module
 from ratchet_repo.projects.probe import probe
 from ratchet_repo.syntax.javascript.packaging import other_steps
 from ratchet_repo.syntax.javascript.scripts import (
+    migrating_steps,
     runner_steps,
     steps_before_tests,
     steps_out_of_reach,
@@ -166,3 +167,16 @@ def test_the_layouts_that_runners_collect_hold_tests():
     tests = ["test/math.js", "test.js", "test.ts", "test/app.e2e-spec.ts", "lib/a_spec.js"]
     others = ["test/_util.js", "test/helpers.js", "test/data/a.js", "src/api-spec.ts", "a/test.ts"]
     assert list(filter(is_test_module, tests + others)) == tests
+
+
+@pytest.mark.parametrize(("own", "count"), [("jest test/unit", 2), ("jest", 1), ("jest test", 1)])
+def test_cis_other_files_for_the_same_runner_are_run_too(scripted, own, count):
+    scripts = {"test": own, "test:slow": "jest test/slow --coverage"}
+    files = {"test/unit/a.js": "", "test/slow/a.js": ""}
+    assert len(runner_steps(scripted(scripts, ["npm run test:slow"], **files), "")) == count
+
+
+def test_a_migration_is_neither_a_build_nor_a_check(scripted):
+    snapshot = scripted({"pretest": "knex migrate:latest", "test": "prisma db push && jest"})
+    assert migrating_steps(snapshot, "") == ["knex migrate:latest", "prisma db push"]
+    assert (steps_before_tests(snapshot, ""), other_steps(snapshot, "")) == ([], [])

@@ -48,3 +48,31 @@ def test_gitlabs_pipeline_is_read_too(tmp_path):
 def test_a_workflow_that_is_not_yaml_has_no_jobs(tmp_path):
     files = {".github/workflows/a.yml": "jobs: [", ".github/workflows/b.yml": "jobs: {x: 3}"}
     assert workflows.testing_jobs(snapshot_of(tmp_path, files), "") == []
+
+
+def test_variables_are_followed_through_a_shell_and_a_repeated_key(tmp_path):
+    text = """name: a
+name: b
+jobs:
+  unit:
+    steps:
+      - run: echo "FIRST=1" >> $GITHUB_ENV
+      - run: npm run test:types
+      - run: export SECOND="a b" UNKNOWN=$HOME && pip install . ; THIRD=3 pytest
+      - run: pip install . ; pytest
+"""
+    [job] = workflows.ci_jobs(snapshot_of(tmp_path, {".github/workflows/ci.yml": text}))
+    assert [step.env for step in job.steps if step.runs_tests] == [
+        {"FIRST": "1", "SECOND": "a b", "THIRD": "3"},
+        {"FIRST": "1"},
+    ]
+
+
+def test_a_gitlab_job_has_what_it_extends(tmp_path):
+    text = """.base: &base {image: {name: "node:22"}, variables: {A: "1"}, script: [npm ci]}
+.stored: {<<: *base, services: [redis:7]}
+unit: {extends: .stored, variables: {B: "2"}, script: [npm test]}
+"""
+    [job] = workflows.ci_jobs(snapshot_of(tmp_path, {".gitlab-ci.yml": text}))
+    assert (job.steps[0].env, [*job.services]) == ({"A": "1", "B": "2"}, ["redis"])
+    assert job.versions == {"node": ("22",)}

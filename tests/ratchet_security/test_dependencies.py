@@ -28,6 +28,8 @@ FILES = {
     "yarn.lock": (3, '# yarn lockfile v1\n\nleft@^1.0.0, left@^1.1.0:\n  version "1.2.0"\n'),
     "berry/yarn.lock": (4, '__metadata:\n  version: 8\n\n"left@npm:^1.0.0":\n  version: 1.2.0\n\n"me@workspace:.":\n  version: 0.0.0-use.local\n'),
     "pnpm-lock.yaml": (5, "lockfileVersion: '9.0'\n\npackages:\n\n  left@1.2.0:\n    resolution: {}\n\nsnapshots:\n\n  left@1.2.0(a@1.0.0): {}\n"),
+    "bun.lock": (4, '{\n  "lockfileVersion": 1,\n  "packages": {\n    "left": ["left@1.2.0", "", {}, "sha512-"],\n  }\n}\n'),
+    "pnpm-workspace.yaml": (2, "catalog:\n  left: 1.2.0\n"),
     "old/pnpm-lock.yaml": (3, "lockfileVersion: '6.0'\npackages:\n  /left@1.2.0(a@1.0.0):\n    dev: false\n"),
     "go.mod": (4, "module me\ngo 1.22\nrequire (\n\tleft v1.2.0\n)\nexclude (\n\tbad v1.0.0\n)\n"),
     "Cargo.toml": (3, '[dependencies]\nown = { path = "own" }\nother = { package = "left", version = "=1.2.0" }\n'),

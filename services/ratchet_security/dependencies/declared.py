@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ratchet_repo.manifests import table
+from ratchet_repo.manifests import table, yaml_document
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.changes import ecosystem_of, is_lock
 from ratchet_repo.syntax.python.requirements import canonical, python_declared
@@ -91,6 +91,10 @@ def _listed(path: str, text: str) -> Iterator[Locked]:
             manifest = json.loads(text)
             for group in _NODE_GROUPS:
                 yield from _entries(table(manifest, group))
+        case "pnpm-workspace.yaml":
+            manifest = yaml_document(text)
+            for catalog in (manifest.get("catalog"), *table(manifest, "catalogs").values()):
+                yield from _entries(table(catalog))
         case "Cargo.toml":
             manifest = tomllib.loads(text)
             places = [manifest, table(manifest, "workspace"), *table(manifest, "target").values()]

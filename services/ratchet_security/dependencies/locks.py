@@ -16,6 +16,7 @@ _YARN_ENTRY = re.compile(
 _PNPM_ENTRY = re.compile(
     r"""(?m)^  ['"]?/?((?:@[^/\s]+/)?[^@/\s'"]+)[@/]([^\s'"(_]+)\S*:(?: .*)?$"""
 )
+_BUN_ENTRY = re.compile(r'(?m)^ +"[^"]+": \["(@?[^@"]+)@([^"]+)"')
 _OWN_SOURCES = {"editable", "virtual", "directory", "path"}
 
 
@@ -34,11 +35,13 @@ def locked_in(path: str, text: str) -> Iterator[Locked]:
             yield from _npm(json.loads(text))
         case "yarn.lock":
             yield from _yarn(text)
+        case "pnpm-lock.yaml" | "bun.lock" if "lockfileVersion" not in text:
+            raise ValueError(path)
         case "pnpm-lock.yaml":
-            if "lockfileVersion" not in text:
-                raise ValueError(path)
             for section in re.findall(r"(?ms)^packages:\n(.*?)(?=^\S|\Z)", text):
                 yield from (Locked(*entry) for entry in _PNPM_ENTRY.findall(section))
+        case "bun.lock":
+            yield from (Locked(*entry) for entry in _BUN_ENTRY.findall(text))
         case "Pipfile.lock":
             lock = json.loads(text)
             for name, entry in (table(lock, "develop") | table(lock, "default")).items():

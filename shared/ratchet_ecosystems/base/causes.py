@@ -18,6 +18,7 @@ _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|(?<=['\"])[A-Z]{3,}(?
 _IS_UNSET = re.compile(
     r"(?i)KeyError|environ|\benv\b|envvar|required|not (set|defined|found)|missing|undefined|must"
 )
+_UNBUILT = r"Missing staticfiles manifest|did not initialize yet|Could not locate the bindings"
 _SURROUNDINGS = {
     r"(No such file|ENOENT|not found).*\.env\b": (
         "Commit a .env.example or .env.test, or let yours in with the lend_files setting."
@@ -30,11 +31,13 @@ _SURROUNDINGS = {
     r"Executable doesn't exist|spawn \S+ ENOENT|: (command )?not found$|No usable sandbox": (
         "Install that program, or run these tests yourself."
     ),
-    r"Missing staticfiles manifest|did not initialize yet|Could not locate the bindings": (
-        "Give the step that makes it in the package's build setting."
-    ),
+    _UNBUILT: "Give the step that makes it in the package's build setting.",
+    r"Environment variable not found": "Set it in .env.test, or in the package's env setting.",
 }
-_OWN_FAULT = re.compile(r"cannot import name|export named|SyntaxError|NameError|TS\d{4}|is not a ")
+_OWN_FAULT = re.compile(
+    r"cannot import name|export named|SyntaxError|NameError|TS\d{4}|is not a |NotImplemented"
+    r"|module '\S+' has no attribute|unexpected keyword|positional argument"
+)
 
 
 def cure_for(result: Result, base: Snapshot) -> str:
@@ -54,6 +57,11 @@ def cure_for(result: Result, base: Snapshot) -> str:
 def blames_the_code(result: Result) -> bool:
     """Whether it is the kind of failure that a task is set to mend."""
     return bool(_OWN_FAULT.search(result.message))
+
+
+def lacks_an_install_script(result: Result) -> bool:
+    """Whether it needs what a dependency builds or downloads as it is installed."""
+    return bool(re.search(_UNBUILT, result.message))
 
 
 def missing_in(message: str) -> list[str]:

@@ -9,6 +9,7 @@ from ratchet.redaction import keep_secret
 from ratchet.settings.load import Settings
 
 _SECRET = re.compile(r"""(?i)(?:token|password|_auth|ident)\w*["']?\s*[=: ]\s*["']?([^\s"']+)""")
+_IN_URL = re.compile(r"://([^/\s@]+)@")
 
 
 def lent_variables(settings: Settings) -> dict[str, str]:
@@ -26,7 +27,8 @@ def furnish_home(settings: Settings, home: Path) -> None:
             raise InputError(
                 f"{written}, of the registry_files setting, cannot be read: {error.strerror}."
             ) from None
-        for secret in _SECRET.findall(data.decode(errors="replace")):
+        text = data.decode(errors="replace")
+        for secret in (*_SECRET.findall(text), *_IN_URL.findall(text)):
             keep_secret(secret)
         is_at_home = file.is_relative_to(Path.home()) and ".." not in file.parts
         for place in {file.relative_to(Path.home()) if is_at_home else file.name, file.name}:

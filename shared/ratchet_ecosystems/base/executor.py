@@ -65,6 +65,8 @@ class Executor:
     async def copy(
         self, snapshot: Snapshot, environments: Sequence[Environment] = (), is_built: bool = True
     ) -> AsyncIterator[Tree]:
+        if is_built and len(environments) > 1:
+            await self.build(snapshot, environments)
         async with self.folder() as folder:
             await off_loop(self.configured(snapshot).write_to, folder / "tree")
             tree = Tree(folder / "tree", self.origin)
@@ -77,25 +79,30 @@ class Executor:
     async def build(
         self, snapshot: Snapshot, environments: Sequence[Environment]
     ) -> dict[Step, Built]:
-        """How each build step does on this state."""
-        if not any(environment.build for environment in environments):
-            return {}
-        async with self.copy(snapshot, environments, is_built=False) as tree:
-            return await self._build(tree, snapshot, environments)
+        """How each build step does on this state.
+
+        Packages are built apart, as their tests run: a step may skip what another has made.
+        """
+        done: dict[Step, Built] = {}
+        for environment in {e.build: e for e in environments if e.build}.values():
+            async with self.copy(snapshot, [environment], is_built=False) as tree:
+                done |= await self._build(tree, snapshot, [environment])
+        return done
 
     async def _build(
         self, tree: Tree, snapshot: Snapshot, environments: Sequence[Environment]
     ) -> dict[Step, Built]:
         done: dict[Step, Built] = {}
-        for environment in environments:
-            for step in (step for step in environment.build if step not in done):
+        for environment in {e.build: e for e in environments}.values():
+            for number, step in enumerate(environment.build):
                 there = replace(environment, folder=step.folder)
                 programs = tuple(self.sandbox.root(tree) / f for f in environment.local_programs)
                 there = replace(there, programs=(*programs, *there.programs))
                 run = partial(self.run, tree, there, ("sh", "-c", step.run), env={"CI": "1"})
                 sources = tuple(sorted(mount.source for mount in there.mounts))
                 setting = self.sandbox.root(tree), sources, there.release, str(there.overrides.env)
-                done[step] = await self._builds.apply(step, snapshot, tree.copy, setting, run)
+                key = setting, environment.build[:number]
+                done[step] = await self._builds.apply(step, snapshot, tree.copy, key, run)
         return done
 
     @asynccontextmanager

@@ -137,9 +137,11 @@ class Installer:
         certificates = (*_CERTIFICATES, *self.certificate_variables)
         env = {name: os.environ[name] for name in (*_PROXIES, *certificates) if name in os.environ}
         bundles = {Path(env[name]) for name in certificates if name in env}
+        # Not those that mending has added: a model may have chosen them.
+        own = {name for given in self.executor.settings.packages.values() for name in given.env}
         env |= {
             **environment.env,
-            **environment.overrides.env,
+            **{name: value for name, value in environment.overrides.env.items() if name in own},
             "RATCHET_DEPS": str(folder),
             "NO_COLOR": "1",
         }

@@ -47,7 +47,9 @@ def job_for(trusted: Snapshot, project: Project, foreign: str) -> Job:
 
     jobs = [job for job in testing_jobs(trusted, project.folder) if tests_of(job)]
     plain = (job for job in jobs if not all(map(_NEEDS_A_BROWSER.search, tests_of(job))))
-    return next(plain, Job((), {}, {}))
+    job = next(plain, Job((), {}, {}))
+    ours = (step for step in job.steps if not step.runs_tests or step.run in tests_of(job))
+    return job._replace(steps=tuple(ours))
 
 
 def variables(trusted: Snapshot, project: Project, job: Job) -> dict[str, str]:

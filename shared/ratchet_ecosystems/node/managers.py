@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ratchet_ecosystems.base.environment import Environment
-from ratchet_ecosystems.base.install import Installer
+from ratchet_ecosystems.base.install import Installer, Scripts
 from ratchet_ecosystems.node.workspace import Workspace
 from ratchet_repo.manifests import table
 from ratchet_repo.paths import joined
@@ -124,7 +124,10 @@ async def with_manager(installer: Installer, node: Environment, manager: Manager
     package = "@yarnpkg/cli-dist" if manager.is_berry else manager.name
     versions = dict.fromkeys((manager.version, str(manager.major)))
     # Bun's and pnpm's own install scripts put their binary in place.
-    attempts = [[("npm", "install", *_NPM[1:], f"{package}@{version}")] for version in versions]
+    scripts = Scripts(("npm", "rebuild"))
+    attempts = [
+        [("npm", "install", *_NPM, f"{package}@{version}"), scripts] for version in versions
+    ]
     title = f"{manager.name} {manager.version}"
     bare = replace(node, env={})
     folder = await installer.prepared(bare, {"package.json": b"{}"}, attempts, (), title)

@@ -26,6 +26,8 @@ _DECIDING = re.compile(
 )
 _OVERRIDES = ("overrides", "resolutions", "pnpm")
 _FROM_GIT = re.compile(r"git\+[^\s\"']+|git://[^\s\"']+|github:[^\s\"']+|codeload\.[^\s\"']+")
+_TARBALLS_HOST = re.compile(r"https?://([^/\s\"']+)(?=/[^\s\"']*\.(?:tgz|tar\.gz))")
+_PUBLIC_REGISTRIES = "registry.npmjs.org registry.yarnpkg.com"
 _FROM_A_REGISTRY = re.compile(r"[^:/]*|(npm|workspace|catalog|file|link):.*")
 _YARNS_OWN_CODE = re.compile(rb"^(yarnPath|plugins):.*\n(?:[ \t-].*\n|\n)*", re.M)
 _NO_DOWNLOADS = {
@@ -177,6 +179,9 @@ def _refuse_other_sources(trusted: Snapshot, workspace: Workspace) -> None:
         sources |= {
             source for source in _FROM_GIT.findall(text) if source not in trusted.text(path)
         }
+        known = f"{trusted.text(path)} {trusted.text(joined(workspace.root, '.npmrc'))}"
+        known += f" {_PUBLIC_REGISTRIES} {os.environ.get('npm_config_registry')}"  # noqa: SIM112
+        sources |= set(_TARBALLS_HOST.findall(text)).difference(re.split(r"[\s/\"']+", known))
     if sources:
         raise EnvironmentFault(f"{min(sources)} is outside the registry, so it is not installed.")
 

@@ -82,6 +82,8 @@ def _members(snapshot: Snapshot, root: str) -> tuple[str, ...]:
         "!" * glob.startswith("!") + posixpath.normpath(f"/{root}/{glob.lstrip('!')}/package.json")
         for glob in globs
     )
-    spec = GitIgnoreSpec.from_lines(pattern.replace("//", "/") for pattern in patterns)
+    spec = GitIgnoreSpec.from_lines(
+        pattern.replace("\\", "/").replace("//", "/") for pattern in patterns
+    )
     manifests = (path for path in snapshot.paths if name_of(path) == "package.json")
     return tuple(dict.fromkeys((root, *map(folder_of, filter(spec.match_file, manifests)))))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.file_roles import is_test_module
@@ -13,8 +14,11 @@ from ratchet_repo.syntax.python.packaging import unittest_files
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _BY_DEFAULT = re.compile(r"test_.*\.py|.*_test\.py")
 _KEPT = re.compile(
-    r"--doctest-(modules|glob=.*)|--(ds|import-mode|asyncio-mode)=.*|--benchmark-(disable|skip)"
+    r"--doctest-(modules|glob=.*)|--(ds|dc|import-mode|asyncio-mode)=.*|--benchmark-(disable|skip)"
+    r"|-[cp].+"
 )
+_TAKES_A_VALUE = re.compile(r"-[cp]|--(ds|dc|import-mode|asyncio-mode|doctest-glob)")
+_OWN_SWITCH = re.compile(r"""addoption\(\s*["'](--[\w-]+)["'],[^()]*store_true""")
 
 
 def collecting_options(trusted: Snapshot, project: Project) -> Iterator[str]:
@@ -28,7 +32,13 @@ def collecting_options(trusted: Snapshot, project: Project) -> Iterator[str]:
     if names and "python_files" not in settings:
         yield f"--override-ini=python_files=test_*.py *_test.py {' '.join(names)}"
     own = next(arguments_to(own_commands(trusted, project.folder), "pytest"), ())
-    options = list(filter(_KEPT.fullmatch, own))
+    conftests = (trusted.text(p) for p in trusted.paths if name_of(p) == "conftest.py")
+    switches = {name for text in conftests for name in _OWN_SWITCH.findall(text)}
+    whole = (
+        a + "=" * a.startswith("--") + b if _TAKES_A_VALUE.fullmatch(a) and b else a
+        for a, b in pairwise([*own, ""])
+    )
+    options = [word for word in whole if _KEPT.fullmatch(word) or word in switches]
     yield from options
     places = [
         w

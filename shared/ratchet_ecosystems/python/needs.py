@@ -10,7 +10,7 @@ from typing import Any
 
 from ratchet.errors import EnvironmentFault
 from ratchet_ecosystems.base.recipe import job_for
-from ratchet_repo.manifests import document, strings, table
+from ratchet_repo.manifests import document, strings, table, tables
 from ratchet_repo.paths import folder_of, folders_above, joined, name_of
 from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.projects.probe import Project
@@ -35,6 +35,7 @@ _ONLY_FOR_CI = re.compile(
 )
 _NAMES_A_GROUP = ("--extra", "--extras", "-E", "--group", "-G", "--with")
 _URL = re.compile(r"(?:-e +)?([a-z+]+://.*?(?:#egg=([\w.-]+).*|/([\w.-]+?)(?:\.git)?(?:@[^/]*)?))")
+_FIND_LINKS = re.compile(r"^\s*(?:-f|--find-links)[ =]+(\S+)", re.M)
 _PATH = re.compile(
     r"(?:-e +)?(?:[\w.-]+ *@ *)?(?:file:(?:///\$?\{\w+\}/)?|(?=\.))([^\[#]*)(?:\[(.*)\])?.*"
 )
@@ -48,6 +49,7 @@ class Needs:
     requirements: set[str] = field(default_factory=set)
     projects: dict[str, None] = field(default_factory=dict)  # The repository's own, by folder.
     files: dict[str, None] = field(default_factory=dict)  # The manifests that were read.
+    wheels: dict[str, str] = field(default_factory=dict)  # Committed ones' paths, by name.
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
     def add_project(self, folder: str, extras: Iterable[str] = ()) -> None:
@@ -61,7 +63,7 @@ class Needs:
     def add_group(self, path: str, group: str) -> None:
         if self.snapshot.has(path) and (path, group) not in self._seen:
             self._seen.add((path, group))
-            self.files[path] = None
+            self._add_file(path)
             for own, requirement in python_declared(self.snapshot, path):
                 if canonical(own) == canonical(group) or is_requirements_file(path):
                     self.add(requirement, folder_of(path))
@@ -70,6 +72,10 @@ class Needs:
         name, extras = canonical(requirement), re.findall(r"^[\w.-]+ *\[(.*?)\]", requirement)
         if included := re.fullmatch(r"-r *(\S+)", requirement):
             self._add_list(_inside(folder, included[1]))
+        elif requirement.endswith(".whl") and self.snapshot.has(
+            wheel := _inside(folder, requirement)
+        ):
+            self.requirements.add(self._add_wheel(wheel))
         elif path := _PATH.fullmatch(requirement):
             home = "" if is_requirements_file(folder + "/x.txt") else folder
             self.add_project(self._local(_inside(home, path[1].strip())), _names(path[2] or ""))
@@ -80,10 +86,23 @@ class Needs:
         elif name:
             self.requirements.add(requirement)
 
+    def _add_file(self, path: str) -> None:
+        self.files[path] = None
+        for linked in _FIND_LINKS.findall(self.snapshot.text(path)):
+            homes = (_inside(folder_of(path), linked), _inside("", linked))
+            for file in self.snapshot.paths:
+                if file.endswith(".whl") and folder_of(file) in homes:
+                    self._add_wheel(file)
+
+    def _add_wheel(self, path: str) -> str:
+        name = canonical(name_of(path).partition("-")[0])
+        self.wheels[name] = path
+        return name
+
     def _add_list(self, path: str) -> None:
         if (path, "") not in self._seen and self.snapshot.has(path):
             self._seen.add((path, ""))
-            self.files[path] = None
+            self._add_file(path)
             for requirement in listed_requirements(self.snapshot.text(path)):
                 self.add(requirement, folder_of(path))
 
@@ -94,7 +113,7 @@ class Needs:
                 document(self.snapshot, joined(home, "pyproject.toml")), "tool", "uv", "sources"
             )
             for key, source in sources.items():
-                path = table(source).get("path", "")
+                path = next(iter(tables(source)), table(source)).get("path", "")
                 if canonical(key) == name and path and not str(path).endswith(".whl"):
                     return self._local(_inside(home, str(path)))
         manifests = (p for p in self.snapshot.paths if name_of(p) == "pyproject.toml")

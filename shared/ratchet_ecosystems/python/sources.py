@@ -23,7 +23,7 @@ from ratchet_repo.syntax.python.requirements import (
 )
 
 Table = dict[str, Any]
-_PUBLIC = "pypi.org"
+_PUBLIC = re.compile(r"https?://pypi(\.python)?\.org(/|$)")
 _KEPT = (
     *("index-url", "extra-index-url", "find-links", "index-strategy", "prerelease"),
     *("override-dependencies", "constraint-dependencies", "build-constraint-dependencies"),
@@ -38,8 +38,11 @@ def as_project(needs: Needs, folder: str, extra: list[str], is_pinned: bool) -> 
     homes = dict.fromkeys([root, *needs.projects])
     manifests = {home: document(snapshot, joined(home, "pyproject.toml")) for home in homes}
     settings = table(manifests[root], "tool", "uv") | document(snapshot, joined(root, "uv.toml"))
-    indexes = {index["url"]: index for index in _indexes(needs, settings, manifests)}
+    indexes = {str(index["url"]): index for index in _indexes(needs, settings, manifests)}
     sources = {name: s for home, found in manifests.items() for name, s in _declared(home, found)}
+    sources |= {name: {"path": f"../wheels/{path}"} for name, path in needs.wheels.items()}
+    for path in (path for path in needs.files if path.endswith("Pipfile")):
+        sources |= dict(_of_pipenv(document(snapshot, path)))
     requirements, lock = {*needs.requirements, *extra}, python_lock(snapshot, root)
     for entry in _reached(lock, requirements):
         if source := _locked_source(entry, indexes):
@@ -133,6 +136,19 @@ def _declared(folder: str, manifest: Table) -> Iterator[tuple[str, Table]]:
             )
 
 
+def _of_pipenv(pipfile: Table) -> Iterator[tuple[str, Table]]:
+    public = {s.get("name") for s in tables(pipfile.get("source")) if _is_public(s.get("url"))}
+    for name, given in (table(pipfile, "packages") | table(pipfile, "dev-packages")).items():
+        told = table(given)
+        if "git" in told:
+            revision = {"rev": told["ref"]} if "ref" in told else {}
+            yield canonical(name), {"git": told["git"], **revision}
+        elif "file" in told:
+            yield canonical(name), {"url": told["file"]}
+        elif str(told.get("index", "pypi")) not in {"pypi", *map(str, public)}:
+            yield canonical(name), {"index": _index_name(told["index"])}
+
+
 def _reached(lock: list[Table], requirements: set[str]) -> list[Table]:
     """The lock's entries that these requirements lead to."""
     names, found = set(map(canonical, requirements)), list[Table]()
@@ -195,4 +211,4 @@ def _allows(requirement: str, name: str, version: str) -> bool:
 
 
 def _is_public(url: object) -> bool:
-    return urlsplit(str(url)).hostname in (_PUBLIC, "pypi.python.org")
+    return bool(_PUBLIC.match(str(url)))

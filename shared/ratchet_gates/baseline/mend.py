@@ -1,6 +1,5 @@
 """Tries additions to a package's recipe until the base's tests run, and keeps what worked."""
 
-from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -76,15 +75,7 @@ class Mender:
         keep_additions(self.installer, self.additions)
 
     def _failures(self, run: SuiteRun) -> list[Result]:
-        """With those of a file in which several tests fail and none passes."""
-        living = {result.path for result in run.having("passed")}
-        dead = Counter(result.path for result in run.having("failed") if result.path not in living)
         found = [result for result, _ in stopped(run, self.base)]
-        found += [
-            r
-            for r in run.having("failed")
-            if dead[r.path] > 1 and "assert" not in r.message.lower()
-        ]
         return [
             result for result in found if result.status != "failed" or not blames_the_code(result)
         ]

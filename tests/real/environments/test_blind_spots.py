@@ -105,3 +105,44 @@ def test_a_models_step_is_tried_unless_it_rewrites_the_repository(shop, model, s
     model.says(json.dumps({"build": [step]}), "{}")
     assert shop.verify(HARMFUL, "--judge-model=openai/scripted").verdict == verdict
     assert "No module named 'made'" in model.prompt(0)
+
+
+SET_UP = "import pytest, calc\n\n@pytest.fixture\ndef api():\n    raise OSError('no disk')\n"
+SKIPPED = 'import os, pytest\npytestmark = pytest.mark.skipif(not os.getenv("DB_URL"), reason="")\n'
+
+
+def test_a_file_whose_tests_all_end_alike_reaches_what_its_conftest_imports(shop):
+    tests = "def test_a(api): ...\n\n\ndef test_b(api): ...\n"
+    ended = shop.commit({"tests/conftest.py": SET_UP, "tests/test_api.py": tests}).verify(FIXED)
+    assert (ended.verdict, "tests/test_api.py did not run" in ended.reasons) == (
+        "needs_review",
+        True,
+    )
+
+
+def test_a_file_that_is_skipped_for_want_of_a_variable_is_named(shop):
+    [spot] = examined(shop.commit({"tests/test_five.py": SKIPPED + DOUBLES}))[1]["blindSpots"]
+    assert (spot["path"], "DB_URL" in spot["cause"]) == ("tests/test_five.py", True)
+
+
+def test_a_neighbour_whose_runner_cannot_start_is_no_silent_witness(repo):
+    script = '{"scripts": {"test": "node --test%s"}}'
+    test = 'require("node:test").test("adds", (t) => t.assert.equal(require("%s")(2, 3), 5));\n'
+    files = {
+        "a/package.json": script % "",
+        "a/sum.js": "module.exports = (a, b) => a - b;\n",
+        "a/sum.test.js": test % "./sum.js",
+        "b/package.json": script % " --no-such-option",
+        "b/use.test.js": test % "../a/sum.js",
+    }
+    ended = repo.commit(files).card().verify({"a/sum.js": ("a - b", "a + b")})
+    assert (ended.verdict, "The tests in b give no results" in ended.reasons) == (
+        "needs_review",
+        True,
+    )
+
+
+def test_generated_code_that_cannot_be_made_again_is_not_trusted(shop):
+    shop.commit({"sums.proto": "// One.\n", ".gitignore": "*_pb2.py\n"}).write({"sums_pb2.py": ""})
+    ended = shop.verify(FIXED | {"sums.proto": "// Two.\n"})
+    assert (ended.verdict, "sums_pb2.py" in ended.reasons) == ("needs_review", True)

@@ -10,6 +10,7 @@ from ratchet_repo import workflows
 from ratchet_repo.manifests import document, table
 from ratchet_repo.paths import joined
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.javascript.scripts import migrating_steps
 
 _MIGRATES = re.compile(
     r"\bprisma (migrate (deploy|dev|reset)|db (push|seed))|\balembic\b.* upgrade\b|\bdb upgrade\b"
@@ -30,12 +31,15 @@ _THROUGH_MANAGER = re.compile(
 
 
 def migrations_of(snapshot: Snapshot, folder: str, env: Mapping[str, str]) -> tuple[Step, ...]:
-    """Of the nearest job that has any. `env` has the variables that the tests get."""
+    """Of the nearest job that has any, or else of the test script.
+
+    `env` has the variables that the tests get.
+    """
     for job in workflows.testing_jobs(snapshot, folder):
         before = takewhile(lambda step: _migrates(step) or not step.runs_tests, job.steps)
         if steps := [step for step in before if _migrates(step)]:
             return tuple(Step(_command(snapshot, step, env), step.folder) for step in steps)
-    return ()
+    return tuple(Step(run, folder) for run in migrating_steps(snapshot, folder))
 
 
 def _migrates(step: workflows.Step) -> bool:
@@ -53,5 +57,5 @@ def _command(snapshot: Snapshot, step: workflows.Step, env: Mapping[str, str]) -
         return found[1] + (f"npm run {name} --" if name in scripts else f"npx --no -- {name}")
 
     run = _THROUGH_MANAGER.sub(with_npm, _IN_ENVIRONMENT.sub(r"\1", step.run))
-    own = [f"{name}={value}" for name, value in step.env.items() if name not in env]
+    own = [f"{k}={v}" for k, v in step.env.items() if k not in env and f"{k}=" not in step.run]
     return shlex.join(["env", *own, "sh", "-c", run]) if own else run

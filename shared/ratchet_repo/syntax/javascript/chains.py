@@ -83,7 +83,9 @@ def _called(
     """None for a command that starts no script or other command of ours."""
     program, *arguments = command.words
     if program in _RUN_ALL:
-        tasks = [word.split() for word in _before_the_dashes(arguments) if word[:1] not in "-"]
+        tasks = [
+            word.split() for word in _before_the_dashes(arguments) if word.strip()[:1] not in "-"
+        ]
         return [
             one
             for pattern, *more in tasks

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache, cached_property
 from typing import Any
 
 from tree_sitter import Node
 
-from ratchet_repo.manifests import document, strings, table
+from ratchet_repo.manifests import document, strings, table, tables
 from ratchet_repo.paths import folder_of, folders_above, joined, name_of
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.imports import Forbids, Import, ImportRule, Imports, Written
@@ -46,22 +47,33 @@ class JavaScriptImports(Imports):
         if module.startswith("."):
             return self._script(joined(folder_of(path), module))
         for folder in folders_above(path):
-            config = self.files.document(joined(folder, "tsconfig.json"))
-            options = table(config, "compilerOptions")
-            base = joined(folder, str(options.get("baseUrl", "")))
-            aliases = table(options, "paths") | ({"*": ["*"]} if "baseUrl" in options else {})
-            for alias, places in aliases.items():
+            for alias, place in self._aliases_in(folder):
                 match = re.fullmatch(re.escape(alias).replace(r"\*", "(.*)") + "()", module)
-                for place in places if match else ():
-                    if match and (
-                        found := self._script(joined(base, place.replace("*", match[1])))
-                    ):
-                        return found
+                if match and (found := self._script(place.replace("*", match[1]))):
+                    return found
         home = self.packages().get(node_package(module))
         if home is None:
             return []
         entries = filter(None, (self._script(joined(home, entry)) for entry in ("src", ".")))
         return next(entries, [joined(home, "package.json")])
+
+    @cached_property
+    def _aliases_in(self) -> Callable[[str], list[tuple[str, str]]]:
+        return cache(lambda folder: list(self._aliases(joined(folder, "tsconfig.json"))))
+
+    def _aliases(self, path: str, depth: int = 4) -> Iterator[tuple[str, str]]:
+        """With those of the files that it extends, and of its neighbours that it refers to."""
+        config, folder = self.files.document(path), folder_of(path)
+        options = table(config, "compilerOptions")
+        base = joined(folder, str(options.get("baseUrl", "")))
+        aliases = table(options, "paths") | ({"*": ["*"]} if "baseUrl" in options else {})
+        for alias, places in aliases.items():
+            yield from ((alias, joined(base, place)) for place in strings(places))
+        referred = (str(other.get("path")) for other in tables(config.get("references")))
+        neighbours = (name for name in referred if "/" not in name.removeprefix("./"))
+        for name in (*strings(config.get("extends")), *neighbours) if depth else ():
+            other = posixpath.normpath(joined(folder, name)).removesuffix(".json")
+            yield from self._aliases(f"{other}.json", depth - 1)
 
     def _script(self, written: str) -> list[str] | None:
         stem = re.sub(r"^\.$", "", posixpath.normpath(written))

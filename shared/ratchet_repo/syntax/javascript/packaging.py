@@ -70,11 +70,12 @@ _TOOL_CONFIGS = """.prettier* prettier.config.* .eslint* eslint.config.* biome.j
 class NpmPackaging(Packaging):
     """package.json, whichever package manager reads it."""
 
-    markers = manifests = ("package.json",)
+    markers = ("package.json",)
+    manifests = (*markers, "pnpm-workspace.yaml")  # For its catalogs.
     tools = _TOOLS
     program_folders = ("node_modules/.bin",)
     osv_name = "npm"
-    locks = ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml")
+    locks = ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock")
     declarations = (*manifests, *locks)
     tool_configs = tuple(_TOOL_CONFIGS)
 

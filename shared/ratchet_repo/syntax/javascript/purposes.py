@@ -12,6 +12,7 @@ Purpose = Literal[
     "tests elsewhere",  # Other packages' own.
     "check",
     "build",
+    "migration",
     "tidying",
     "browser",
     "network",
@@ -42,11 +43,14 @@ _PURPOSES: dict[Purpose, str] = {
     "check": r"eslint|prettier|biome|oxlint|oxfmt|tslint|jshint|stylelint|markdownlint\S*|remark"
     r"|tsd|tstyche|dtslint|attw|publint|knip|depcheck|cspell|size-limit|svelte-check|flow|dprint"
     rf"|{LINTERS_AROUND_ESLINT.pattern}|(vue-)?ts(c|go) (.* )?--noEmit|vitest typecheck",
+    "migration": r"prisma (migrate (deploy|dev|reset)|db (push|seed))|drizzle-kit (migrate|push)"
+    r"|(knex|sequelize|typeorm)\S* (.* )?(migrate:(latest|up)|(seed|migration):run|db:\S+)"
+    r"|node-pg-migrate up",
     "tidying": r"rm|rimraf|del(-cli)?|premove|shx rm",
     "build": r"(vue-)?ts(c|go)|tsup|tsdown|tshy|unbuild|rollup|webpack|esbuild|babel|swc|cp|mkdir"
     r"|cpy|copyfiles|ncp|shx|microbundle|\S+ (build|generate|prepare|sync|compile)",
 }
-_ABOUT_CHECKS = re.compile(r"lint|check|types?\b|typescript|format|verify|validate|test|spec\b")
+_ABOUT_CHECKS = re.compile(r"lint|check|types?\b|typescript|format|verify|validate|\btest|spec\b")
 _ABOUT_BUILDS = re.compile(r"build|compile|bundle|gen(erate)?\b|prepare|setup|copy|fixture")
 
 

@@ -37,11 +37,11 @@ def testing_chain(snapshot: Snapshot, folder: str) -> list[Command]:
 
 
 def runner_steps(snapshot: Snapshot, folder: str) -> list[Command]:
-    """The testing chain's, and those of CI that have another runner or configuration."""
+    """The testing chain's, and those of CI that have another runner, configuration or files."""
     steps = list(filter(runner_of, testing_chain(snapshot, folder)))
     for step in filter(runner_of, ci_chain(snapshot, folder)) if steps else ():
         alike = [other for other in steps if runner_of(other) == runner_of(step)]
-        is_new = all(_configuration(step) not in ("", _configuration(other)) for other in alike)
+        is_new = not any(_covers(snapshot, folder, other, step) for other in alike)
         # Another runtime for the same files would only run each test again.
         if is_new and (alike or step.program != "bun"):
             steps.append(step)
@@ -58,6 +58,12 @@ def steps_before_tests(snapshot: Snapshot, folder: str) -> list[str]:
     """Shell commands, for the package's folder, that make what its tests need."""
     before, _ = _around_the_tests(testing_chain(snapshot, folder))
     return [command.line for command in before if _prepares(snapshot, folder, command)]
+
+
+def migrating_steps(snapshot: Snapshot, folder: str) -> list[str]:
+    """Shell commands that need the tests' database."""
+    before, _ = _around_the_tests(testing_chain(snapshot, folder))
+    return [command.line for command in before if purpose_of(command) == "migration"]
 
 
 def checking_steps(snapshot: Snapshot, folder: str) -> list[Command]:
@@ -101,6 +107,23 @@ def project_of(tsc: Command) -> str:
     """The file that configures this run of tsc."""
     named = _configuration(tsc)
     return named if named.endswith(".json") else joined(named, "tsconfig.json")
+
+
+def _covers(snapshot: Snapshot, folder: str, first: Command, second: Command) -> bool:
+    """Whether one start of a runner has all the tests of another."""
+
+    def choice(command: Command) -> set[str]:
+        words = [part for word in command.arguments for part in word.split("=", 1)]
+        places = (joined(folder, word.removeprefix("./")) for word in words if word[:1] != "-")
+        return {
+            *(b for a, b in pairwise(words) if a in ("--project", "--selectProjects")),
+            *(p for p in places if any(f.startswith(p.partition("*")[0]) for f in snapshot.paths)),
+        }
+
+    ours, theirs = choice(first), choice(second)
+    if _configuration(second) not in ("", _configuration(first)):
+        return False
+    return not ours or all(place.startswith(tuple(ours)) for place in theirs)
 
 
 def _has_a_fixed_scope(command: Command) -> bool:

@@ -102,12 +102,13 @@ class PythonPackaging(Packaging):
 
     def project_folders(self, snapshot: Snapshot, code: Code) -> list[str]:
         tests = code.test_modules
-        code = code._replace(marked=code.marked or _homes_of_applications(snapshot, tests))
-        tops = outermost(code.marked)
-        if tops and not any(code.marked.isdisjoint(folders_above(test)) for test in tests):
-            nested = [f for f in code.marked if self._stands_alone(snapshot, f, tests)]
-            return sorted({*tops, *nested})
-        return [""] if code.files else []
+        homes = code.marked | _homes_of_applications(snapshot, tests)
+        marked = code.marked or homes
+        tops = outermost(marked)
+        is_whole = tops and not any(marked.isdisjoint(folders_above(test)) for test in tests)
+        tops = tops if is_whole else [""] if code.files else []
+        nested = (f for f in homes if self._stands_alone(snapshot, f, tests, tops))
+        return sorted({*tops, *nested})
 
     def has_tests(self, tests: Sequence[str], modules: Sequence[str]) -> bool:
         return bool(modules)
@@ -137,11 +138,25 @@ class PythonPackaging(Packaging):
             k: v for k, v in sections.items() if k.removeprefix("tool:").startswith(_GATE_SECTIONS)
         }
 
-    def _stands_alone(self, snapshot: Snapshot, folder: str, tests: list[str]) -> bool:
-        """A nested package with tests and pytest settings of its own."""
+    def _stands_alone(
+        self, snapshot: Snapshot, folder: str, tests: list[str], tops: list[str]
+    ) -> bool:
+        """A nested package with tests, and with pytest settings or the only dependencies."""
+        if not any(path.startswith(f"{folder}/") for path in tests):
+            return False
         settings = " ".join(snapshot.text(joined(folder, name)) for name in self.markers)
-        has_tests = any(path.startswith(f"{folder}/") for path in tests)
-        return has_tests and bool(re.search(r"\[(tool[.:])?pytest", settings))
+        above = (top for top in tops if top in folders_above(folder))
+        is_served = any(
+            "[tool.uv.workspace]" in snapshot.text(joined(top, "pyproject.toml"))
+            or any(
+                not g
+                for p in python_manifests(snapshot, top)
+                for g, _ in python_declared(snapshot, p)
+            )
+            for top in above
+        )
+        has_needs = python_manifests(snapshot, folder) and not _ASIDE.search(f"{folder}/")
+        return bool(re.search(r"\[(tool[.:])?pytest", settings) or (has_needs and not is_served))
 
 
 def django_home(snapshot: Snapshot, folder: str) -> str | None:

@@ -94,11 +94,19 @@ def python_declared(snapshot: Snapshot, path: str) -> Iterator[Declared]:
         arguments = _setup_arguments(snapshot.text(path))
         yield from _groups(arguments, table(arguments, "extras_require"))
     elif is_requirements_file(path):
-        group = re.sub(r"requirements|\.\w+$|base|common|main|prod\w*|[-_]", "", name)
+        group = _group_of(name)
+        if group.startswith("prod"):  # Beside a list for all, it has only what a server needs.
+            lists = (p for p in snapshot.paths if folder_of(p) == folder_of(path))
+            has_common = any(is_requirements_file(p) and not _group_of(name_of(p)) for p in lists)
+            group = group if has_common else ""
         yield from ((group, line) for line in listed_requirements(snapshot.text(path)))
     elif name == "Pipfile":
         for group, key in (("", "packages"), ("dev", "dev-packages")):
             yield from _tabled(group, table(document(snapshot, path), key))
+
+
+def _group_of(name: str) -> str:
+    return re.sub(r"requirements|\.\w+$|base|common|main|[-_]", "", name)
 
 
 def _groups(options: dict[str, Any], extras: dict[str, Any]) -> Iterator[Declared]:
@@ -182,9 +190,24 @@ def _hatch(environment: Any) -> list[str]:
 
 def _setup_arguments(code: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
+    named: dict[str, ast.expr] = {}
+
+    def value_of(node: ast.expr | None, depth: int = 8) -> Any:
+        if isinstance(node, ast.Name) and depth:
+            return value_of(named.get(node.id), depth - 1)
+        if isinstance(node, ast.BinOp):
+            return strings(value_of(node.left, depth)) + strings(value_of(node.right, depth))
+        if isinstance(node, ast.List | ast.Tuple):
+            return [value_of(item, depth) for item in node.elts]
+        if isinstance(node, ast.Dict):
+            pairs = zip(node.keys, node.values, strict=True)
+            return {str(value_of(key, depth)): value_of(value, depth) for key, value in pairs}
+        return node.value if isinstance(node, ast.Constant) else None
+
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(code)):
-            if isinstance(node, ast.keyword) and node.arg:
-                with suppress(ValueError, TypeError):
-                    found[node.arg] = ast.literal_eval(node.value)
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                named.setdefault(node.targets[0].id, node.value)
+            elif isinstance(node, ast.keyword) and node.arg:
+                found[node.arg] = value_of(node.value)
     return found
