@@ -10,6 +10,8 @@ from ratchet_repo.manifests import strings, table, tables, yaml_document
 from ratchet_repo.snapshot import Snapshot
 
 _WORKFLOW = re.compile(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml")
+_USUAL = re.compile(r"/(ci|main|build|check|.*test)[^/]*$")
+_OCCASIONAL = re.compile(r"bench|codspeed|nightly|release|publish|deploy|downstream|fuzz|e2e")
 _GITLAB = ".gitlab-ci.yml"
 _EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}")
 _SERVICE_PORT = re.compile(r"\$\{\{\s*job\.services\.[\w-]+\.ports\[['\"]?(\d+)['\"]?\]\s*\}\}")
@@ -46,7 +48,11 @@ class Job(NamedTuple):
 
 
 def ci_jobs(snapshot: Snapshot) -> list[Job]:
-    files = (p for p in snapshot.paths if p == _GITLAB or _WORKFLOW.fullmatch(p))
+    """The workflows that are run on every change come first, going by their names."""
+    found = (p for p in snapshot.paths if p == _GITLAB or _WORKFLOW.fullmatch(p))
+    files = sorted(
+        found, key=lambda path: (bool(_OCCASIONAL.search(path)), not _USUAL.search(path))
+    )
     return [job for path in files for job in _jobs_in(snapshot.text(path), path == _GITLAB)]
 
 
@@ -82,7 +88,8 @@ def _github(workflow: dict[str, Any], job: dict[str, Any]) -> Job:
         own = env | _variables(table(step, "env"), known)
         ours = list(_steps(_filled(step.get("run", ""), known), home, own))
         steps += ours
-        env = env | {k: v for s in ours if "GITHUB_ENV" in s.run for k, v in _set_by(s.run).items()}
+        for line in (s.run for s in ours if "GITHUB_ENV" in s.run and "if" not in step):
+            env = env | _set_by(line)
         if "uses" in step:
             actions.append((str(step["uses"]), _variables(table(step, "with"), known)))
         for key, value in table(step, "with").items():

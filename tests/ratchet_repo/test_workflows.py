@@ -76,3 +76,12 @@ unit: {extends: .stored, variables: {B: "2"}, script: [npm test]}
     [job] = workflows.ci_jobs(snapshot_of(tmp_path, {".gitlab-ci.yml": text}))
     assert (job.steps[0].env, [*job.services]) == ({"A": "1", "B": "2"}, ["redis"])
     assert job.versions == {"node": ("22",)}
+
+
+def test_the_usual_workflow_comes_before_an_occasional_one(tmp_path):
+    job = "jobs: {a: {steps: [{run: echo A=1 >> $GITHUB_ENV, if: x}, {run: pytest %s}]}}"
+    files = {f".github/workflows/{name}.yml": job % name for name in ("benchmark", "other", "test")}
+    steps = [job.steps[1] for job in workflows.testing_jobs(snapshot_of(tmp_path, files), "")]
+    assert [(s.run, s.env) for s in steps] == [
+        (f"pytest {n}", {}) for n in ("test", "other", "benchmark")
+    ]

@@ -16,7 +16,7 @@ from ratchet_security.findings import Gap, Outcome
 from ratchet_security.scope import is_fixture
 
 _UNREAD = re.compile(
-    r"Gemfile(\.lock)?|composer\.(json|lock)|pom\.xml|.*\.gradle(\.kts)?|bun\.lockb?"
+    r"Gemfile(\.lock)?|composer\.(json|lock)|pom\.xml|.*\.gradle(\.kts)?|bun\.lockb"
 )
 _KINDS = r"((new|extra|additional|more|other|any|external|third.party|runtime)\s+)"
 _THINGS = r"(deps?|dependenc(y|ies)|packages?|librar(y|ies)|crates?)\b"
