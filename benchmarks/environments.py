@@ -10,7 +10,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -72,7 +71,6 @@ def _agent(repo: Path, *arguments: str, stdin: bytes = b"") -> Any:
 
 
 def baseline_of(repo: Path) -> dict[str, object]:
-    started = time.monotonic()
     packages = _agent(repo, "doctor")["packages"]
     passed, own = sum(p["passed"] for p in packages), repo.with_name(f"{repo.name}.passed")
     expected = int(own.read_text()) if own.exists() else None
@@ -83,7 +81,6 @@ def baseline_of(repo: Path) -> dict[str, object]:
         "failed": sum(package["failed"] for package in packages),
         "blindSpots": sum(len(package["blindSpots"]) for package in packages),
         "faults": sum(bool(package["fault"]) for package in packages),
-        "seconds": round(time.monotonic() - started),
     }
 
 
