@@ -226,6 +226,7 @@ class Gates:
             patchs = shipped.keeping(lambda result: concerns(ours, result) or _halted([result]))
             if not red:  # A new test can break or switch off the old ones.
                 red = self._regressions(shipped, state, lambda r: self._is_in_suite(r.path))
+                red = unshared(red, self.baseline)
             red += unshared(expected.of_the_patchs_tests(patchs), self.baseline)
             red += expected.bent(bases, patchs, self._may_change)
         if not _halted(red):

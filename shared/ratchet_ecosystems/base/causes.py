@@ -28,7 +28,8 @@ _SURROUNDINGS = {
     r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|name resolution|Network is unreachable": (
         "Tests have no network. Run these yourself."
     ),
-    r"Executable doesn't exist|spawn \S+ ENOENT|: (command )?not found$|No usable sandbox": (
+    r"Executable doesn't exist": "Run `npx playwright install`, whose browsers are lent to tests.",
+    r"spawn \S+ ENOENT|: (command )?not found$|No usable sandbox": (
         "Install that program, or run these tests yourself."
     ),
     _UNBUILT: "Give the step that makes it in the package's build setting.",

@@ -24,6 +24,7 @@ from ratchet_repo.paths import folders_above
 from ratchet_repo.projects.probe import Project
 
 _ASIDE = re.compile(r"(^|/)(examples?|samples?|demos?|docs?|website|playgrounds?|bench\w*)(/|$)")
+_BROWSERS = "PLAYWRIGHT_BROWSERS_PATH"
 _OFFLINE = {"npm_config_offline": "true", "NX_DAEMON": "false", "DO_NOT_TRACK": "1"}
 
 
@@ -77,7 +78,18 @@ async def equip_node(installer: Installer, project: Project) -> Environment:
         ),
     )
     steps = build_steps(trusted, environment, job) if project.tools else ()
-    return with_steps(environment, steps)
+    return with_steps(_with_browsers(installer, environment), steps)
+
+
+def _with_browsers(installer: Installer, environment: Environment) -> Environment:
+    """Those that the user has had Playwright download, for a runner's browser mode."""
+    folder = Path(os.environ.get(_BROWSERS) or Path.home() / ".cache/ms-playwright").resolve()
+    if not (
+        "playwright" in environment.versions and can_use_the_hosts(installer) and folder.is_dir()
+    ):
+        return environment
+    env = {**environment.env, _BROWSERS: str(folder)}
+    return replace(environment, readable=(*environment.readable, folder), env=env)
 
 
 async def _with_programs(

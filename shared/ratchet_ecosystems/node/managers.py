@@ -1,5 +1,6 @@
 """npm, pnpm, Yarn and Bun: which one a workspace declares, and how it installs."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -122,7 +123,8 @@ async def with_manager(installer: Installer, node: Environment, manager: Manager
     if not manager.version:
         return node
     package = "@yarnpkg/cli-dist" if manager.is_berry else manager.name
-    versions = dict.fromkeys((manager.version, str(manager.major)))
+    parts = manager.version.split(".")  # The nearest release stands in for one that is not there.
+    versions = [".".join(parts[:end]) for end in range(len(parts), 0, -1)]
     # Bun's and pnpm's own install scripts put their binary in place.
     scripts = Scripts(("npm", "rebuild"))
     attempts = [
@@ -131,9 +133,10 @@ async def with_manager(installer: Installer, node: Environment, manager: Manager
     title = f"{manager.name} {manager.version}"
     bare = replace(node, env={})
     folder = await installer.prepared(bare, {"package.json": b"{}"}, attempts, (), title)
+    manifest = (folder / "node_modules" / package / "package.json").read_bytes()
     return replace(
         node,
         programs=(folder / "node_modules/.bin", *node.programs),
         readable=(*node.readable, folder),
-        versions={**node.versions, manager.name: manager.version},
+        versions={**node.versions, manager.name: str(json.loads(manifest)["version"])},
     )

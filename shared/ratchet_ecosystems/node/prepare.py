@@ -97,7 +97,7 @@ async def prepare(
     lapses = (
         () if is_followed or not first_failure(folder) else (f"{lapse}: {first_failure(folder)}",)
     )
-    told = " ".join(filter(None, (manager.name, manager.version)))
+    told = " ".join(filter(None, (manager.name, node.versions.get(manager.name))))
     node = replace(
         node,
         installer=f"{told}, from {manager.lock}" if manager.lock else told,

@@ -9,6 +9,7 @@ from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import BlindSpot, Diagnostic
 from ratchet.errors import EnvironmentFault
+from ratchet_ecosystems.base.causes import cure_for
 from ratchet_ecosystems.base.checker import Checker, ToolFailed
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
@@ -156,7 +157,7 @@ async def measure_baseline(
         measured.broken_steps,
         mender.additions if mender else {},
     )
-    if is_needed and not baseline.tests.having("passed"):
+    if is_needed and not baseline.tests.having("passed", "failed"):
         for environment in (
             environment
             for environment in environments
@@ -209,7 +210,7 @@ async def _measure(
             if len(again.run.having("passed")) > len(taken.run.having("passed")):
                 taken = again
                 await off_loop(mender.keep, environment, mended[0])
-        fault = _incomplete(taken.run, executor)
+        fault = _incomplete(taken.run, executor, base)
         final.append(taken.environment)
         measured.diagnostics.append(taken.diagnostics)
         measured.not_checked += taken.not_checked
@@ -248,7 +249,7 @@ async def _read(
     return found
 
 
-def _incomplete(tests: SuiteRun, executor: Executor) -> str:
+def _incomplete(tests: SuiteRun, executor: Executor, base: Snapshot) -> str:
     """Without every test's result on the base, a later regression could go unseen."""
     if tests.seconds >= executor.settings.gate_timeout:
         return (
@@ -257,7 +258,8 @@ def _incomplete(tests: SuiteRun, executor: Executor) -> str:
         )
     for crash in tests.having("crashed"):
         where = f" in {crash.id}" if crash.id else ""
-        return f"The tests do not run on the base{where}: {crash.message}"
+        said = f"{crash.message} {cure_for(crash, base)}".strip()
+        return f"The tests do not run on the base{where}: {said}"
     return ""
 
 

@@ -38,7 +38,7 @@ def require_sight(baseline: Baseline, card: Card, now: SuiteRun | None = None) -
 def unshared(red: Iterable[Result], baseline: Baseline) -> list[Result]:
     """Less a patch's own tests that are stopped by what stops the base's."""
     causes = {cause_of(result) for result, cure in baseline.stopped if cure}
-    return [result for result in red if cause_of(result) not in causes]
+    return [r for r in red if cause_of(r) not in causes or baseline.tests.passed(r.id)]
 
 
 def _fault(what: str, results: list[tuple[Result, str]]) -> EnvironmentFault:

@@ -21,7 +21,9 @@ from ratchet_repo.syntax.javascript.shell import Command, Word, line_of
 from ratchet_sandbox.protocol import Outcome
 
 _INJECTED = Path(__file__).parents[1] / "injected"
-_ERROR = re.compile(r"^\W*(\w*Error|error)\b[^:\n]*: .*(\n(?!\s*(at|\u276f) ).*){0,3}", re.M)
+_ERROR = re.compile(
+    r"^\W*(\w*Error|error)\b[^:\n]*: .*(\n(?!\s*(at |\u276f |\u2554)).*){0,3}", re.M
+)
 
 
 @dataclass(frozen=True)
