@@ -120,7 +120,8 @@ def _existing(parents: Mapping[str, Path]) -> dict[str, Path]:
     return {
         home: folder
         for home, folder in found.items()
-        if folder.name == "node_modules" and folder.is_dir() and any(folder.glob("[!.]*"))
+        if folder.name == "node_modules" and folder.is_dir()
+        if any(any(folder.glob(name)) for name in ("[!.]*", ".pnpm", ".bun", ".store"))
     }
 
 

@@ -10,6 +10,7 @@ from typing import Self
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
 
+_PARTS = ("bin", "lib", "lib64", "include")
 DESCRIBE = """
 import json, os, platform, sys
 from importlib import metadata
@@ -64,9 +65,9 @@ class Interpreter:
     def from_description(cls, program: Path, output: str) -> Self:
         """`output` is what the program printed for DESCRIBE."""
         version, prefix, base, search, packages, modules = json.loads(output.splitlines()[-1])
-        # Only bin and lib: a prefix such as ~/.local also holds the user's own data.
+        # Not all of it: a prefix such as ~/.local also holds the user's own data.
         prefixes = {Path(base), *(link.parent.parent for link in _links(program))}
-        parts = {root / part for root in prefixes - {Path("/")} for part in ("bin", "lib", "lib64")}
+        parts = {root / part for root in prefixes - {Path("/")} for part in _PARTS}
         if prefix != base:
             parts = {Path(prefix)} | {part for part in parts if not part.is_relative_to(prefix)}
         installation = sorted(part for part in parts if part.exists())
