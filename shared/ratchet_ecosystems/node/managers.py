@@ -27,6 +27,7 @@ SETTLED: Mapping[str, str] = {
     "npm_config_update_notifier": "false",
     "npm_config_manage_package_manager_versions": "false",
     "pnpm_config_manage_package_manager_versions": "false",
+    "pnpm_config_pm_on_fail": "ignore",
     "npm_config_verify_deps_before_run": "false",
     "pnpm_config_verify_deps_before_run": "false",
     "YARN_IGNORE_PATH": "1",
