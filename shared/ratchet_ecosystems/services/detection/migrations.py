@@ -10,7 +10,7 @@ from ratchet_repo import workflows
 from ratchet_repo.manifests import document, table
 from ratchet_repo.paths import joined
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.javascript.scripts import migrating_steps
+from ratchet_repo.syntax.languages import LANGUAGES
 
 _MIGRATES = re.compile(
     r"\bprisma (migrate (deploy|dev|reset)|db (push|seed))|\balembic\b.* upgrade\b|\bdb upgrade\b"
@@ -39,7 +39,8 @@ def migrations_of(snapshot: Snapshot, folder: str, env: Mapping[str, str]) -> tu
         before = takewhile(lambda step: _migrates(step) or not step.runs_tests, job.steps)
         if steps := [step for step in before if _migrates(step)]:
             return tuple(Step(_command(snapshot, step, env), step.folder) for step in steps)
-    return tuple(Step(run, folder) for run in migrating_steps(snapshot, folder))
+    own = (run for syntax in LANGUAGES for run in syntax.packaging.migrations(snapshot, folder))
+    return tuple(Step(run, folder) for run in own)
 
 
 def _migrates(step: workflows.Step) -> bool:

@@ -93,6 +93,10 @@ class Packaging:
         """The packages that declare only its types."""
         return ()
 
+    def migrations(self, snapshot: Snapshot, folder: str) -> list[str]:
+        """The shell commands with which a package's test script readies its database."""
+        return []
+
     def gate_settings(self, snapshot: Snapshot, path: str) -> dict[str, Any]:
         """The parts of a manifest that belong to the gates. Empty for any other file."""
         return {}

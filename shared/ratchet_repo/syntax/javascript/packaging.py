@@ -15,7 +15,12 @@ from ratchet_repo.syntax.javascript.purposes import (
     NODE_TEST,
     purpose_of,
 )
-from ratchet_repo.syntax.javascript.scripts import checking_steps, opaque_steps, uses_of
+from ratchet_repo.syntax.javascript.scripts import (
+    checking_steps,
+    migrating_steps,
+    opaque_steps,
+    uses_of,
+)
 from ratchet_repo.syntax.javascript.shell import Command
 from ratchet_repo.syntax.javascript.workspaces import (
     is_a_project,
@@ -100,6 +105,9 @@ class NpmPackaging(Packaging):
 
     def stub_providers(self, module: str) -> Sequence[str]:
         return [f"@types/{module}"]
+
+    def migrations(self, snapshot: Snapshot, folder: str) -> list[str]:
+        return migrating_steps(snapshot, folder)
 
     def gate_settings(self, snapshot: Snapshot, path: str) -> dict[str, Any]:
         if name_of(path) != "package.json":
