@@ -43,12 +43,13 @@ def broken(base: Snapshot, path: str) -> tuple[bytes, int]:
 
 
 def _first_statements(path: str, text: str) -> Iterator[tuple[int, int]]:
+    lines = text.encode().split(b"\n")
     for node in descendants(syntax_of(path).parse(path, text)):
         body = node.child_by_field_name("body")
         is_function = any(word in node.type for word in _FUNCTIONS)
         if is_function and body and body.type in ("block", "statement_block"):
             first = next((child for child in body.named_children if child.type != "comment"), None)
-            if first and first.start_point.row > node.start_point.row:
+            if first and not lines[first.start_point.row][: first.start_point.column].strip():
                 yield first.start_byte, first.start_point.column
 
 
