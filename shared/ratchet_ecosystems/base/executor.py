@@ -23,6 +23,7 @@ from ratchet_sandbox.protocol import Command, Limits, Outcome, Sandbox, Tree
 
 # For every command, since any may start Python.
 _STEADY = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0", "NO_COLOR": "1"}
+_AS_CI_WOULD = ("sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$1"', "sh")
 _LEAST_ROOM = 2**20
 _LARGEST_RESULT = 256 * 2**20
 
@@ -98,7 +99,7 @@ class Executor:
                 there = replace(environment, folder=step.folder)
                 programs = tuple(self.sandbox.root(tree) / f for f in environment.local_programs)
                 there = replace(there, programs=(*programs, *there.programs))
-                run = partial(self.run, tree, there, ("sh", "-c", step.run), env={"CI": "1"})
+                run = partial(self.run, tree, there, (*_AS_CI_WOULD, step.run), env={"CI": "1"})
                 sources = tuple(sorted(mount.source for mount in there.mounts))
                 setting = self.sandbox.root(tree), sources, there.release, str(there.overrides.env)
                 key = setting, environment.build[:number]

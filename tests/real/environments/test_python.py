@@ -189,3 +189,11 @@ def test_a_patchs_dependency_is_installed_after_the_security_gate(repo, osv):
     assert "No module named 'six'" in repo.verify({**FIXED, "pyproject.toml": needing()}).reasons
     refused = repo.card(constraints="No new dependencies.").verify(adding)
     assert "not installed: the security gate objects to toolz" in refused.reasons
+
+
+def test_a_step_of_cis_runs_in_the_shell_that_ci_gives_it(repo):
+    steps = "jobs: {a: {steps: [{run: 'touch made.{a,b}'}, {run: pytest}]}}"
+    files = {"calc.py": BUGGY, "tests/test_calc.py": f'open("made.b").close()\n{TESTS}'}
+    assert (
+        repo.commit({**files, ".github/workflows/ci.yml": steps}).card().verify(FIXED).status == 0
+    )
