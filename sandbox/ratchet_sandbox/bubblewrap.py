@@ -18,7 +18,7 @@ _ISOLATION = "--unshare-all --die-with-parent --new-session --cap-drop ALL --cle
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _ETC = (
     *("alternatives", "ld.so.cache", "localtime", "mime.types", "os-release", "ssl/certs"),
-    *("passwd", "group", "protocols", "services", "maven/m2.conf", "maven/logging"),
+    *("passwd", "group", "protocols", "services", "fonts", "maven/m2.conf", "maven/logging"),
 )
 _CPUS = "/sys/devices/system/cpu/possible"  # mongod's allocator aborts without it.
 _HOSTS = "127.0.0.1 localhost sandbox\n::1 localhost\n"
