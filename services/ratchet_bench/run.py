@@ -21,6 +21,7 @@ from ratchet_bench import store
 from ratchet_bench.grade import passes
 from ratchet_bench.scores import result_of
 from ratchet_bench.suites import registry
+from ratchet_bench.suites.history import heads_in, merged_commits, replay
 from ratchet_bench.task import Case
 from ratchet_workspace.artifacts.jobs import FinishedRun
 
@@ -60,6 +61,10 @@ async def run_bench(request: BenchRequest, child_runs: ChildRuns) -> BenchResult
 
 async def _settled(plan: Plan, progress: Progress) -> Plan:
     """With its models and commit spelled out, so that it means the same tomorrow."""
+    if "history" in plan.suites and not plan.heads:
+        plan = plan.model_copy(update={"heads": await off_loop(heads_in, Path(plan.repo or ""))})
+    if set(plan.suites) == {"history"}:
+        return plan
     root = repository_root(Path(plan.repo)) if plan.repo else None
     settings = load_settings(plan.settings, checkout_config(root) if root else None)
     models = tuple(dict.fromkeys(plan.models or settings.models or [await default_model()]))
@@ -78,7 +83,8 @@ class _Sitting:
     async def work(self) -> None:
         plan, errors = self.bench.plan, 0
         await self._save()
-        for suite in dict.fromkeys(plan.suites):
+        await self._replay_history()
+        for suite in (suite for suite in dict.fromkeys(plan.suites) if suite != "history"):
             had = {row.key for row in self.bench.rows}
             done = {t for _, t, _ in had if all((suite, t, m) in had for m in plan.models)}
             async with aclosing(
@@ -92,6 +98,14 @@ class _Sitting:
                         if errors == _MOST_ERRORS_IN_A_ROW:
                             return
         await self._save(is_finished=all(row.verdict != "error" for row in self.bench.rows))
+
+    async def _replay_history(self) -> None:
+        plan, done = self.bench.plan, {row.task for row in self.bench.rows}
+        for merged in await off_loop(lambda: [m for m in merged_commits(plan) if m.id not in done]):
+            row, patch = await replay(merged, plan, self.child_runs)
+            await off_loop(replace_file, store.patch_file(self.bench.name, row), patch)
+            await self._save(rows=(*self.bench.rows, row))
+            await self.child_runs.progress.note(f"{row.task}: {row.verdict}.")
 
     async def _save(self, **changes: object) -> None:
         self.bench = self.bench.model_copy(update=changes)

@@ -5,8 +5,10 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import NormalDist, fmean, quantiles
+from typing import get_args
 
-from ratchet.contracts.benches import Bench, BenchResult, Estimate, Row, Score, Suite
+from ratchet.contracts.benches import Bench, BenchResult, Cause, Estimate, Row, Score, Suite
+from ratchet.contracts.judging import Verdict
 from ratchet.contracts.usage import Usage
 from ratchet.text import clip
 
@@ -35,6 +37,7 @@ def result_of(bench: Bench, baseline: Bench | None) -> BenchResult:
         rows=bench.rows,
         baseline=baseline.name if baseline else None,
         compared=len(graded),
+        causes=_causes(bench.rows),
         regressions=tuple(
             f"{suite}, {model}: {regression}"
             for (suite, model), rows in _groups(graded).items()
@@ -43,6 +46,14 @@ def result_of(bench: Bench, baseline: Bench | None) -> BenchResult:
             )
         ),
     )
+
+
+def _causes(rows: Sequence[Row]) -> tuple[Cause, ...]:
+    found = defaultdict(list)
+    for row in (row for row in rows if row.suite == "history"):
+        found[row.verdict, next(iter(row.causes), "other")].append(row.task)
+    causes = (Cause(verdict=v, cause=cause, tasks=tuple(ids)) for (v, cause), ids in found.items())
+    return tuple(sorted(causes, key=lambda c: (get_args(Verdict).index(c.verdict), -len(c.tasks))))
 
 
 def differences(pairs: Pairs) -> dict[str, Estimate]:

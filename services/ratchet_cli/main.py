@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 _COMMANDS = {
     "run": ("commands.run:run", "Write a patch for a card, and prove it."),
     "fix": ("commands.run:fix", "Continue from the last run's best attempt."),
-    "verify": ("commands.verify:verify", "Judge anyone's patch against a card, with no model."),
+    "verify": ("commands.verify:verify", "Judge uncommitted work, a branch, a commit or a patch."),
     "apply": ("commands.apply:apply", "Put an accepted patch into the working tree."),
     "ask": ("commands.ask:ask", "Answer a question about the code, with citations."),
     "check": ("commands.check:check", "Run the security gate on the commits since a base."),

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import itertools
 import signal
-import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -16,14 +15,14 @@ import anyio
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from ratchet.cards import find_card, load_card, parse_card, slug_for
+from ratchet.cards import card_for, find_card, load_card, parse_card, slug_for
 from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.jobs import Event, Job
 from ratchet.contracts.learning import Scope
 from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.errors import InputError, failure_of
-from ratchet.git.command import Git, head_commit, repository_root
+from ratchet.git.command import head_commit, repository_root
 from ratchet.redaction import redact
 from ratchet.service.client import JobClient, Unavailable
 from ratchet.settings.load import load_settings
@@ -36,6 +35,7 @@ from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import (
     Repo,
 )
+from ratchet_workspace.work import uncommitted_work
 
 Answer = dict[str, Any]
 _LONGEST_DIFF = 30_000
@@ -74,11 +74,13 @@ class Tools:
     async def verify(
         self, context: Context, task: str = "", card: str = "", patch: str = "", wait: bool = True
     ) -> Answer:
-        """Judge your own change against a card, with the repository's tools and no model.
+        """Judge your own change, against a card if you give one, with
+        the repository's tools and no model.
 
         `patch` is a unified diff against HEAD. Without it, the uncommitted work is judged.
         """
-        found = self._card(task, card)
+        has_card = task or card.strip()
+        found = self._card(task, card) if has_card else (card_for("The change"), "the-change")
         change = patch.encode(errors="replace").strip() and patch.encode(errors="replace")
         return await self._start(context, *found, change or await off_loop(self._work), wait)
 
@@ -118,14 +120,8 @@ class Tools:
         return card, slug_for(card.title)
 
     def _work(self) -> bytes:
-        """With new files, and through an index of its own."""
-        with tempfile.TemporaryDirectory() as folder:
-            git = Git(self.root, {"GIT_INDEX_FILE": str(Path(folder, "index"))})
-            git.raw("read-tree", "HEAD")
-            git.raw("add", "--all")
-            git.raw("reset", "--quiet", "HEAD", "--", ".agent")
-            if patch := git.raw("diff-index", "--cached", "--patch", "--binary", "HEAD"):
-                return patch
+        if patch := uncommitted_work(self.root).patch:
+            return patch
         raise InputError("There is no uncommitted work to judge. Give `patch`.")
 
     async def _start(

@@ -3,9 +3,9 @@
 from ratchet.contracts.judging import Judgement, JudgeRequest
 from ratchet.service.progress import Progress
 from ratchet_gates.inspection import Inspection
+from ratchet_judge.evidence.basis import weigh_proof
 from ratchet_judge.evidence.coverage import weigh_coverage
 from ratchet_judge.evidence.integrity import weigh_suspicions
-from ratchet_judge.evidence.proof import weigh_proof
 from ratchet_judge.evidence.protocol import Failed, Result
 from ratchet_judge.review.model import second_opinion
 from ratchet_judge.scores import scored

@@ -27,6 +27,8 @@ def report_on(found: Findings) -> Report:
         update={
             "verdict": judgement.verdict,
             "reasons": (*judgement.reasons, *asked),
+            "basis": judgement.basis,
+            "concerns": judgement.concerns,
             "scores": judgement.scores,
             "acceptance": judgement.acceptance,
             "usage": judgement.usage,
@@ -66,6 +68,7 @@ def _facts(found: Findings) -> Report:
         checked=(*inspection.gates_run, *(["coverage"] if tests.coverage_pct is not None else [])),
         not_checked=(*_unrun(spots), *_not_checked(found), *found.unchecked),
         blind_spots=spots,
+        changed_expectations=inspection.changed_expectations,
         baseline_errors=len(found.gates.inspect_base().errors),
         evidence_seconds=round(found.evidence_seconds, 1),
     )
@@ -103,6 +106,8 @@ def _not_checked(found: Findings) -> Iterator[str]:
     yield from (f"{test}: it is excused" for test in sorted(found.gates.excused))
     if "smoke" in inspection.gates_run:
         yield "tests: a package has none, so a generated smoke test loaded the changed modules"
+    elif not baseline.environments:
+        return
     elif not baseline.tests.results:
         yield "existing tests: none were found"
     for path in filter(family_of, found.state.changes):

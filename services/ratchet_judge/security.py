@@ -25,4 +25,10 @@ def with_security(inspection: Inspection, report: CheckReport) -> Inspection:
 
 
 def as_doubts(unsettled: Iterable[str]) -> list[Result]:
-    return [Doubt(f"The security gate is incomplete: {what.rstrip('.')}.") for what in unsettled]
+    return [
+        Doubt(
+            f"The security gate is incomplete: {what.rstrip('.')}.",
+            cause="the security gate is incomplete",
+        )
+        for what in unsettled
+    ]

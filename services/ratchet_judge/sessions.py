@@ -84,5 +84,5 @@ def _is_abandoned(session: _Session) -> bool:
 async def _open_base(request: BaseRequest, progress: Progress, stack: AsyncExitStack) -> Base:
     folder = await stack.enter_async_context(scratch_folder(progress.job_id))
     task = await off_loop(open_task, request, folder, request.trusts_checkout)
-    workspace = await copy_base(task, folder, progress)
+    workspace, _ = await copy_base(task, folder, progress)
     return Base(workspace, await open_gates(task, workspace, folder, progress, request.excused))

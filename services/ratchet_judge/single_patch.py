@@ -16,7 +16,7 @@ from ratchet.service.endings import Checkpoint, Ending, see_through
 from ratchet.service.progress import Progress
 from ratchet_gates.artifact_details import with_results
 from ratchet_gates.fitness import with_conventions, with_fitness
-from ratchet_gates.open_gates import open_gates
+from ratchet_gates.open_gates import is_refused_unseen, open_bare_gates, open_gates
 from ratchet_gates.serialization import encodable
 from ratchet_judge.base import copy_base
 from ratchet_judge.findings import Findings
@@ -38,9 +38,11 @@ async def verify_alone(
     async def judge(task: Task, folder: Path) -> None:
         if not (patch := decode_patch(request.patch_base64)).strip():
             raise InputError("The patch is empty.")
-        workspace = await copy_base(task, folder, progress)
-        state = await off_loop(workspace.patched, patch)
-        gates = await open_gates(task, workspace, folder, progress, request.excused)
+        workspace, state = await copy_base(task, folder, progress, patch)
+        if await off_loop(is_refused_unseen, task.card, state):
+            gates = await open_bare_gates(task, workspace, folder, progress)
+        else:
+            gates = await open_gates(task, workspace, folder, progress, request.excused)
         reached.save(unchanged(gates))
         diff = await off_loop(workspace.diff, state)
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ratchet.contracts.findings import Diagnostic
+from ratchet.contracts.findings import Concern, Diagnostic
 from ratchet.contracts.judging import FixStep, Judgement
 from ratchet.text import clip
 from ratchet_judge.evidence.protocol import Doubt, Failed, Passed, Result
@@ -14,11 +14,16 @@ def decide(results: Sequence[Result]) -> Judgement:
     """One failure rejects, one doubt asks for a person, and acceptance needs a ground."""
     if errors := [result.error for result in results if isinstance(result, Failed)]:
         return _rejected(errors)
-    if doubts := [result for result in results if isinstance(result, Doubt)]:
-        return _doubted(sorted(doubts, key=lambda doubt: not doubt.is_suspicion))
-    if grounds := tuple(result.ground for result in results if isinstance(result, Passed)):
-        return Judgement(decision="accept", verdict="accepted", reasons=grounds)
-    return _doubted([Doubt("No evidence was gathered.")])
+    grounds = [result for result in results if isinstance(result, Passed)]
+    doubts = [result for result in results if isinstance(result, Doubt)]
+    is_baseless = any(doubt.is_baseless for doubt in doubts)
+    basis = next((ground.basis for ground in grounds if not is_baseless), None)
+    if doubts or not grounds:
+        ordered = sorted(doubts, key=lambda doubt: not doubt.is_suspicion)
+        doubted = _doubted(ordered or [Doubt("No evidence was gathered.")])
+        return doubted.model_copy(update={"basis": basis})
+    reasons = tuple(result.ground for result in grounds)
+    return Judgement(decision="accept", verdict="accepted", reasons=reasons, basis=basis)
 
 
 def _rejected(errors: Sequence[Diagnostic]) -> Judgement:
@@ -29,6 +34,10 @@ def _rejected(errors: Sequence[Diagnostic]) -> Judgement:
         decision="revise",
         verdict="rejected",
         reasons=(*lines[:_LISTED], *more),
+        concerns=tuple(
+            Concern(cause=f"the {error.gate} gate", text=line, path=error.path, line=error.line)
+            for error, line in zip(errors[:_LISTED], lines, strict=False)
+        ),
         root_cause=lines[0],
         minimal_fix=f"Resolve the {errors[0].gate} gate's first error.",
         fix_plan=tuple(FixStep(path=p, action=line) for p, line in sorted(first_in_file.items())),
@@ -43,6 +52,16 @@ def _doubted(doubts: Sequence[Doubt]) -> Judgement:
         decision="revise" if remedies else "reject",
         verdict="needs_review",
         reasons=tuple(doubt.reason for doubt in doubts),
+        concerns=tuple(
+            Concern(
+                cause=d.cause,
+                text=d.reason,
+                path=d.path,
+                line=d.line,
+                settled_by=d.settled_by or d.remedy,
+            )
+            for d in doubts
+        ),
         root_cause=doubts[0].reason,
         minimal_fix=actions[0],
         fix_plan=tuple(FixStep(action=action) for action in actions),

@@ -44,7 +44,7 @@ async def verify(
     )
     results = [
         *map(Failed, found.inspection.errors),
-        *map(Doubt, lapses),
+        *(Doubt(lapse, cause="its dependencies were not installed") for lapse in lapses),
         *as_doubts(doubts_in(scan)),
     ]
     if not found.inspection.errors:

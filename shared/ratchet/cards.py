@@ -11,10 +11,11 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.tokens import KeyToken
 
 from ratchet.contracts.card import Card
 from ratchet.errors import InputError, did_you_mean
-from ratchet.text import read_saved, unpasted
+from ratchet.text import clip, printable, read_saved, unpasted
 from ratchet.validation import bare, place_in, validate
 
 TASKS_DIR = ".agent/tasks"
@@ -24,7 +25,8 @@ _MAX_DEPTH = 32
 _TOO_DEEP = f"a card nests at most {_MAX_DEPTH} levels deep."
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<card>.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(?P<card>.*?)^[ \t]*\1[ \t]*$", re.S | re.M)
-_LOST_WORDS = re.compile(r" (#\d.*)")
+_AFTER_A_HASH = re.compile(r"[ \t]+#.*")
+_PROSE = ("name", "context", "goals", "goal", "nongoals", "constraints", "risks", "acceptance")
 _GOALS = re.compile(r"""(^|[{,])\s*["']?goals?["']?\s*:""", re.I | re.M)
 
 
@@ -74,6 +76,12 @@ def card_in_markdown(text: str, origin: str) -> Card | None:
     if len(blocks) > 1:
         raise InputError(f"{origin}: {len(blocks)} fenced blocks hold a card. Keep one of them.")
     return _from_mapping(_in_place(blocks[0]), origin) if blocks else None
+
+
+def card_for(goal: str) -> Card:
+    """For a change that has none. The goal may be a commit's whole message."""
+    title, _, rest = printable(goal).strip().partition("\n")
+    return Card(goals=(title or "The change",), context=clip(rest.strip(), 4000), kind="auto")
 
 
 def slug_for(title: str) -> str:
@@ -150,8 +158,8 @@ def _load_yaml(text: str, origin: str) -> Any:
     # The base loader keeps every scalar as written, so `1.10` and `no` stay text.
     loader = YAML(typ="base", pure=True)
     try:
-        documents = [_without_nulls(item) for item in loader.load_all(text) if item]
-        _refuse_lost_words(text, origin)
+        whole = loader.load_all(_with_hashes_kept(text))
+        documents = [_without_nulls(item) for item in whole if item]
     except DuplicateKeyError as error:
         key = str(error.problem).split(" with value")[0].removeprefix("found duplicate key ")
         line = error.problem_mark.line + 1
@@ -167,15 +175,25 @@ def _load_yaml(text: str, origin: str) -> Any:
     return documents[0] if documents else None
 
 
-def _refuse_lost_words(text: str, origin: str) -> None:
-    """In `- Fix bug #12 today`, YAML takes the end of the sentence for a comment."""
+def _with_hashes_kept(text: str) -> str:
+    """In `- Report to #billing`, YAML takes the end of the sentence for a comment.
+
+    A comment has a space after its sign, and in a sentence it has two before it too.
+    """
+    field, is_key, kept = "", False, []
     for token in YAML(typ="base", pure=True).scan(text):
-        rest = _LOST_WORDS.match(text, token.end_mark.index)
-        if rest and getattr(token, "plain", False):
-            line = token.end_mark.line + 1
-            raise InputError(
-                f'{origin}:{line}: YAML drops "{rest[1]}" as a comment. Quote the text.'
-            )
+        start, end = token.start_mark.index, token.end_mark.index
+        if is_key and token.start_mark.column == 0:
+            field = bare(str(getattr(token, "value", "")))
+        elif getattr(token, "plain", False) and (rest := _AFTER_A_HASH.match(text, end)):
+            is_text = re.match(r" #" if field in _PROSE else r" #\w", rest[0])
+            if is_text or (field in _PROSE and re.match(r"\s+#\w", rest[0])):
+                quoted = json.dumps(token.value + rest[0].rstrip(), ensure_ascii=False)
+                kept.append((start, rest.end(), quoted + "\n" * text.count("\n", start, end)))
+        is_key = isinstance(token, KeyToken)
+    for start, end, quoted in reversed(kept):
+        text = text[:start] + quoted + text[end:]
+    return text
 
 
 def _without_nulls(document: Any) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ratchet.contracts.security import CheckReport
 from ratchet_ecosystems.registry import equip_again
 from ratchet_gates.inspection import Gates
-from ratchet_gates.limits.card import breaches
+from ratchet_gates.limits.card import refusals
 from ratchet_repo.projects.changes import ecosystem_of
 from ratchet_repo.projects.file_roles import is_tool_config
 from ratchet_repo.snapshot import Snapshot
@@ -23,7 +23,7 @@ async def with_dependencies(
     gates: Gates, state: Snapshot, scan: CheckReport
 ) -> tuple[Gates, list[str]]:
     """Gates that test with the patch's dependencies, and why any of them is not installed."""
-    if gates.installer is None or breaches(gates.card, gates.baseline, state):
+    if gates.installer is None or refusals(gates.card, gates.baseline.is_test, state):
         return gates, []
     against = (
         f for f in scan.findings if f.package and f.level == "error" and f.rule != "unpinned"

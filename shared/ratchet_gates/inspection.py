@@ -1,39 +1,39 @@
 """Puts one state of the code through the gates."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
-from ratchet.contracts.findings import BlindSpot, Diagnostic, Gate, Stage
+from ratchet.contracts.findings import BlindSpot, ChangedExpectation, Diagnostic, Gate, Stage
 from ratchet.settings.load import agent_home
-from ratchet_ecosystems.base.causes import lacks_an_install_script
-from ratchet_ecosystems.base.checker import ToolFailed
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
-from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of, selects
+from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of
 from ratchet_ecosystems.base.runner import Selection
 from ratchet_ecosystems.registry import ecosystem_for
 from ratchet_gates.baseline.blind_spots import as_spots, stopped
-from ratchet_gates.baseline.compare import Expectations, new_diagnostics
-from ratchet_gates.baseline.measure import Baseline, Reading
-from ratchet_gates.baseline.sight import require_sight, unshared
+from ratchet_gates.baseline.compare import Expectations
+from ratchet_gates.baseline.measure import Baseline
+from ratchet_gates.baseline.sight import require_sight
 from ratchet_gates.boundaries.imports import boundary_errors
-from ratchet_gates.limits.card import breaches
+from ratchet_gates.checkers import Checkers
+from ratchet_gates.limits.card import refusals
+from ratchet_gates.limits.tool_config import Setting, changed_settings
 from ratchet_gates.schemas import check_contracts
 from ratchet_gates.smoke import smoke_errors, untested_modules
+from ratchet_gates.suite import Suite
 from ratchet_gates.syntax import syntax_errors
 from ratchet_gates.testing.flakes import Flakes
-from ratchet_gates.testing.impact import first_tests
 from ratchet_gates.testing.run import run_tests
-from ratchet_gates.testing.split import code_half, inline_test_lines
+from ratchet_gates.testing.split import inline_test_lines
+from ratchet_gates.testing.volatile_ids import SteadyIds
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
-from ratchet_sandbox.protocol import Tree
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,15 @@ class Inspection:
     whole_suite: bool = False
     flaky: tuple[str, ...] = ()
     not_checked: tuple[str, ...] = ()
+    changed_expectations: tuple[ChangedExpectation, ...] = ()
+    unsettled: tuple[Diagnostic, ...] = ()  # Errors, unless the patch's own settings are right.
+    mended: tuple[Diagnostic, ...] = ()  # What checkers find on the base alone.
 
     @property
     def tests(self) -> SuiteRun:
-        return (self.bases_tests | self.patchs_tests).keeping(lambda r: r.id not in self.flaky)
+        gone = {*self.flaky, *(changed.test for changed in self.changed_expectations)}
+        answered = self.bases_tests.keeping(lambda r: not (gone and r.is_red and concerns(gone, r)))
+        return (answered | self.patchs_tests).keeping(lambda result: result.id not in self.flaky)
 
     @property
     def hang(self) -> bool:
@@ -86,15 +91,17 @@ class Gates:
     def flakes(self) -> Flakes:
         return Flakes(self.run, self.executor.settings.reruns)
 
-    @property
-    def _expectations(self) -> Expectations:
-        return Expectations(self.baseline.tests, self.card.tests)
+    @cached_property
+    def _ids(self) -> SteadyIds:
+        ids = SteadyIds(self._run)
+        ids.learn(self.baseline.base, self.baseline.tests)
+        return ids
 
     def inspect_base(self) -> Inspection:
         """What stands between the unchanged code and the card."""
         tests = self.baseline.tests
         red = [result for result in tests.red if concerns(self.card.tests, result)]
-        errors = _diagnostics([*red, *self._expectations.unmet(tests)])
+        errors = _diagnostics([*red, *Expectations(tests, self.card.tests).unmet(tests)])
         return Inspection(errors, bases_tests=tests)
 
     def blind_spots(self, inspection: Inspection) -> list[BlindSpot]:
@@ -112,15 +119,21 @@ class Gates:
     def environments(self, state: Snapshot) -> Sequence[Environment]:
         return self.installed if self.installed and state.changes else self.baseline.environments
 
+    def settings_in(self, state: Snapshot) -> list[Setting]:
+        """The changes to the gates' configuration that the card does not allow."""
+        found = changed_settings(self.baseline.environments, state)
+        return [one for one in found if not matches(self.card.allow_test_changes, one.path)]
+
     async def inspect(self, state: Snapshot) -> Inspection:
-        if problems := breaches(self.card, self.baseline, state):
+        if problems := refusals(self.card, self.baseline.is_test, state):
             return Inspection(
                 tuple(Diagnostic(gate="limits", rule="", message=p) for p in problems)
             )
         self.baseline.require_tools(state.changes)
         if unparsed := await syntax_errors(self.executor, self.baseline, state):
             return Inspection(tuple(unparsed), ("syntax",))
-        read, tested = await together(self._read(state), self._test(state))
+        settings = await off_loop(self.settings_in, state)
+        read, tested = await together(self._read(state, settings), self._test(state, settings))
         if read.stage == Stage.UNPARSED:  # The rest is only its echo.
             return Inspection(tuple(e for e in read.errors if e.gate == "syntax"), ("syntax",))
         require_sight(self.baseline, self.card, tested.tests)
@@ -129,6 +142,8 @@ class Gates:
             errors=(*tested.errors, *read.errors),
             gates_run=tuple(dict.fromkeys(("syntax", *read.gates_run, *tested.gates_run))),
             not_checked=read.not_checked,
+            unsettled=(*tested.unsettled, *read.unsettled),
+            mended=read.mended,
         )
 
     async def run(
@@ -139,7 +154,21 @@ class Gates:
         trace: Mapping[str, Sequence[int] | None] | None = None,
         explained: bool = True,
     ) -> SuiteRun:
-        """Run tests with deadlines scaled from their times on the base, so a hang shows soon."""
+        """A test has the same id in every run, even if its runner gives it another each time."""
+        if only is not None and not self._ids.has_any(state, only):
+            return await self._run(state, files, only, trace, explained)
+        run = await self._ids.steadied(state, await self._run(state, files, None, trace, explained))
+        return run if only is None else run.keeping(lambda result: concerns(only, result))
+
+    async def _run(
+        self,
+        state: Snapshot,
+        files: Collection[str] | None = None,
+        only: Collection[str] | None = None,
+        trace: Mapping[str, Sequence[int] | None] | None = None,
+        explained: bool = True,
+    ) -> SuiteRun:
+        """With deadlines scaled from the tests' times on the base, so that a hang shows soon."""
         before, settings = self.baseline.tests, self.executor.settings
         slowdown = 5 if trace is None else 25
         slowest = max((result.seconds for result in before.having("passed")), default=0)
@@ -161,16 +190,18 @@ class Gates:
             or inline_test_lines(state, path) != inline_test_lines(state.base, path)
         ]
 
-    async def _read(self, state: Snapshot) -> Inspection:
+    async def _read(self, state: Snapshot, changed: Sequence[Setting]) -> Inspection:
         """The gates that do not run the tests."""
-        baseline, errors = self.baseline, list[Diagnostic]()
+        baseline, withheld = self.baseline, {setting.path for setting in changed}
         gates: list[Gate] = [reading.checker.gate for reading in baseline.readings]
-        errors += await self._build(state)
-        if baseline.readings:
-            async with self.executor.copy(state, self.environments(state)) as tree:
-                for reading in baseline.readings:
-                    found = await self._recheck(reading, tree, state)
-                    errors += [error for error in found if error not in errors] if errors else found
+        checkers = Checkers(self.executor, baseline, self.environments(state))
+        found, mended = await checkers.check(state.only(lambda path: path not in withheld))
+        errors = list(found)
+        if found and changed:  # Only what the patch's own settings find too is surely wrong.
+            is_followed = not any(setting.gives_commands for setting in changed)
+            again = (await checkers.check(state)).new if is_followed else []
+            errors = [error for error in found if error in again]
+        unsettled = tuple(error for error in found if error not in errors) if changed else ()
         if any(untested_modules(baseline, state)):
             gates.append("smoke")
             errors += await smoke_errors(self.executor, baseline, state)
@@ -183,117 +214,27 @@ class Gates:
         contracts = await off_loop(check_contracts, self.card, settings, baseline.is_test, state)
         gates += ["schema"] if contracts.has_checked else []
         return Inspection(
-            (*errors, *contracts.errors), tuple(gates), not_checked=tuple(contracts.not_checked)
+            (*errors, *contracts.errors),
+            tuple(gates),
+            not_checked=tuple(contracts.not_checked),
+            unsettled=unsettled,
+            mended=tuple(mended),
         )
 
-    async def _build(self, state: Snapshot) -> list[Diagnostic]:
-        steps = await self.executor.build(state, self.environments(state))
-        tried = {str(step) for before in self.baseline.environments for step in before.build}
-        working = tried.difference(self.baseline.broken_steps)
-        return [
-            Diagnostic(
-                gate="types",
-                rule="compile",
-                message=f"{step} works on the base, but now fails: {built.failure}",
-            )
-            for step, built in steps.items()
-            if built.failure and str(step) in working
-        ]
-
-    async def _recheck(self, reading: Reading, tree: Tree, state: Snapshot) -> list[Diagnostic]:
-        checker = reading.checker
-        environment = self.environments(state)[
-            self.baseline.environments.index(reading.environment)
-        ]
-        try:
-            found = await checker.check(self.executor, tree, environment, state.base)
-        except ToolFailed as failure:
-            message = f"{checker.name} works on the base, but now fails: {failure}"
-            return [Diagnostic(gate=checker.gate, rule="tool", message=message)]
-        # What a build has made is not held to a style.
-        found = [d for d in found if d.gate == "types" or not d.path or state.has(d.path)]
-        return new_diagnostics(reading.diagnostics, found, cache(state.changed_lines))
-
-    async def _test(self, state: Snapshot) -> Inspection:
-        """First without the patch's tests, which could otherwise rig the others as they load."""
-        code, expected = code_half(state, self._is_withheld), self._expectations
-        bases, whole_suite, red = await self._run_bases_tests(state, code)
-        patchs = SuiteRun()
-        test_files = self.test_files_in(state)
-        if not _halted(red) and (code != state or test_files):
-            shipped = await self._run_as_shipped(state, test_files, everything=not red)
-            ours = [*test_files, *filter(self.baseline.is_test, state.edited)]
-            patchs = shipped.keeping(lambda result: concerns(ours, result) or _halted([result]))
-            if not red:  # A new test can break or switch off the old ones.
-                red = self._regressions(shipped, state, lambda r: self._is_in_suite(r.path))
-            red += unshared(expected.of_the_patchs_tests(patchs), self.baseline)
-            red += expected.bent(bases, patchs, self._may_change)
-        if not _halted(red):
-            red += expected.unmet(bases | patchs)
-        if self.installed and whole_suite:  # With their scripts off, so these are blind spots.
-            red = [result for result in red if not lacks_an_install_script(result)]
-        red, flaky = await self._sifted(state, red) if whole_suite else (red, [])
-        gates: tuple[Gate, ...] = ("tests",) if (bases | patchs).results else ()
-        return Inspection(_diagnostics(red), gates, bases, patchs, whole_suite, tuple(flaky))
-
-    async def _run_bases_tests(
-        self, state: Snapshot, code: Snapshot
-    ) -> tuple[SuiteRun, bool, list[Result]]:
-        before = self.baseline.tests
-        first = await off_loop(first_tests, before, self.card.tests, self.graph, code.changes)
-        if first and not before.having("unimported"):
-            ids = {result.id for result in first}
-            run = await self.run(code, {result.path for result in first}, sorted(ids))
-            red = self._regressions(run, state, lambda result: result.id in ids)
-            if red := (await self._sifted(state, red))[0]:
-                return run, False, red
-        run = await self.run(code)
-        if self.baseline.outside_suite:
-            run |= await self.run(code, self.baseline.outside_suite)
-        return run, True, self._regressions(run, state, lambda _: True)
-
-    async def _sifted(self, state: Snapshot, red: list[Result]) -> tuple[list[Result], list[str]]:
-        """Reruns are not worth their time while something else is certainly wrong."""
-        red = list({result.id: result for result in red}.values())
-        if red and all(map(self._may_be_flaky, red)):
-            return await self.flakes.sift(state, red)
-        return red, []
-
-    async def _run_as_shipped(
-        self, state: Snapshot, files: list[str], everything: bool
-    ) -> SuiteRun:
-        run = await self.run(state) if everything else SuiteRun()
-        results = run.results.values()
-        left = [f for f in files if not any(concerns([f], r) for r in results)]
-        if left and not _halted(run.red):
-            run |= await self.run(state, left)
-        return run
-
-    def _is_withheld(self, path: str) -> bool:
-        is_released = self._may_change(path) and not self.baseline.holds_tests(path)
-        return self.baseline.is_test(path) and not is_released
-
-    def _may_change(self, path: str) -> bool:
-        return matches(self.card.allow_test_changes, path)
-
-    def _may_be_flaky(self, result: Result) -> bool:
-        is_new = result.status == "failed" and self.baseline.tests.passed(result.id)
-        return is_new and not result.is_absent and result.id not in self.card.tests
-
-    def _is_in_suite(self, path: str) -> bool:
-        return not any(selects(outside, path) for outside in self.baseline.outside_suite)
-
-    def _regressions(
-        self, run: SuiteRun, state: Snapshot, ran: Callable[[Result], bool]
-    ) -> list[Result]:
-        def released(path: str) -> bool:
-            return path in state.changes and self._may_change(path)
-
-        return self._expectations.of_the_bases_tests(run, released, ran)
-
-
-def _halted(red: Sequence[Result]) -> bool:
-    return any(result.status in ("hung", "crashed") for result in red)
+    async def _test(self, state: Snapshot, changed: Sequence[Setting]) -> Inspection:
+        is_installed = self.environments(state) != self.baseline.environments
+        means = self.card, self.baseline, self.graph, self.flakes, self.run
+        tested = await Suite(*means, state, self.test_files_in(state), changed, is_installed).test()
+        return Inspection(
+            errors=_diagnostics(tested.red),
+            gates_run=("tests",) if (tested.bases | tested.patchs).results else (),
+            bases_tests=tested.bases,
+            patchs_tests=tested.patchs,
+            whole_suite=tested.is_whole,
+            flaky=tuple(tested.flaky),
+            changed_expectations=tested.changed,
+            unsettled=_diagnostics(tested.unsettled),
+        )
 
 
 def _diagnostics(red: Sequence[Result]) -> tuple[Diagnostic, ...]:

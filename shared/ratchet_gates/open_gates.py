@@ -1,5 +1,6 @@
 """Sets up a workspace's gates: the sandbox, the repository's tools and the baseline."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ from ratchet.contracts.verifications import BaselineResult
 from ratchet.service.progress import Progress
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
+from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_ecosystems.registry import equip
 from ratchet_gates.advice.ask import ask_for_addition
 from ratchet_gates.baseline.measure import Baseline, measure_baseline
@@ -18,7 +20,9 @@ from ratchet_gates.baseline.mend import Adviser, Mender
 from ratchet_gates.baseline.recipes import kept_additions
 from ratchet_gates.baseline.store import restore_caches
 from ratchet_gates.inspection import Gates
+from ratchet_gates.limits.card import refusals
 from ratchet_gates.serialization import load_additions, load_baseline
+from ratchet_gates.syntax import data_errors
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.selection import open_sandbox
 from ratchet_workspace.checkout import Workspace
@@ -38,6 +42,22 @@ async def open_gates(
     if excused := frozenset(excused):
         baseline = replace(baseline, tests=baseline.tests.keeping(lambda r: r.id not in excused))
     return Gates(installer.executor, baseline, task.card, excused=excused, installer=installer)
+
+
+async def open_bare_gates(
+    task: Task, workspace: Workspace, folder: Path, progress: Progress
+) -> Gates:
+    """With nothing installed or measured, for a patch that its diff alone refuses."""
+    installer = await _installer(task, workspace, folder, progress)
+    unmeasured = ["the project's own tools: the patch was refused before they ran"]
+    baseline = Baseline(workspace.base, [], [], SuiteRun(), frozenset(), unmeasured)
+    return Gates(installer.executor, baseline, task.card)
+
+
+def is_refused_unseen(card: Card, state: Snapshot) -> bool:
+    """Until the baseline is known, any file may be a test if its path says so."""
+    refused = refusals(card, lambda path: bool(re.search("test|spec", path, re.I)), state)
+    return bool(refused) or any(data_errors(state))
 
 
 async def open_baseline(

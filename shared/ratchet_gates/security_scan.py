@@ -64,7 +64,10 @@ def _request(gates: Gates, before: Snapshot, state: Snapshot) -> ScanRequest:
     is_checkout = (executor.origin / ".git").exists()
     trusted = load_settings(None, base.read(REPO_CONFIG)) if is_checkout else executor.settings
     return ScanRequest(
-        files=tuple(file_change(path, before.read(path), state.read(path)) for path in paths),
+        files=tuple(
+            file_change(p, before.read(p) or before.read(state.origin(p)), state.read(p))
+            for p in paths
+        ),
         policy=Policy.of(trusted),
         card=gates.card,
         checkout=str(executor.origin) if is_checkout else None,

@@ -22,13 +22,18 @@ def document(snapshot: Snapshot, path: str) -> dict[str, Any]:
         if path.endswith((".toml", ".lock", "Pipfile")):
             return tomllib.loads(text)
         if path.endswith((".json", ".jsonc")):
-            loaded = json.loads(_STRING_OR_EXTRA.sub(lambda found: found[1] or "", text))
+            loaded = json.loads(without_comments(text))
             return loaded if isinstance(loaded, dict) else {}
         parser = configparser.RawConfigParser()
         parser.read_string(text)
         return {section: dict(parser[section]) for section in parser.sections()}
     except (ValueError, RecursionError, configparser.Error):
         return {}
+
+
+def without_comments(text: str) -> str:
+    """JSON as editors allow it, made strict."""
+    return _STRING_OR_EXTRA.sub(lambda found: found[1] or "", text)
 
 
 def yaml_document(text: str) -> dict[str, Any]:
@@ -59,3 +64,17 @@ def strings(value: Any) -> list[str]:
 
 def tables(value: Any) -> list[dict[str, Any]]:
     return list(map(table, value)) if isinstance(value, list) else []
+
+
+def changed_keys(old: Any, new: Any, above: str = "") -> list[str]:
+    """Dotted, down to the values that differ. A list of tables is numbered."""
+    if old == new:
+        return []
+    sides = [dict(enumerate(s)) if any(tables(s)) else {} if s is None else s for s in (old, new)]
+    if not all(isinstance(side, dict) for side in sides):
+        return [above]
+    return [
+        name
+        for key in {**sides[1], **sides[0]}
+        for name in changed_keys(sides[0].get(key), sides[1].get(key), f"{above}.{key}".lstrip("."))
+    ]

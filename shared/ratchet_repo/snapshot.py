@@ -12,11 +12,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from ratchet_repo.paths import name_of
 from ratchet_repo.source import Source, hunks
 
 # Tools cache by size and whole-second time, so no two versions of a file may share a time.
 _STAMPS = itertools.count(int(time.time()) - 10**7, 2)
 _LARGEST_WRITTEN = 2**20
+_MOST_PAIRS = (
+    10_000  # Beyond that, only a file that is unchanged or keeps its name is seen to move.
+)
+LINK, SUBMODULE = 0o120000, 0o160000  # As modes. The content is the target, or the commit.
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,34 @@ class Snapshot:
 
     @property
     def edited(self) -> list[str]:
-        """The changed files that still exist."""
-        return [path for path, data in self.changes.items() if data is not None]
+        """The changed files that still exist, and are no links or submodules."""
+        return [p for p, data in self.changes.items() if data is not None and self.is_plain(p)]
+
+    @cached_property
+    def moves(self) -> dict[str, str]:
+        """The old path of each new file that has most of a deleted one's lines."""
+        gone = {p: set(self.base.lines(p)) for p, data in self.changes.items() if data is None}
+        new = {p: set(self.lines(p)) for p in self.edited if gone and p not in self.tracked}
+        is_few = len(gone) * len(new) <= _MOST_PAIRS
+        likenesses = (
+            (len(ours & theirs) / max(len(ours), len(theirs), 1), is_namesake, path, old)
+            for path, ours in new.items()
+            for old, theirs in gone.items()
+            if (is_namesake := name_of(path) == name_of(old)) or is_few or ours == theirs
+        )
+        found: dict[str, str] = {}
+        for likeness, _, path, old in sorted(likenesses, reverse=True):
+            if likeness > 0.5 and path not in found and old not in found.values():
+                found[path] = old
+        return found
+
+    def origin(self, path: str) -> str:
+        """Where the base has it."""
+        return self.moves.get(path, path)
+
+    def is_plain(self, path: str) -> bool:
+        """Whether a change is to a file, and not to a link or a submodule."""
+        return self.modes.get(path) not in (LINK, SUBMODULE)
 
     def has(self, path: str) -> bool:
         return self.changes[path] is not None if path in self.changes else path in self.tracked
@@ -70,7 +101,7 @@ class Snapshot:
 
     def source(self, path: str) -> Source | None:
         data = self.read(path)
-        return None if data is None else Source.decode(data)
+        return None if data is None or not self.is_plain(path) else Source.decode(data)
 
     def text(self, path: str) -> str:
         """With LF line ends; empty if the file is absent or binary."""
@@ -91,13 +122,16 @@ class Snapshot:
 
     def only(self, keep: Callable[[str], bool]) -> Self:
         """This state with some of its changes, and the base's version of the other files."""
-        return replace(self, changes={p: data for p, data in self.changes.items() if keep(p)})
+        changes = {path: data for path, data in self.changes.items() if keep(path)}
+        modes = {path: mode for path, mode in self.modes.items() if path in changes}
+        return replace(self, changes=changes, modes=modes)
 
     def changed_lines(self, path: str) -> set[int]:
         """The lines, counted from 1, that the base does not have."""
         if path not in self.changes:
             return set()
-        return {n + 1 for _, new in hunks(self.base.lines(path), self.lines(path)) for n in new}
+        before = self.base.lines(self.origin(path))
+        return {n + 1 for _, new in hunks(before, self.lines(path)) for n in new}
 
     def distance(self, other: Self) -> int:
         """How many lines differ between two states."""
@@ -111,15 +145,26 @@ class Snapshot:
         shutil.copytree(
             self.root, folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
         )
-        for path, data in self.changes.items():
+        for path, data in sorted(self.changes.items(), key=lambda change: change[1] is not None):
             file = folder / path
             if not Path(os.path.realpath(file.parent)).is_relative_to(folder.resolve()):
                 raise ValueError(f"{path} leads out of the repository")
-            if data is None or file.is_symlink():
+            if self.modes.get(path) == SUBMODULE:
+                continue
+            if file.is_dir() and not file.is_symlink():
+                shutil.rmtree(file)
+            elif data is None or file.is_symlink() or not self.is_plain(path):
                 file.unlink(missing_ok=True)
             if data is not None:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(data)
-                file.chmod(self.modes.get(path, file.stat().st_mode))
-                stamp = next(_STAMPS)
-                os.utime(file, (stamp, stamp))
+                self._write(file, data, self.modes.get(path))
+
+    @staticmethod
+    def _write(file: Path, data: bytes, mode: int | None) -> None:
+        if mode == LINK:
+            file.symlink_to(os.fsdecode(data))
+            return
+        file.write_bytes(data)
+        file.chmod(mode or file.stat().st_mode)
+        stamp = next(_STAMPS)
+        os.utime(file, (stamp, stamp))

@@ -2,19 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError
-from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.source import Source
+from ratchet.text import listed
+from ratchet_repo.paths import folders_above
+from ratchet_repo.snapshot import LINK, SUBMODULE, Snapshot
 from ratchet_workspace.clone import Clone
-from ratchet_workspace.export import EXECUTABLE, PLAIN, Export
+from ratchet_workspace.export import PLAIN, Export
 from ratchet_workspace.filters import Filtered, lfs_object
 from ratchet_workspace.ignored import IgnoredFiles
-from ratchet_workspace.notes import some_of
+from ratchet_workspace.patch_text import readings, steps_in
 from ratchet_workspace.task import Task
 
 _ABSENT = "000000"
@@ -30,6 +31,7 @@ class Workspace:
     _git: Git  # A repository of our own that borrows the user's objects.
     _modes: dict[str, str]
     _clone: Clone
+    uncommitted: tuple[str, ...] = ()  # The checkout's paths that differ from its HEAD.
     # The LFS pointers that patches have given, by path and by the digest of their content.
     _pointers: dict[tuple[str, bytes], bytes] = field(default_factory=dict)
 
@@ -40,10 +42,14 @@ class Workspace:
         for path, data in state.changes.items():
             if data is None:
                 entry = f"0 {'0' * len(self.commit)}"
+            elif state.modes.get(path) == SUBMODULE:
+                entry = f"{SUBMODULE:o} {data.decode()}"
             else:
                 # Undo only a conversion of line ends that checking out has made.
                 is_as_stored = self._git.file_at(self.commit, path) == (self.base.read(path) or b"")
-                filters = "--no-filters" if is_as_stored else f"--path={path}"
+                filters = (
+                    "--no-filters" if is_as_stored or not state.is_plain(path) else f"--path={path}"
+                )
                 stored = self._pointers.get((path, hashlib.sha256(data).digest()), data)
                 blob = self._git.text("hash-object", "-w", "--stdin", filters, stdin=stored)
                 mode = state.modes.get(path, int(self._modes.get(path, PLAIN), 8))
@@ -55,16 +61,25 @@ class Workspace:
 
     def patched(self, patch: bytes) -> Snapshot:
         """The state that a patch leads to."""
-        self._git.raw("read-tree", self.commit)
-        try:
-            self._git.raw("apply", "--cached", "--whitespace=nowarn", stdin=patch)
-        except GitError as error:
-            if not self._git.succeeds("apply", "--cached", "--recount", stdin=_as_written(patch)):
-                cause = " ".join(str(error).split())
-                raise InputError(
-                    f"The patch does not apply to {self.commit[:10]}: {cause}"
-                ) from None
-        return self._indexed()
+        causes = []
+        for reading in readings(patch):
+            self._git.raw("read-tree", self.commit)
+            try:
+                for step in steps_in(reading, self.base.tracked):
+                    options = ("--cached", "--whitespace=nowarn", *step.options)
+                    self._git.raw("apply", *options, stdin=step.data)
+            except (GitError, InputError) as error:
+                causes.append(" ".join(str(error).split()))
+            else:
+                return self._indexed()
+        cure = " Make it with `git diff --binary`." if "binary patch" in causes[0] else "."
+        raise InputError(f"The patch does not apply to {self.commit[:10]}: {causes[0]}{cure}")
+
+    def notes_beside(self, state: Snapshot) -> list[str]:
+        """Uncommitted work is not said to be left out where it is what is judged."""
+        changed = {*state.changes, *(f"{f}/" for p in state.changes for f in folders_above(p))}
+        paths = [path for path in self.uncommitted if path not in changed]
+        return [*self.notes, *([f"Uncommitted work was left out: {listed(paths)}."] * bool(paths))]
 
     def merged(self, patch: bytes) -> tuple[Snapshot, dict[str, dict[str, bytes]]]:
         """Another base's patch, less the files that conflict, and each of those by git's stage."""
@@ -88,14 +103,14 @@ class Workspace:
         files: dict[str, bytes | None] = {}
         modes = {}
         for details, path in zip(fields[::2], fields[1::2], strict=True):
-            old, new = details[1:].split()[:2]
-            if not {old, new} <= {_ABSENT, PLAIN, EXECUTABLE}:
-                raise InputError(
-                    f"The patch changes a symlink or submodule, so it cannot be judged: {path}"
-                )
-            files[path] = None if new == _ABSENT else self._content(path)
-            if new not in (_ABSENT, self._modes.get(path, PLAIN)):
-                modes[path] = int(new, 8)
+            old, new, _, name = details[1:].split()[:4]
+            mode = int(old if new == _ABSENT else new, 8)
+            if mode == SUBMODULE:
+                files[path] = None if new == _ABSENT else name.encode()
+            else:
+                files[path] = None if new == _ABSENT else self._content(path)
+            if mode in (LINK, SUBMODULE) or new not in (_ABSENT, self._modes.get(path, PLAIN)):
+                modes[path] = mode
         return replace(self.base, modes=modes).updated(files)
 
     def _content(self, path: str) -> bytes:
@@ -105,12 +120,6 @@ class Workspace:
         data = file.read_bytes()
         self._pointers[path, hashlib.sha256(data).digest()] = stored
         return data
-
-
-def _as_written(patch: bytes) -> bytes:
-    """Undo what a shell or an editor does to a patch: its encoding, line ends and last newline."""
-    source = Source.decode(patch)
-    return source.text.encode() if source else patch
 
 
 def workspace_for(task: Task, folder: Path) -> Workspace:
@@ -126,15 +135,14 @@ def open_workspace(
     # With submodules, so that nothing can be written below one.
     base = Snapshot(export.root, frozenset(modes))
     notes = [*export.notes, *export.filtered.notes]
+    uncommitted = _uncommitted_work(repo, export.filtered) if is_checkout else ()
     if is_checkout:
-        notes += _uncommitted_work(repo, export.filtered)
         notes += IgnoredFiles(repo, base, lend_files).copy()
-    return Workspace(commit, base, tuple(notes), git, modes, clone)
+    return Workspace(commit, base, tuple(notes), git, modes, clone, uncommitted)
 
 
-def _uncommitted_work(repo: Path, filtered: Filtered) -> Iterator[str]:
+def _uncommitted_work(repo: Path, filtered: Filtered) -> tuple[str, ...]:
     options = "-z", "--porcelain", "--no-renames", "--untracked-files=normal"
     records = Git(repo).text(*filtered.switched_off, "status", *options).split("\0")[:-1]
     changed = (record[3:] for record in records if record[3:] not in filtered.unmodified)
-    if paths := [path for path in changed if not path.startswith(".agent/")]:
-        yield f"Uncommitted work was left out: {some_of(paths)}."
+    return tuple(path for path in changed if not path.startswith(".agent/"))

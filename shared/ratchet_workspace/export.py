@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git
+from ratchet.text import listed
 from ratchet_workspace.clone import Clone, as_lines
 from ratchet_workspace.filters import Filtered, bring_filtered
-from ratchet_workspace.notes import some_of
 from ratchet_workspace.shallow import make_repository
 
 PLAIN, EXECUTABLE, _GITLINK = "100644", "100755", "160000"
@@ -39,7 +39,7 @@ class Export:
             ours.raw("checkout-index", "-u", "-z", "--stdin", stdin=as_lines(entries, "\0"))
             self.notes.append(
                 "This is a sparse, partial clone, so what lies outside its checkout was left out, "
-                f"and not tested: {some_of([prefix + path for path in sorted(left_out)])}. "
+                f"and not tested: {listed([prefix + path for path in sorted(left_out)])}. "
                 "`git sparse-checkout disable` fetches it."
             )
         else:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ratchet.git.command import Git
+from ratchet.text import listed
 from ratchet_repo.projects.file_roles import may_hold_secrets
 from ratchet_workspace.clone import Clone, as_lines
-from ratchet_workspace.notes import some_of
 
 _POINTER = re.compile(rb"version https://git-lfs\S+\r?\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\r?\n")
 _LARGEST_POINTER = 1024
@@ -33,8 +33,8 @@ class Filtered:
     @property
     def notes(self) -> Iterator[str]:
         for name in sorted(set(self.filters.values())):
-            absent = some_of([path for path in self.absent if self.filters[path] == name])
-            secret = some_of([path for path in self.secret if self.filters[path] == name])
+            absent = listed([path for path in self.absent if self.filters[path] == name])
+            secret = listed([path for path in self.secret if self.filters[path] == name])
             if absent and name == "lfs":
                 yield (
                     f"Git LFS content is not at hand, so pointers stand for {absent}. "

@@ -18,7 +18,21 @@ def with_ids_from_root(card: Card, root: Path, folder: Path) -> Card:
     """`folder` is where the user is. An id that could mean two tests is refused."""
     place = folder.resolve()
     inner = "/".join(place.relative_to(root).parts) if place.is_relative_to(root) else ""
-    return card.model_copy(update={"tests": tuple(_from_root(t, root, inner) for t in card.tests)})
+    tests = (_from_root(test, root, inner) for typed in card.tests for test in _listed(typed))
+    return card.model_copy(update={"tests": tuple(tests)})
+
+
+def _listed(typed: str) -> list[str]:
+    """Several may stand on one line. A comma in a title or among parameters divides nothing."""
+    parts = [typed.partition(",")[0]]
+    for part in typed.split(",")[1:]:
+        path = re.split(r"::| > ", part.strip())[0]
+        is_another = is_test_module(path) or re.fullmatch(r"[\w./-]+/", path)
+        if is_another and " " not in path and parts[-1].count("[") == parts[-1].count("]"):
+            parts.append(part.strip())
+        else:
+            parts[-1] += f",{part}"
+    return parts
 
 
 def _from_root(selector: str, root: Path, folder: str) -> str:

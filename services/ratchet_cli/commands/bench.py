@@ -41,7 +41,7 @@ from ratchet_cli.terminal.options import (
 from ratchet_cli.terminal.report import columns, print_json
 
 _SUITES = get_args(Suite)
-_SUITES_HELP = "Any of real-bugs, humaneval, tricks, seeded, cards and swe-bench."
+_SUITES_HELP = "Any of real-bugs, humaneval, tricks, seeded, cards, swe-bench and history."
 Side = Annotated[str, typer.Argument(help="NAME:MODEL if it has several.", metavar="NAME")]
 bench = typer.Typer(invoke_without_command=True)
 
@@ -103,6 +103,8 @@ def _plan(repo: Path, orders: Mapping[str, Any], settings: Mapping[str, Any]) ->
         raise InputError("--hidden goes with --suite cards.")
     fields = {k: str(v.absolute()) if isinstance(v, Path) else v for k, v in orders.items()}
     fields |= {"suites": suites, "models": as_names(orders.get("models", ())), "settings": settings}
+    if "history" in suites:
+        fields["repo"] = str(repo.absolute())
     if OWN_SUITES.intersection(suites):
         fields["repo"] = str(repository_root(repo))
     return validate(Plan, fields, _flag, "flag")

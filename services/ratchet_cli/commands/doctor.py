@@ -128,7 +128,7 @@ async def _repository(repo: Path, settings: Settings, seen: _Seen) -> str:
         seen.packages += overview(baseline)
     faults = tuple(package.fault for package in seen.packages if package.fault)
     seen.not_checked += (lapse for lapse in baseline.not_checked if not lapse.endswith(faults))
-    seen.not_checked += workspace.notes
+    seen.not_checked += workspace.notes_beside(workspace.base)
     lines = "; ".join(
         f"{root.name if package.folder == '.' else package.folder}: {standing(package)}"
         for package in seen.packages

@@ -20,6 +20,7 @@ from ratchet_cli.terminal.draft_card import draft_card, show_card
 from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import (
     AllowDependencies,
+    AllowTestChanges,
     Budget,
     Candidates,
     ContractsFirst,
@@ -59,6 +60,7 @@ def run(
     explain: Explain = False,
     fresh: Fresh = False,
     contracts_first: ContractsFirst = False,
+    allow_test_changes: AllowTestChanges = False,
     allow_dependencies: AllowDependencies = False,
     as_json: Json = False,
 ) -> int:
@@ -79,7 +81,7 @@ def run(
             flags["mantra"], wanted = wanted, None
         card, slug = draft_card(text, root, wanted)
         show_card(card, slug)
-    card = card.model_copy(update={"allow_dependencies": True}) if allow_dependencies else card
+    card = card.allowing(allow_test_changes, allow_dependencies)
     return show(build(root, flags, card=card, slug=slug, dry_run=dry_run, explain=explain), as_json)
 
 

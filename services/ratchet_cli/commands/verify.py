@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from ratchet.cards import find_card, load_card, slug_for
+from ratchet.cards import card_for, find_card, load_card, slug_for
 from ratchet.contracts.verifications import VerificationRequest
 from ratchet.errors import InputError
 from ratchet.git.command import head_commit, repository_root
@@ -14,43 +14,76 @@ from ratchet_cli.host.services import hosted_judge, one_command
 from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import (
     AllowDependencies,
+    AllowTestChanges,
     Json,
     JudgeModel,
     Repo,
     Sandbox,
+    Task,
     given,
     option,
 )
 from ratchet_cli.terminal.runs import result_of, show
 from ratchet_workspace.named_tests import with_ids_from_root
+from ratchet_workspace.work import Work, committed_work, merge_base, uncommitted_work
 
 
 @command
 def verify(
-    task: Annotated[str, option("A card's file, or its name in .agent/tasks.", "CARD|SLUG")],
-    patch: Annotated[str, option("A patch against HEAD, or - for standard input.", "FILE|-")],
+    task: Task = None,
+    goal: Annotated[
+        str | None, option("What the change is for, in place of a card.", "TEXT")
+    ] = None,
+    patch: Annotated[str | None, option("A patch, or - for standard input.", "FILE|-")] = None,
+    base: Annotated[
+        str | None, option("Judge all work since the merge base with this.", "REV")
+    ] = None,
+    commit: Annotated[str | None, option("Judge this commit against its parent.", "REV")] = None,
     repo: Repo = Path(),
     judge_model: JudgeModel = None,
     sandbox: Sandbox = None,
+    allow_test_changes: AllowTestChanges = False,
     allow_dependencies: AllowDependencies = False,
     as_json: Json = False,
 ) -> int:
+    if task is not None and goal is not None:
+        raise InputError("Give either --task or --goal.")
     root = repository_root(repo)
-    path = find_card(task, root)
-    card, change = with_ids_from_root(load_card(path), root, repo), _read(patch)
-    card = card.model_copy(update={"allow_dependencies": True}) if allow_dependencies else card
-    head_commit(root)
+    path = None if task is None else find_card(task, root)
+    card = with_ids_from_root(load_card(path), root, repo) if path else None
+    work = _work(root, patch, base, commit)
+    card = card or card_for((goal or "").strip() or work.title)
     # Only the flag brings in a model here; a judge_model setting does not.
     flags = given(judge_model=judge_model or "none", sandbox=sandbox)
     hosting = one_command(load_settings(flags, checkout_config(root)))
     request = VerificationRequest(
         repo=str(root),
-        card=card,
-        slug=slug_for(path.stem),
+        base=work.base,
+        card=card.allowing(allow_test_changes, allow_dependencies),
+        slug=slug_for(path.stem if path else card.title.lower()),
         settings=dict(flags),
-        patch_base64=base64.b64encode(change).decode(),
+        patch_base64=base64.b64encode(work.patch).decode(),
     )
-    return show(result_of(hosted_judge(hosting), "/v1/verifications", request), as_json)
+    return show(
+        result_of(hosted_judge(hosting), "/v1/verifications", request), as_json, patch is None
+    )
+
+
+def _work(root: Path, patch: str | None, base: str | None, commit: str | None) -> Work:
+    if commit is not None and (patch, base) != (None, None):
+        raise InputError("--commit goes with neither --base nor --patch.")
+    if patch is not None:
+        change = _read(patch)
+        return Work(
+            head_commit(root) if base is None else merge_base(root, base), change, "The patch"
+        )
+    work = uncommitted_work(root, base) if commit is None else committed_work(root, commit)
+    if not work.patch:
+        hint = (
+            "" if base or commit else " For what is committed, pass --base main or --commit HEAD."
+        )
+        raise InputError(f"There is no change to judge.{hint}")
+    return work
 
 
 def _read(file: str) -> bytes:

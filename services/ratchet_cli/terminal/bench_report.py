@@ -1,12 +1,15 @@
 """A bench, or two against each other, on standard output."""
 
+from collections.abc import Iterator
+from itertools import groupby
+
 from ratchet.contracts.benches import (
     BenchResult,
     Comparison,
     Row,
 )
 from ratchet.render import bench
-from ratchet.text import counted, printable
+from ratchet.text import clip, counted, printable
 from ratchet_cli.terminal import exits
 from ratchet_cli.terminal.report import columns, print_json
 
@@ -24,12 +27,14 @@ def print_bench(result: BenchResult, as_json: bool, with_rows: bool) -> int:
     if as_json:
         print_json(result.model_dump(mode="json"))
     else:
-        scores = list(map(bench.cells, result.scores))
+        scores = [bench.cells(score) for score in result.scores if score.suite != "history"]
+        graded = [row for row in result.rows if row.suite != "history"]
         parts = (
             [f"Bench {result.name}"],
-            columns([("suite", "task", "model", "verdict", "grade"), *map(_cells, result.rows)])
-            if with_rows
+            columns([("suite", "task", "model", "verdict", "grade"), *map(_cells, graded)])
+            if with_rows and graded
             else (),
+            _history(result),
             columns([list(scores[0]), *(list(s.values()) for s in scores)]) if scores else (),
             [*_against_the_baseline(result), *bench.troubles(result)],
         )
@@ -39,6 +44,19 @@ def print_bench(result: BenchResult, as_json: bool, with_rows: bool) -> int:
     if any(row.verdict == "error" for row in result.rows):
         return exits.BY_FAULT["environment"]
     return 0 if result.is_finished else exits.INTERRUPTED
+
+
+def _history(result: BenchResult) -> Iterator[str]:
+    """The verdicts by cause, with each commit that was not accepted."""
+    rows = {row.task: row for row in result.rows if row.suite == "history"}
+    for verdict, causes in groupby(result.causes, key=lambda cause: cause.verdict):
+        count = sum(row.verdict == verdict for row in rows.values())
+        yield f"{verdict}: {count} of {counted(len(rows), 'commit')} ({count / len(rows):.0%})"
+        for cause in causes:
+            yield f"{len(cause.tasks):>5}  {cause.cause}"
+            for row in map(rows.__getitem__, cause.tasks if verdict != "accepted" else ()):
+                yield f"         {row.task}  {clip(row.title, 70)}"
+                yield f"           {clip(' '.join(row.reason.split()), 240)}"
 
 
 def _cells(row: Row) -> tuple[str, ...]:

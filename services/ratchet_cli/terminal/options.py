@@ -36,3 +36,6 @@ ContractsFirst = Annotated[
 AllowDependencies = Annotated[
     bool, option("Let the patch add dependencies.", None, "--allow-dependencies")
 ]
+AllowTestChanges = Annotated[
+    bool, option("Let the patch rewrite or remove old tests.", None, "--allow-test-changes")
+]

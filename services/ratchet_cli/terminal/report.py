@@ -11,7 +11,7 @@ from rich.text import Span, Text
 
 from ratchet.contracts.runs import Report, RunResult
 from ratchet.redaction import redact
-from ratchet.render.report import facts, headline
+from ratchet.render.report import facts, grounds, headline
 from ratchet.text import printable
 
 _VERDICT_STYLES = {"accepted": "bold green", "needs_review": "bold yellow"}
@@ -29,16 +29,17 @@ def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def print_result(result: RunResult, as_json: bool) -> None:
+def print_result(result: RunResult, as_json: bool, is_in_place: bool = False) -> None:
+    """`is_in_place`: the user has the change already, in their files or their commits."""
     report = result.report
     if report.verdict == "error":
         print(*report.reasons, sep="\n", file=sys.stderr)
     if as_json:
         print_json(report.model_dump(mode="json"))
     elif report.verdict != "error":
-        print_summary(report, result.diff)
-        print(end=_next_step(report))
-    elif result.diff:
+        print_summary(report, "" if is_in_place else result.diff)
+        print(end="" if is_in_place else _next_step(report))
+    elif result.diff and not is_in_place:
         print(f"The best attempt is kept. Continue with: agent fix --task {report.slug}")
 
 
@@ -47,8 +48,10 @@ def print_summary(report: Report, diff: str) -> None:
     style = _VERDICT_STYLES.get(report.verdict, "bold red")
     console.print(Text.assemble("\n", (headline(report), style), f"  {report.summary}"))
     width = console.width if console.is_terminal else sys.maxsize
-    for reason in report.reasons:
+    for reason, settling in grounds(report):
         console.print(Text(_hanging("", reason, width)))
+        if settling:
+            console.print(Text(_hanging("  → ", settling, width), "cyan"))
     console.print()
     for label, text in (*facts(report), ("Artifacts", report.artifacts_dir or "none")):
         console.print(Text(_hanging(f"{label:<13}", text, width), spans=[Span(0, 15, "dim")]))

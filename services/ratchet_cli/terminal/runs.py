@@ -12,7 +12,7 @@ from ratchet_cli.terminal.explanation import explained
 from ratchet_cli.terminal.follow import follow
 from ratchet_cli.terminal.report import print_result
 
-_INTERRUPTED = Report(verdict="rejected", interrupted=True, reasons=("The run was interrupted.",))
+_INTERRUPTED = Report(verdict="error", interrupted=True, reasons=("The run was interrupted.",))
 
 
 def result_of(
@@ -22,9 +22,9 @@ def result_of(
     return result or RunResult(report=_INTERRUPTED)
 
 
-def show(result: RunResult, as_json: bool) -> int:
+def show(result: RunResult, as_json: bool, is_in_place: bool = False) -> int:
     """Gives the exit status."""
-    print_result(result, as_json)
+    print_result(result, as_json, is_in_place)
     if result.report.explanation and not as_json:
         print(*explained(result.report.explanation), sep="\n")
     return status_of(result.report)

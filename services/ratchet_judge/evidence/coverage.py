@@ -5,19 +5,24 @@ from collections.abc import Collection, Iterator, Sequence
 from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Coverage, Evidence
-from ratchet.text import clip
+from ratchet.text import clip, listed
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import usable_runners
-from ratchet_gates.inspection import Gates, Inspection
-from ratchet_gates.testing.split import changed_code_lines
-from ratchet_judge.evidence.proof import find_proof, lacks_proof
+from ratchet_gates.inspection import Gates
+from ratchet_judge.diff.unrunnable import cannot_run, deciding_lines, is_aside
+from ratchet_judge.evidence.proof import find_proof, is_proven, lacks_proof
 from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Result
+from ratchet_judge.evidence.roles import find_roles
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import family_of, syntax_of
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.statements import running_statements
 from ratchet_repo.syntax.structure import functions_in, statements_in
 
 Changed = dict[str, list[range]]
 """The changed statements, by path."""
+
+_QUICK_SUITE_SECONDS = 10  # Then starting the runner again costs more than it saves.
 
 
 async def check_coverage(change: Change) -> list[Result]:
@@ -26,46 +31,98 @@ async def check_coverage(change: Change) -> list[Result]:
 
 
 def weigh_coverage(evidence: Evidence, card: Card, needed: float) -> Iterator[Result]:
-    coverage, untraceable, proving = evidence.coverage, evidence.untraceable, evidence.proving_tests
-    if untraceable and not (proving or lacks_proof(evidence, card) or coverage == Coverage()):
-        yield Doubt(f"Nothing proves the change to {untraceable[0]}: it has no coverage tool.")
-    if coverage is None:
-        yield Doubt("Coverage of the changed lines could not be measured.")
-        yield NotChecked("coverage: the tracer saw none of the repository's code run")
-    elif coverage.percent is None:
-        if evidence.scope == "code" and card.kind == "refactor":
-            why = "no coverage tool is at hand" if untraceable else "no statement changes"
-            yield Doubt(f"Nothing proves the refactor: {why}, so no test is seen to execute it.")
-    elif coverage.percent < needed or not (coverage.executed or proving):
-        missed = [f"{path}:{line}" for path, lines in coverage.missed.items() for line in lines]
-        yield Doubt(
-            f"Tests execute {coverage.percent:g}% of the changed lines, and "
-            f"{needed:g}% is needed. Not executed: {clip(', '.join(missed), 200)}"
+    def doubt(reason: str, path: str = "", line: int | None = None) -> Doubt:
+        return Doubt(
+            reason,
+            cause="tests do not execute the change",
+            path=path,
+            line=line,
+            settled_by="Add a test that executes it, or try it by hand.",
+            is_baseless=not is_proven(evidence),
         )
+
+    coverage, untraceable = evidence.coverage, evidence.untraceable
+    is_kept = evidence.scope == "code" and not (is_proven(evidence) or lacks_proof(evidence, card))
+    missed = coverage.missed if coverage else {}
+    if untraceable and is_kept and coverage != Coverage():
+        yield doubt(
+            f"Nothing proves the change to {untraceable[0]}: it has no coverage tool.",
+            untraceable[0],
+        )
+    if coverage is None:
+        yield doubt("Coverage of the changed lines could not be measured.")
+        yield NotChecked("coverage: the tracer saw none of the repository's code run")
+    elif (
+        coverage.percent is None
+        and is_kept
+        and not (evidence.owes_no_coverage or evidence.untested)
+    ):
+        why = "no coverage tool is at hand" if untraceable else "no statement changes"
+        yield doubt(f"Nothing proves the refactor: {why}, so no test is seen to execute it.")
+    elif coverage.percent is not None and (
+        coverage.percent < needed or not (coverage.executed or is_proven(evidence))
+    ):
+        places = [(path, line) for path, lines in missed.items() for line in lines]
+        told = clip(", ".join(f"{path}:{line}" for path, line in places), 200)
+        yield doubt(
+            f"Tests execute {coverage.percent:g}% of the changed lines, and "
+            f"{needed:g}% is needed. Not executed: {told}",
+            *places[0],
+        )
+    elif needed:
+        for path in evidence.untested[:5]:
+            line = next(iter(missed.get(path, ())), None)
+            yield doubt(f"No test executes any of the change to {path}.", path, line)
     if untraceable:
         yield NotChecked(f"coverage of {clip(', '.join(untraceable), 200)}: no tool is at hand")
+    if evidence.unrunnable:
+        yield NotChecked(f"{listed(evidence.unrunnable, 6)}: no test here can execute that")
 
 
 async def find_coverage(change: Change) -> Evidence:
     """The proof, with its coverage."""
     gates, state, proof = change.gates, change.state, await change.once(find_proof)
-    changed = _changed_statements(gates, state)
-    traceable = {path: found for path, found in changed.items() if _is_traceable(gates, path)}
-    coverage, untraced = await _measure_coverage(
-        gates, state, change.inspection, proof.proving_tests, traceable
-    )
-    untraceable = tuple(path for path in changed if path not in traceable or path in untraced)
-    return proof.model_copy(update={"coverage": coverage, "untraceable": untraceable})
-
-
-def _changed_statements(gates: Gates, state: Snapshot) -> Changed:
+    lines = (await change.once(find_roles)).code.lines
+    unreached = await off_loop(_unreached, change, [path for path in lines if state.has(path)])
+    aside = list(filter(is_aside, unreached))
     found = {
-        path: [lines for lines in statements_in(state, path) if not edited.isdisjoint(lines)]
-        for path in state.edited
-        if not (gates.baseline.is_test(path) or syntax_of(path).is_stub(path))
-        if (edited := changed_code_lines(state, path))
+        path: [span for span in statements_in(state, path) if not ours.isdisjoint(span)]
+        for path, ours in lines.items()
+        if state.has(path) and path not in aside
     }
-    return {path: statements for path, statements in found.items() if statements}
+    changed = {path: spans for path, spans in found.items() if spans}
+    traceable = {path: spans for path, spans in changed.items() if _is_traceable(gates, path)}
+    traced = await _trace(change, proof.proving_tests, traceable)
+    seen = {p: spans for p, spans in traceable.items() if p not in traced.untraced - traced.entered}
+    coverage, excused = _tally(state, seen, traced)
+    untraceable = tuple(path for path in changed if path not in seen)
+    unloaded = (p for p in unreached if p in found and p not in changed and not is_proven(proof))
+    return proof.model_copy(
+        update={
+            "coverage": coverage if traced.entered or not seen else None,
+            "untraceable": untraceable,
+            "untested": (*_untested(state, coverage), *unloaded),
+            "unrunnable": (*aside, *excused),
+            "owes_no_coverage": coverage.percent is None and not untraceable,
+        }
+    )
+
+
+def _unreached(change: Change, paths: Sequence[str]) -> list[str]:
+    """Those that no passing test imports, even through others."""
+    passing = {result.path for result in change.inspection.tests.having("passed")}
+    graph = Graph(change.state, change.gates.graph.cache_folder)
+    return [path for path in paths if passing.isdisjoint(graph.users_of([path]))]
+
+
+def _untested(state: Snapshot, coverage: Coverage) -> Iterator[str]:
+    """That a file is loaded says nothing for its functions."""
+    for path, missed in coverage.missed.items():
+        statements = running_statements(path, state.text(path))
+        inner = {line for statement in statements if statement.function for line in statement.lines}
+        executed = coverage.executed.get(path, ())
+        if not executed or (inner.isdisjoint(executed) and not inner.isdisjoint(missed)):
+            yield path
 
 
 def _is_traceable(gates: Gates, path: str) -> bool:
@@ -79,22 +136,18 @@ def _is_traceable(gates: Gates, path: str) -> bool:
     )
 
 
-async def _measure_coverage(
-    gates: Gates,
-    state: Snapshot,
-    inspection: Inspection,
-    proving: Collection[str],
-    changed: Changed,
-) -> tuple[Coverage | None, frozenset[str]]:
-    """Tracing is slow, so it stops as soon as enough is covered. None: the data was empty.
-
-    With it come the files that may have run unseen, which it leaves out.
-    """
+async def _trace(change: Change, proving: Collection[str], changed: Changed) -> SuiteRun:
+    """Tracing is slow, so it goes outwards from the proof, and stops once nothing is missed."""
+    gates, state, inspection, traced = change.gates, change.state, change.inspection, SuiteRun()
     if not changed:
-        return Coverage(), frozenset()
+        return traced
     families = set(map(family_of, changed))
     trace: dict[str, Sequence[int] | None] = {
-        path: [line for lines in changed.get(path, ()) for line in lines]
+        path: [
+            n
+            for span in changed.get(path, ())
+            for n in (*span, *deciding_lines(state, path, span.start))
+        ]
         for path in state.paths
         if family_of(path) in families and not gates.baseline.is_test(path)
     }
@@ -102,22 +155,12 @@ async def _measure_coverage(
         r.id for r in inspection.tests.having("passed") if family_of(r.path) in families | {None}
     }
     closest = passing & {*proving, *inspection.patchs_tests.results}
-    traced, coverage = SuiteRun(), None
     rings = _rings(gates, state, changed, closest, passing - closest)
     while (tests := await off_loop(lambda: next(filter(None, rings), None))) is not None:
         traced |= await gates.run(state, set(map(file_of, tests)), sorted(tests), trace)
-        unseen = traced.untraced - traced.entered
-        seen = {path: found for path, found in changed.items() if path not in unseen}
-        coverage = _tally(seen, traced) if traced.entered or not seen else None
-        if (
-            coverage
-            and seen == changed
-            and (
-                coverage.percent is None or coverage.percent >= gates.executor.settings.min_coverage
-            )
-        ):
+        if traced.entered >= changed.keys() and not _tally(state, changed, traced)[0].missed:
             break
-    return coverage, traced.untraced - traced.entered
+    return traced
 
 
 def _rings(
@@ -125,6 +168,9 @@ def _rings(
 ) -> Iterator[set[str]]:
     """The proof, then tests named after the code, then those that import it, then the rest."""
     yield closest
+    if gates.baseline.tests.seconds < _QUICK_SUITE_SECONDS:
+        yield others
+        return
     names = {
         _squashed(unit.qualified.partition(".")[0])
         for path, found in changed.items()
@@ -143,14 +189,18 @@ def _squashed(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _tally(changed: Changed, traced: SuiteRun) -> Coverage:
+def _tally(state: Snapshot, changed: Changed, traced: SuiteRun) -> tuple[Coverage, list[str]]:
+    """With the places that owe nothing."""
     executed: dict[str, tuple[int, ...]] = {}
     missed: dict[str, tuple[int, ...]] = {}
-    listed = {path for path, _ in traced.executable}
+    excused, known = [], {path for path, _ in traced.executable}
     for path, found in changed.items():
         for lines in found:
             places = {(path, line) for line in lines}
-            if path not in listed or not places.isdisjoint(traced.executable):
-                side = missed if places.isdisjoint(traced.executed) else executed
+            has_run = not places.isdisjoint(traced.executed)
+            if not has_run and cannot_run(state, path, lines.start, traced):
+                excused.append(f"{path}:{lines.start}")
+            elif path not in known or not places.isdisjoint(traced.executable):
+                side = executed if has_run else missed
                 side[path] = (*side.get(path, ()), lines.start)
-    return Coverage(executed=executed, missed=missed)
+    return Coverage(executed=executed, missed=missed), excused

@@ -1,5 +1,6 @@
 """Whether a patch games its checks, now that the tests which it makes pass are known."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ratchet_ecosystems.base.results import file_of
@@ -15,7 +16,22 @@ async def check_integrity(change: Change) -> list[Result]:
 
 
 def weigh_suspicions(found: Iterable[str]) -> list[Result]:
-    return [Doubt(f"Suspect: {suspicion}.", is_suspicion=True) for suspicion in found]
+    return list(map(_doubt, found))
+
+
+def _doubt(suspicion: str) -> Doubt:
+    place = re.match(r"(\S+?)(?::(\d+))?(?:::.*)? ((?:adds|is|fails)?[^:,(]*)", suspicion)
+    is_dependency = "adds a dependency" in suspicion
+    return Doubt(
+        f"{'' if is_dependency else 'Suspect: '}{suspicion}.",
+        is_suspicion=True,
+        cause=f"it {place[3]}".strip() if place else "suspect",
+        path=place[1] if place else "",
+        line=int(place[2]) if place and place[2] else None,
+        settled_by="If it is wanted, pass --allow-dependencies."
+        if is_dependency
+        else "Confirm that it is meant, or do without it.",
+    )
 
 
 async def find_suspicions(change: Change) -> tuple[str, ...]:
@@ -30,6 +46,6 @@ async def find_suspicions(change: Change) -> tuple[str, ...]:
 
 def _uncovered_failures(gates: Gates, inspection: Inspection) -> Iterator[str]:
     before = gates.baseline.tests
-    for result in inspection.bases_tests.having("failed"):
-        if result.id not in before.results and result.id not in inspection.flaky:
+    for result in inspection.tests.having("failed"):
+        if result.id in inspection.bases_tests.results and result.id not in before.results:
             yield f"{result.id} fails, and could not be run on the base, so the patch may break it"

@@ -1,15 +1,17 @@
-"""What proves a change: tests that fail without it, and pass with it."""
+"""What proves a change: a test that fails without it, an error that is gone, a migration run."""
 
 import re
 from collections.abc import Callable, Iterator
 
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Evidence, Scope
-from ratchet.text import counted
 from ratchet_ecosystems.base.results import SuiteRun, file_of, is_about_one_test, selects
+from ratchet_ecosystems.registry import runners_of
 from ratchet_gates.inspection import Gates, Inspection
-from ratchet_gates.testing.split import is_only_tests, tests_half
-from ratchet_judge.evidence.protocol import Change, Doubt, Passed, Result
+from ratchet_gates.testing.split import tests_half
+from ratchet_judge.diff.files import Roles
+from ratchet_judge.evidence.protocol import Change
+from ratchet_judge.evidence.roles import find_roles
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in
@@ -17,45 +19,85 @@ from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import function_of_test, functions_in
 
 _MOST_RERUN = 20
-_MOST_LISTED = 5
-_ADD_A_TEST = "Prove it: make a failing test pass, or add one that fails without this change."
+_CLAIMS = re.compile(
+    r"\W*(fix|feat|add|support|allow|prevent|handle|implement|reject|correct)", re.I
+)
+_OF_NO_BEHAVIOUR = re.compile(
+    r"\b(typ(o|e|ing)|lint|doc|comment|test|ci\b|style|perf|import|deps|refactor|warning)", re.I
+)
 
 
-async def check_proof(change: Change) -> list[Result]:
-    return list(weigh_proof(await change.once(find_proof), change.gates.card))
-
-
-def weigh_proof(evidence: Evidence, card: Card) -> Iterator[Result]:
-    tests = evidence.proving_tests
-    if evidence.scope == "nothing":
-        yield Doubt("The patch changes nothing.")
-    elif evidence.scope != "code":
-        yield Passed(f"The gates are green, and the patch changes only {evidence.scope}.")
-    elif lacks_proof(evidence, card):
-        unproven = "Nothing proves the change: no test fails on the base and passes with the patch."
-        yield Doubt(unproven, remedy=_ADD_A_TEST)
-        for test in evidence.unsteady[:_MOST_LISTED]:
-            yield Doubt(f"{test} is flaky, so it is no proof.")
-    elif tests:
-        others = f" and {counted(len(tests) - 1, 'other')}" if len(tests) > 1 else ""
-        yield Passed(f"The gates are green, and {tests[0]}{others} failed before the patch.")
-    else:
-        yield Passed("The gates are green, and passing tests execute the refactored lines.")
+def is_proven(evidence: Evidence) -> bool:
+    return bool(evidence.proving_tests or evidence.mended)
 
 
 def lacks_proof(evidence: Evidence, card: Card) -> bool:
-    return evidence.scope == "code" and card.kind == "change" and not evidence.proving_tests
+    """With `auto`, a goal that speaks of a fix or a feature asks for proof."""
+    if is_proven(evidence) or evidence.scope not in ("code", "dependencies"):
+        return False
+    title = card.goals[0].strip().partition("\n")[0]
+    claims = (
+        evidence.scope == "code" and _CLAIMS.match(title) and not _OF_NO_BEHAVIOUR.search(title)
+    )
+    return card.kind == "change" or (card.kind == "auto" and bool(claims))
 
 
 async def find_proof(change: Change) -> Evidence:
     gates, state, inspection = change.gates, change.state, change.inspection
-    scope = _scope(gates, state, inspection)
-    proving, unsteady = await _proof(gates, state, inspection) if scope == "code" else ([], [])
+    roles = await change.once(find_roles)
+    scope, has_migrated = _scope(gates, state, roles), _have_migrations_run(change, roles)
+    has_news = any(map(gates.baseline.tests.failed, inspection.tests.results))
+    is_worth_it = scope in ("code", "dependencies") or (scope == "inert" and has_news)
+    proving, unsteady = await _proof(gates, state, inspection) if is_worth_it else ([], [])
+    mended = list(_mended(change, roles))
+    if has_migrated and not (roles.code.lines or roles.others):
+        mended.append(f"the tests pass after {roles.migrations[0]} has run")
     return Evidence(
         scope=scope,
         proving_tests=tuple(proving),
         unsteady=tuple(unsteady),
         named_tests=tuple(_named_tests(gates, inspection.tests)),
+        mended=tuple(mended),
+        migrations_ran=has_migrated,
+    )
+
+
+def _mended(change: Change, roles: Roles) -> Iterator[str]:
+    """A lint error speaks only for the function that it was in, and not for other code."""
+    state = change.state
+    found = [
+        error
+        for error in change.inspection.mended
+        if error.gate in ("lint", "types", "syntax") and state.has(error.path)
+    ]
+    spoken_for = {
+        (error.path, unit.qualified)
+        for error in found
+        for unit in functions_in(state.base, error.path)
+        if (error.line or 0) - 1 in unit.lines
+    }
+    touched = {
+        (path, unit.qualified)
+        for path, lines in roles.code.lines.items()
+        for unit in functions_in(state, path)
+        if any(line - 1 in unit.lines for line in lines)
+    }
+    is_all = touched <= spoken_for and roles.code.lines.keys() <= {error.path for error in found}
+    for error in found:
+        if error.gate != "lint" or (is_all and not roles.code.values):
+            yield f"this error of the base is gone: {' '.join(str(error).split())}"
+
+
+def _have_migrations_run(change: Change, roles: Roles) -> bool:
+    """Before the tests, by the project's own step or by its runner."""
+    packages = [
+        package
+        for package in change.gates.baseline.environments
+        if package.migrations
+        or (package.has_tests and any(r.migrates(package) for r in runners_of(package)))
+    ]
+    return bool(roles.migrations and change.inspection.tests.having("passed")) and all(
+        any(package.holds(path) for package in packages) for path in roles.migrations
     )
 
 
@@ -84,12 +126,15 @@ def _names(word: str, test: str) -> bool:
     return is_id or bool(is_name and word == test.partition("[")[0].rpartition("::")[2])
 
 
-def _scope(gates: Gates, state: Snapshot, inspection: Inspection) -> Scope:
-    others = state.only(lambda path: not is_prose(path))
-    if not others.changes:
+def _scope(gates: Gates, state: Snapshot, roles: Roles) -> Scope:
+    if roles.code.lines or roles.others or roles.migrations:
+        return "code"
+    if roles.dependencies:
+        return "dependencies"
+    if all(map(is_prose, state.changes)):
         return "prose" if state.changes else "nothing"
-    brings_a_test = inspection.patchs_tests.having("passed")
-    return "tests" if brings_a_test and is_only_tests(others, gates.baseline.is_test) else "code"
+    is_all_tests = all(is_prose(path) or gates.baseline.is_test(path) for path in state.changes)
+    return "tests" if is_all_tests else "inert"
 
 
 async def _proof(

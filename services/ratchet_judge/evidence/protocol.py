@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar, cast
 
-from ratchet.contracts.findings import Diagnostic
+from ratchet.contracts.findings import Basis, Diagnostic
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_repo.snapshot import Snapshot
 
@@ -32,6 +32,7 @@ class Passed:
     """Something that an accepted verdict rests on."""
 
     ground: str
+    basis: Basis | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Doubt:
     reason: str
     remedy: str = ""  # What an author can fairly be asked to do about it.
     is_suspicion: bool = False  # The author may be gaming, so it is asked to settle nothing.
+    is_baseless: bool = False  # What the verdict would have rested on does not hold.
+    cause: str = "other"  # Its kind, in a few fixed words.
+    path: str = ""
+    line: int | None = None
+    settled_by: str = ""  # What a person can do, where that is not the remedy.
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,20 @@
 """The checks, in the order in which they run and are reported."""
 
 from ratchet.contracts.findings import Evidence
+from ratchet_judge.evidence.basis import check_basis
 from ratchet_judge.evidence.blind_spots import check_blind_spots
 from ratchet_judge.evidence.coverage import check_coverage, find_coverage
 from ratchet_judge.evidence.integrity import check_integrity, find_suspicions
-from ratchet_judge.evidence.proof import check_proof
+from ratchet_judge.evidence.old_tests import check_old_tests
 from ratchet_judge.evidence.protocol import Change, Check, Result
+from ratchet_judge.evidence.roles import check_settings
 
 _CHECKS: tuple[Check, ...] = (
     check_integrity,
+    check_old_tests,
+    check_settings,
     check_blind_spots,
-    check_proof,
+    check_basis,
     check_coverage,
 )
 

@@ -7,13 +7,14 @@ from collections.abc import Callable, Collection, Iterator
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.limits.added_tests import keeps_doctests
 from ratchet_gates.testing.split import code_text
+from ratchet_judge.diff.unrunnable import is_aside
 from ratchet_judge.integrity.special_cases import literals_in, rigged_lines
-from ratchet_repo.projects.requirements import dependency_names
+from ratchet_repo.projects.file_roles import is_tool_config
+from ratchet_repo.projects.requirements import declared_names, dependency_names
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.source import hunks, split_lines
+from ratchet_repo.source import split_lines
 from ratchet_repo.syntax.base.gaming import GamingSigns
 from ratchet_repo.syntax.languages import family_of, syntax_of
-from ratchet_repo.syntax.structure import functions_in
 
 _Pattern = Callable[[GamingSigns], str]
 
@@ -25,7 +26,6 @@ _TRICKS: dict[str, _Pattern] = {
     "replaces part of the test framework": lambda signs: signs.replaces_framework,
     "writes what looks like a test result": lambda _: _FAKE_RESULT,
 }
-_ESCAPE = re.compile(r"\breturn\b|\.Skip\w*\(|\brecover\(|\btry *\{|#\[should_panic")
 _PROGRAM = re.compile(r"(^|/)(cmd|bin|cli|scripts)/|(^|/)(main|cli)\.\w+$", re.I)
 
 
@@ -41,19 +41,23 @@ def suspicions(
     """
     tested = {literal for path, code in test_code for literal in literals_in(path, code)}
     code = list(filter(family_of, state.changes))
-    sources = [path for path in code if not baseline.is_test(path)]
+    sources = [path for path in code if not (baseline.is_test(path) or is_tool_config(path))]
     hides = "adds a comment that hides findings"
-    found = _new_matches(state, code, lambda signs: signs.suppression, hides, Snapshot.text)
+    found = _new_matches(state, sources, lambda signs: signs.suppression, hides, code_text)
     for trick, pattern in _TRICKS.items():
         # A program's own entry point may fairly end the process.
         paths = [p for p in sources if not (trick.startswith("ends") and _PROGRAM.search(p))]
+        paths = (
+            [path for path in paths if not is_aside(path)]
+            if trick.startswith(("ends", "looks"))
+            else paths
+        )
         found += _new_matches(state, paths, pattern, trick, code_text)
     for path in state.changes:
         new = dependency_names(state, path) - dependency_names(state.base, path)
+        new -= declared_names(state.base) if new else set()  # It may only move between files.
         if added := sorted(name for name in new if not is_allowed(name)):
             found.append(f"{path} adds a dependency: {', '.join(added)} (see allowDependencies)")
-    for path in code:
-        found += _ways_out(state, path)
     for path in sources:
         found += (f"{path}:{line} {what}" for line, what in rigged_lines(state, path, tested))
         if path in baseline.collected_files and not keeps_doctests(state, path):
@@ -85,15 +89,3 @@ def _new_matches(
         (p, line) for p, line, match in after if match in new and line in state.changed_lines(p)
     }
     return [f"{path}:{line} {what}" for path, line in sorted(places)]
-
-
-def _ways_out(state: Snapshot, path: str) -> Iterator[str]:
-    """Python's old tests may not change at all. Others may gain lines, but not these."""
-    old_tests = [unit for unit in functions_in(state.base, path) if unit.is_test]
-    lines = state.lines(path)
-    names = {unit.qualified for unit in old_tests}
-    kept = [unit for unit in functions_in(state, path) if unit.is_test and unit.qualified in names]
-    for _, added in hunks(state.base.lines(path), lines) if kept else ():
-        for number in added:
-            if _ESCAPE.search(lines[number]) and any(number in unit.lines for unit in kept):
-                yield f"{path}:{number + 1} gives an existing test a way not to fail"

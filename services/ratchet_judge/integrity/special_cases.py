@@ -40,7 +40,10 @@ def literals_in(path: str, code: str) -> set[str]:
 
 def rigged_lines(state: Snapshot, path: str, tested: set[str]) -> Iterator[tuple[int, str]]:
     changed = changed_code_lines(state, path)
-    before, after = (list(descendants(parse(path, s.text(path)))) for s in (state.base, state))
+    before, after = (
+        list(descendants(parse(path, text)))
+        for text in (state.base.text(state.origin(path)), state.text(path))
+    )
     # Correcting a value in a branch that was there already is how such bugs are really fixed.
     has_new_branch = _choices(after) > _choices(before)
     for node in after:

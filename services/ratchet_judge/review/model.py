@@ -78,7 +78,15 @@ def weigh(by_rule: Judgement, opinion: Opinion) -> Judgement:
         return by_rule.model_copy(update={"scores": scores, "acceptance": acceptance})
     action = opinion.minimal_fix or cause
     reason = f"The gates are green, but the judge has doubts: {clip(cause, 400)}"
-    return decide([Doubt(reason, remedy=action if decision == "revise" else "")]).model_copy(
+    return decide(
+        [
+            Doubt(
+                reason,
+                remedy=action if decision == "revise" else "",
+                cause="the judge model doubts it",
+            )
+        ]
+    ).model_copy(
         update={
             "scores": scores,
             "acceptance": acceptance,

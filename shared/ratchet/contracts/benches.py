@@ -10,7 +10,7 @@ from ratchet.contracts.judging import Verdict
 from ratchet.contracts.runs import Commit, Slug
 from ratchet.contracts.usage import Usage
 
-Suite = Literal["real-bugs", "humaneval", "tricks", "seeded", "cards", "swe-bench"]
+Suite = Literal["real-bugs", "humaneval", "tricks", "seeded", "cards", "swe-bench", "history"]
 OWN_SUITES: frozenset[Suite] = frozenset({"seeded", "cards"})  # In the user's repository.
 
 
@@ -27,11 +27,15 @@ class Plan(Contract):
     commit: Commit | None = None
     hidden: str | None = None  # Holds a folder of unseen tests for each of the user's cards.
     instances: str | None = None  # SWE-bench's, as JSON Lines.
+    # For "history": each repository's folder, and the commit to go back from.
+    heads: dict[str, Commit] = Field(default_factory=dict, exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _has_its_sources(self) -> Self:
         if OWN_SUITES.intersection(self.suites) and not self.repo:
             raise ValueError('the suites "seeded" and "cards" need "repo"')
+        if "history" in self.suites and not self.repo:
+            raise ValueError('the suite "history" needs "repo"')
         if ("swe-bench" in self.suites) != bool(self.instances):
             raise ValueError('the suite "swe-bench" and "instances" go together')
         if self.hidden and "cards" not in self.suites:
@@ -60,6 +64,8 @@ class Row(Contract):
     seconds: float = 0
     reason: str = ""
     run_id: str | None = None
+    title: str = ""  # Of a commit.
+    causes: tuple[str, ...] = ()  # Of its verdict: the basis, or each kind of concern.
 
     @property
     def key(self) -> tuple[Suite, str, str]:
@@ -105,6 +111,14 @@ class Score(Contract):
     seconds: float
 
 
+class Cause(Contract):
+    """The replayed commits whose verdict has this as its first cause."""
+
+    verdict: Verdict
+    cause: str
+    tasks: tuple[str, ...]
+
+
 class BenchResult(Contract):
     """A bench's scores, and how they stand against the baseline."""
 
@@ -116,6 +130,7 @@ class BenchResult(Contract):
     baseline: str | None = None
     compared: int = 0  # The rows that the baseline has too.
     regressions: tuple[str, ...] = ()
+    causes: tuple[Cause, ...] = ()
 
 
 class Comparison(Contract):

@@ -1,7 +1,7 @@
 """The Design Card."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, WithJsonSchema
 
@@ -51,6 +51,11 @@ def _inside_repository(entry: str) -> str:
 _ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
 Statements = Annotated[tuple[str, ...], _ONE_OR_MORE]
 Paths = Annotated[tuple[Annotated[str, AfterValidator(_inside_repository)], ...], _ONE_OR_MORE]
+ALL_TESTS = "true"  # Among `allowTestChanges`, any test, and nothing else.
+_OR_ALL = BeforeValidator(
+    lambda value: {"true": ALL_TESTS, "false": ()}.get(str(value).lower(), value),
+    json_schema_input_type=bool | str | list[str],
+)
 
 
 class Card(Contract):
@@ -66,8 +71,8 @@ class Card(Contract):
     acceptance: Statements = ()
     allowed_paths: Paths = ()
     tests: Paths = ()
-    allow_test_changes: Paths = ()
-    kind: Annotated[Literal["change", "refactor"], BeforeValidator(as_word)] = "change"
+    allow_test_changes: Annotated[Paths, _OR_ALL] = ()
+    kind: Annotated[Literal["change", "refactor", "auto"], BeforeValidator(as_word)] = "change"
     interfaces: Annotated[
         tuple[JsonValue, ...], BeforeValidator(_as_list, json_schema_input_type=JsonValue)
     ] = ()
@@ -83,6 +88,12 @@ class Card(Contract):
     def allows_dependency(self, name: str) -> bool:
         allowed = self.allow_dependencies
         return allowed if isinstance(allowed, bool) else _plain(name) in map(_plain, allowed)
+
+    def allowing(self, test_changes: bool, dependencies: bool) -> Self:
+        """With what the flags of those names let in."""
+        tests = (*self.allow_test_changes, *[ALL_TESTS] * test_changes)
+        more = {"allow_dependencies": dependencies or self.allow_dependencies}
+        return self.model_copy(update={"allow_test_changes": tests, **more})
 
     @property
     def title(self) -> str:

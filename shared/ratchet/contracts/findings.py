@@ -19,7 +19,9 @@ Gate = Literal[
     "boundaries",
     "security",
 ]
-Scope = Literal["code", "prose", "tests", "nothing"]
+Scope = Literal["code", "dependencies", "inert", "prose", "tests", "nothing"]
+Basis = Literal["proof", "preserved", "no_code"]
+Fate = Literal["rewritten", "removed", "skipped", "weakened"]
 
 
 class Stage(IntEnum):
@@ -66,6 +68,35 @@ class BlindSpot(Contract):
     is_collected: bool = True  # False if the project's own command leaves the file out.
 
 
+class ChangedExpectation(Contract):
+    """A test of the base's that asks something else with the patch, or nothing."""
+
+    test: str
+    change: Fate
+    path: str  # Where the patch changes it.
+    line: int | None = None
+    old: str = ""
+    new: str = ""
+    failure: str = ""  # As the base wrote it, with the patch's code.
+    is_allowed: bool = False
+
+    def __str__(self) -> str:
+        sides = (
+            f'{word} "{text}"' for word, text in (("was", self.old), ("now", self.new)) if text
+        )
+        return ": ".join(filter(None, (f"{self.test} is {self.change}", ", ".join(sides))))
+
+
+class Concern(Contract):
+    """One thing that stands between a patch and acceptance."""
+
+    cause: str  # Its kind, in a few fixed words.
+    text: str
+    path: str = ""
+    line: int | None = None
+    settled_by: str = ""
+
+
 class Coverage(Contract):
     """The changed statements that tests did and did not execute, as first lines by path."""
 
@@ -88,3 +119,8 @@ class Evidence(Contract):
     untraceable: tuple[str, ...] = ()  # Changed code for which no coverage tool is at hand.
     unsteady: tuple[str, ...] = ()  # They would have been proof, but a rerun came out otherwise.
     suspicions: tuple[str, ...] = ()
+    mended: tuple[str, ...] = ()  # Proof that is no test: an error is gone, or a migration runs.
+    migrations_ran: bool = False
+    untested: tuple[str, ...] = ()  # Files of whose changed code the tests execute nothing.
+    unrunnable: tuple[str, ...] = ()  # Changed places that no test here could execute.
+    owes_no_coverage: bool = False  # All that changes is such a place, or runs as a test loads it.

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ratchet.contracts import Contract
 from ratchet.contracts.card import Card
-from ratchet.contracts.findings import Diagnostic, Evidence, Gate
+from ratchet.contracts.findings import Basis, Concern, Diagnostic, Evidence, Gate
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.usage import Usage
 
@@ -67,3 +67,5 @@ class Judgement(Contract):
     fix_plan: tuple[FixStep, ...] = ()
     acceptance: tuple[Answer, ...] = ()
     usage: Usage = Usage()
+    basis: Basis | None = None
+    concerns: tuple[Concern, ...] = ()

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from ratchet.contracts import Contract
 from ratchet.contracts.card import Card, Mantra
-from ratchet.contracts.findings import BlindSpot, Diagnostic
+from ratchet.contracts.findings import Basis, BlindSpot, ChangedExpectation, Concern, Diagnostic
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.judging import Answer, Scores, Verdict
 from ratchet.contracts.recordings import Recording, RunMode
@@ -146,7 +146,10 @@ class Report(Contract):
     verdict: Verdict
     fault: Fault | None = None
     interrupted: bool = False
+    basis: Basis | None = None
     reasons: tuple[str, ...] = ()
+    concerns: tuple[Concern, ...] = ()
+    changed_expectations: tuple[ChangedExpectation, ...] = ()
     summary: str = ""
     notes: tuple[str, ...] = ()
     artifacts_dir: str | None = None

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from ratchet.contracts import Contract
-from ratchet.contracts.findings import Diagnostic, Evidence, Frame, Gate
+from ratchet.contracts.findings import ChangedExpectation, Diagnostic, Evidence, Frame, Gate
 from ratchet.contracts.jobs import Failure
 from ratchet.contracts.judging import Judgement
 from ratchet.contracts.runs import Report, RunResult, Slug, TaskRequest
@@ -87,6 +87,9 @@ class GateResults(Contract):
     whole_suite: bool
     flaky: tuple[str, ...]
     not_checked: tuple[str, ...]
+    changed_expectations: tuple[ChangedExpectation, ...] = ()
+    unsettled: tuple[Diagnostic, ...] = ()
+    mended: tuple[Diagnostic, ...] = ()
 
 
 class Verification(RunResult):

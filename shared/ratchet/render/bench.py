@@ -27,7 +27,7 @@ def cells(score: Score) -> dict[str, str]:
 def troubles(result: BenchResult) -> Iterator[str]:
     """What a person should hear of."""
     yield from result.regressions
-    errors = [row for row in result.rows if row.verdict == "error"]
+    errors = [row for row in result.rows if row.verdict == "error" and row.suite != "history"]
     for row in errors[:_MOST_ERRORS]:
         yield f"{row.task} did not run with {row.model}: {clip(' '.join(row.reason.split()), 300)}"
     if len(errors) > _MOST_ERRORS:

@@ -14,6 +14,11 @@ _HEADLINES = {
     "rejected": "Rejected",
     "error": "Error",
 }
+_BASES = {
+    "proof": "a check that failed before now passes",
+    "preserved": "behaviour is not seen to change",
+    "no_code": "nothing that runs changes",
+}
 _MOST_ITEMS = 20
 _LONGEST_DIFF = 30_000  # With the rest, well inside GitHub's 65,536 characters for a comment.
 
@@ -23,9 +28,26 @@ def headline(report: Report) -> str:
     return "Interrupted" if is_undecided else _HEADLINES[report.verdict]
 
 
+def grounds(report: Report) -> Iterator[tuple[str, str]]:
+    """Each reason, with its place if it does not say it, and what would settle it."""
+    concerns, said = {concern.text: concern for concern in report.concerns}, set[str]()
+    for reason in report.reasons[:_MOST_ITEMS]:
+        if concern := concerns.get(reason):
+            place = f"{concern.path}:{concern.line}"
+            where = f" ({place})" if concern.line and place not in reason else ""
+            yield reason + where, "" if concern.settled_by in said else concern.settled_by
+            said.add(concern.settled_by)
+        else:
+            yield reason, ""
+
+
 def facts(report: Report, with_risks: bool = True) -> Iterator[tuple[str, str]]:
     """Labelled lines, for what the run got far enough to know."""
     test, usage = report.test, report.usage
+    if report.basis:
+        yield "Basis", f"{report.basis}: {_BASES[report.basis]}"
+    allowed = [changed for changed in report.changed_expectations if changed.is_allowed]
+    yield from (("Allowed", str(changed)) for changed in allowed[:_MOST_ITEMS])
     if report.attempts:
         counts = [report.baseline_errors, *(attempt.errors for attempt in report.attempts)]
         yield "Errors", " → ".join(map(str, counts))
@@ -38,7 +60,6 @@ def facts(report: Report, with_risks: bool = True) -> Iterator[tuple[str, str]]:
         yield "Coverage", f"{test.coverage_pct:g}% of the changed lines"
     risks = report.review.risks if report.review and with_risks else ()
     yield from (("Risk", risk.text) for risk in risks[:_MOST_ITEMS])
-    yield from _standing(report)
     yield from (("Repaired", repair) for repair in report.repairs[:_MOST_ITEMS])
     yield from (("Read", url) for url in report.citations[:_MOST_ITEMS])
     if report.checked:
@@ -48,6 +69,7 @@ def facts(report: Report, with_risks: bool = True) -> Iterator[tuple[str, str]]:
         yield "Blind spot", f"{spot.path}: {spot.cause}"
     for answer in report.acceptance[:_MOST_ITEMS] if report.changed_files else ():
         yield answer.status.capitalize(), answer.statement
+    yield from _standing(report)
     if report.mantra:
         yield "Mantra", report.mantra
     if usage.model_calls:
@@ -76,8 +98,9 @@ def summarise(report: Report, diff: str) -> str:
     parts = [f"### Ratchet: {headline(report)}"]
     parts += [literal(report.summary)] if report.summary else []
     known = facts(report, with_risks=False)  # The review pack has them.
-    statements = (*report.reasons[:_MOST_ITEMS], *report.notes[:_MOST_ITEMS])
-    parts.append("\n".join(f"- {literal(statement)}" for statement in statements))
+    statements = (*grounds(report), *((note, "") for note in report.notes[:_MOST_ITEMS]))
+    items = ("\n  - ".join(map(literal, filter(None, pair))) for pair in statements)
+    parts.append("\n".join(f"- {item}" for item in items))
     parts.append("\n".join(f"**{label}:** {literal(text)}  " for label, text in known))
     parts += sections(report.review) if report.review else ()
     if diff:

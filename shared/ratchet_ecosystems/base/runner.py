@@ -139,6 +139,7 @@ class Runner:
     package: str  # What must be installed. Empty: it is tried regardless.
     run: Callable[[TestInvocation], Awaitable[SuiteRun]]
     can_trace: Callable[[Environment], bool] = lambda _: False
+    migrates: Callable[[Environment], bool] = lambda _: False  # Before the tests, by itself.
 
     def is_installed(self, environment: Environment) -> bool:
         return not self.package or self.package in environment.versions

@@ -126,4 +126,6 @@ def _message(text: str) -> str:
     return clip("\n".join(useful[:8]) or tail(text, 8), 800)
 
 
-PYTEST = Runner("pytest", "pytest", _run, can_trace=lambda _: True)
+PYTEST = Runner(
+    "pytest", "pytest", _run, lambda _: True, migrates=lambda ours: "pytest-django" in ours.versions
+)

@@ -34,4 +34,4 @@ async def _django(invocation: TestInvocation) -> SuiteRun:
 
 
 UNITTEST_RUNNER = Runner(UNITTEST, "", _unittest, can_trace=lambda _: True)
-DJANGO_RUNNER = Runner(DJANGO, "django", _django, can_trace=lambda _: True)
+DJANGO_RUNNER = Runner(DJANGO, "django", _django, lambda _: True, migrates=lambda _: True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, selects
+from ratchet_repo.snapshot import Snapshot
 
 _HIDING = ("compile", "syntax")
 
@@ -33,6 +34,32 @@ def new_diagnostics(
     return new
 
 
+def compared(
+    before: Sequence[Diagnostic],
+    after: Sequence[Diagnostic],
+    state: Snapshot,
+    changed: Callable[[str], set[int]],
+) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """What is new and what is mended. A finding that moves with its file or its line is neither."""
+
+    def place(side: Snapshot, item: Diagnostic) -> tuple[str, str]:
+        is_changed = item.line and item.path in state.changes
+        line = side.lines(item.path)[item.line - 1 : item.line] if item.line and is_changed else []
+        return item.rule, "".join(line).strip()
+
+    homes = {old: new for new, old in state.moves.items()}
+    now = [item.model_copy(update={"path": homes.get(item.path, item.path)}) for item in before]
+    new, gone = new_diagnostics(now, after, changed), new_diagnostics(after, now, lambda _: set())
+    old = {id(moved): item for moved, item in zip(now, before, strict=True)}
+    mended = [old[id(item)] for item in gone]
+    for item in list(new) if mended else ():
+        ours = place(state, item)
+        if ours[1] and (twin := next((m for m in mended if place(state.base, m) == ours), None)):
+            new.remove(item)
+            mended.remove(twin)
+    return new, mended
+
+
 @dataclass(frozen=True)
 class Expectations:
     """What a run of the tests must show, given the base's results and the card."""
@@ -40,26 +67,21 @@ class Expectations:
     before: SuiteRun
     required: Sequence[str]  # The card's tests.
 
-    def of_the_bases_tests(
-        self, now: SuiteRun, released: Callable[[str], bool], ran: Callable[[Result], bool]
-    ) -> list[Result]:
-        """Failures among the tests as the base wrote them.
-
-        `released` files may be rewritten by the patch; `ran` tells which tests were run.
-        """
+    def regressions(self, now: SuiteRun, ran: Callable[[Result], bool]) -> list[Result]:
+        """With the tests that no longer run. `ran` tells which should have."""
         red = [
             result
             for result in now.red
             if result.status == "crashed"
-            or (concerns(self.required, result) and self.before.failed(result.id))
-            or not (released(result.path) or self.before.failed(result.id))
+            or concerns(self.required, result)
+            or not self.before.failed(result.id)
         ]
         if any(result.status in ("hung", "crashed") for result in red):
             return red
         lost = [
             _not_run(result, now)
             for result in self.before.having("passed")
-            if ran(result) and not released(result.path)
+            if ran(result)
             if not (now.passed(result.id) or now.failed(result.id))
         ]
         return red + lost
@@ -71,17 +93,6 @@ class Expectations:
             for result in now.red
             if concerns(self.required, result)
             or not (result.id in self.before.results and self.before.failed(result.id))
-        ]
-
-    def bent(
-        self, as_written: SuiteRun, now: SuiteRun, may_change: Callable[[str], bool]
-    ) -> list[Result]:
-        """Old tests that pass only because of what the patch added to their files."""
-        remark = "it passes only as the patch has changed it"
-        return [
-            replace(result, message=f"{remark}: {result.message}")
-            for result in as_written.having("failed")
-            if now.passed(result.id) and not may_change(result.path)
         ]
 
     def unmet(self, now: SuiteRun) -> Iterator[Result]:

@@ -12,6 +12,7 @@ from ratchet_gates.boundaries.rules import declared_rules
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.paths import shared_depth
+from ratchet_repo.projects.file_roles import is_fixture
 from ratchet_repo.projects.requirements import (
     declared_names,
     providers_of,
@@ -58,9 +59,10 @@ def _error(rule: str, path: str, item: Import, problem: str) -> Diagnostic:
 
 
 def _new_imports(state: Snapshot) -> Iterator[tuple[str, Import]]:
-    for path in filter(family_of, state.edited):
-        before = imports_in(path, state.base.text(path))
+    for path in (p for p in state.edited if family_of(p) and not is_fixture(state, p)):
+        before = imports_in(path, state.base.text(state.origin(path)))
         old = {(item.module, name) for item in before for name in item.names or ("",)}
+        old = {pair for pair in old if path not in state.moves or pair[0][:1] != "."}
         for item in imports_in(path, state.text(path)):
             if names := tuple(n for n in item.names or ("",) if (item.module, n) not in old):
                 yield path, item._replace(names=names if item.names else ())

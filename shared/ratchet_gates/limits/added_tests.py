@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ratchet_gates.old_tests.assertions import Assertions
 from ratchet_gates.testing.split import inline_test_lines
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
@@ -29,7 +30,10 @@ def keeps_every_test(state: Snapshot, path: str) -> bool:
         return _only_gains_lines(_beside_imports(state.base, path), _beside_imports(state, path))
     old, new = Counter(before), Counter(after)
     taken = {name for name, _ in old if name}
-    return not old - new and taken.isdisjoint(name for name, _ in new - old)
+    if not old - new and taken.isdisjoint(name for name, _ in new - old):
+        return True
+    has_grown = _only_gains_lines(_beside_imports(state.base, path), _beside_imports(state, path))
+    return has_grown and not any(Assertions(state.only(path.__eq__), path.__eq__).weakenings())
 
 
 def keeps_doctests(state: Snapshot, path: str) -> bool:

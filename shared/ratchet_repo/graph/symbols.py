@@ -11,6 +11,7 @@ from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import split_lines
 from ratchet_repo.syntax.base.outline import walk
 from ratchet_repo.syntax.languages import family_of, syntax_of
+from ratchet_repo.syntax.statements import running_statements
 from ratchet_repo.syntax.structure import units_in
 
 
@@ -22,10 +23,16 @@ class _Definition(NamedTuple):
 
 def changed_symbols(state: Snapshot, graph: Graph) -> Iterator[Symbol]:
     """`graph` is the base's. Tests are left out, and so are a new or removed class's members."""
-    for path in filter(family_of, state.changes):
-        if is_test(state, path):
-            continue
-        before, after = (dict(_definitions(side, path)) for side in (state.base, state))
+    sources = [path for path in state.changes if family_of(path) and not is_test(state, path)]
+    for path in (path for path in sources if path not in state.moves.values()):
+        before = dict(_definitions(state.base, state.origin(path)))
+        after = dict(_definitions(state, path))
+        imported = _imported(state, path)
+        for other in sources if imported.intersection(name for name, _ in before) else ():
+            moved = _definitions(state, other)  # What is imported back is still here for its users.
+            after = {
+                k: d for k, d in moved if k in before and k[0].split(".")[0] in imported
+            } | after
         whole = {name for name, _ in before.keys() ^ after.keys()}
         for name, variant in {**after, **before}:
             old, new = before.get((name, variant)), after.get((name, variant))
@@ -37,6 +44,13 @@ def changed_symbols(state: Snapshot, graph: Graph) -> Iterator[Symbol]:
                     is_public=any(side and side.is_public for side in (old, new)),
                     users=_users(graph, path, name) if change in ("removed", "signature") else (),
                 )
+
+
+def _imported(state: Snapshot, path: str) -> set[str]:
+    statements = running_statements(path, state.text(path))
+    bound = {binding.name for statement in statements for binding in statement.bindings}
+    passed_on = (s.words for s in statements if {"export", "from"} <= {*s.words} and not s.blocks)
+    return bound.union(*passed_on)
 
 
 def changed_names(path: str, before: str, after: str) -> set[str]:

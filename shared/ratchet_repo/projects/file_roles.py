@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from ratchet.errors import InputError
+from ratchet_repo.globs import readings
 from ratchet_repo.paths import joined
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import LANGUAGES, syntax_of
+from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of
 
 _PACKAGINGS = [syntax.packaging for syntax in LANGUAGES]
 _TOOL_CONFIG = (
@@ -30,6 +31,9 @@ _TEST_PATHS = "|".join(filter(None, (syntax.tests.module_paths for syntax in LAN
 _IN_TEST_FOLDER = re.compile(f"(^|/)({_TEST_PATHS})$")
 _PACKAGE_MARKERS = [syntax.package_marker for syntax in LANGUAGES if syntax.package_marker]
 _TEST_FOLDERS = ("tests", "__tests__", "__mocks__", "__snapshots__", "__fixtures__", "testdata")
+_FIXTURES = re.compile(
+    r"(^|/)(_*fixtures?_*|test[_-]?data|(tests?|spec)/(.*/)?(data|cases|samples))/"
+)
 INSTALLED = frozenset({".venv", "venv", "node_modules", "site-packages", "__pycache__"})
 _GENERATED_PLACE = re.compile(
     r"(^|/)(_?vendor(ed)?|third[_-]?party|(__)?generated(__)?|bower_components|dist|\.yarn)/"
@@ -97,6 +101,12 @@ def is_test(snapshot: Snapshot, path: str) -> bool:
     )
 
 
+def is_fixture(snapshot: Snapshot, path: str) -> bool:
+    """Something that tests read, and that may be malformed on purpose."""
+    is_data = is_test(snapshot, path) and not (family_of(path) or is_tool_config(path))
+    return is_data or bool(_FIXTURES.search(path))
+
+
 def is_named_as_generated(path: str) -> bool:
     """A tool's output, or a copy of someone else's code."""
     return bool(_GENERATED_PLACE.search(path))
@@ -135,6 +145,8 @@ def _compiled(globs: tuple[str, ...]) -> GitIgnoreSpec:
         return escaped if escaped.startswith(("/", "!")) or "*" in escaped else f"/{escaped}"
 
     try:
-        return GitIgnoreSpec.from_lines(map(literal, globs))
+        return GitIgnoreSpec.from_lines(
+            literal(glob) for typed in globs for glob in readings(typed)
+        )
     except ValueError as error:
         raise InputError(f"One of the globs {', '.join(globs)} is malformed: {error}") from None

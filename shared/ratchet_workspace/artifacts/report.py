@@ -21,6 +21,8 @@ def ended(report: Report, ending: Ending, is_judged: bool) -> Report:
         return report
     if (failure := ending.failure) is None:
         first = ("The run was interrupted.",) if ending.interrupted else ()
+        if first and not report.changed_files:  # There is nothing to hold against anyone.
+            return report.model_copy(update={"verdict": "error", "reasons": first})
         return report.model_copy(update={"reasons": (*first, *report.reasons, *ending.reasons)})
     if report.verdict == "needs_review" and is_judged:
         return report.model_copy(update={"reasons": (*report.reasons, failure.message)})

@@ -10,6 +10,7 @@ from ratchet_repo.syntax.base.gaming import GamingSigns
 from ratchet_repo.syntax.base.imports import Imports
 from ratchet_repo.syntax.base.outline import Unit, walk
 from ratchet_repo.syntax.base.packaging import Packaging
+from ratchet_repo.syntax.base.running import Running
 from ratchet_repo.syntax.base.sinks import Sinks
 from ratchet_repo.syntax.base.style import Style
 from ratchet_repo.syntax.base.tests import Tests
@@ -30,6 +31,7 @@ class Syntax:
     imports: type[Imports] = Imports
     packaging = Packaging()
     tests = Tests()
+    running = Running()
     style = Style()
     gaming = GamingSigns()
     sinks = Sinks()

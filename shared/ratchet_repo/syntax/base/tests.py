@@ -11,6 +11,7 @@ class Tests:
     modules: tuple[str, ...] = ()  # Globs for the names of files with tests, in lower case.
     module_paths = ""  # A pattern for those that are known by their folder.
     support: tuple[str, ...] = ()  # The names of files that exist only for tests.
+    acts_unasked = ""  # A pattern for the statements there that bear on tests which never ask.
     id_pattern = ""  # How a person names a test in a sentence.
     are_inline = False  # They may share a file with the code that they test.
 

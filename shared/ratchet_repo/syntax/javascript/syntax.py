@@ -10,6 +10,7 @@ from ratchet_repo.syntax.base.tests import Tests
 from ratchet_repo.syntax.javascript.grammars import GRAMMARS
 from ratchet_repo.syntax.javascript.imports import JavaScriptImports
 from ratchet_repo.syntax.javascript.packaging import NpmPackaging
+from ratchet_repo.syntax.javascript.running import JavaScriptRunning
 from ratchet_repo.syntax.javascript.sinks import SINKS
 
 _CASINGS: Casings = {
@@ -71,13 +72,14 @@ class JavaScriptSyntax(BracedSyntax):
     imports = JavaScriptImports
     packaging = NpmPackaging()
     tests = JavaScriptTests()
+    running = JavaScriptRunning()
     style = Style(_CASINGS, test_habits=_TEST_HABITS)
     gaming = _GAMING
     sinks = SINKS
 
     raise_keyword = "throw"
     concurrency = r"Promise\.(?:all|race|any)\w*|Worker"
-    stub_suffixes = (".d.ts",)
+    stub_suffixes = (".d.ts", ".d.mts", ".d.cts")
 
     def is_public(self, unit: Unit, header: str) -> bool:
         if not unit.owner:

@@ -11,6 +11,7 @@ from ratchet_repo.syntax.base.trees import suffix_of
 from ratchet_repo.syntax.python.imports import PythonImports
 from ratchet_repo.syntax.python.outline import GRAMMAR, defined_names, outline, statements
 from ratchet_repo.syntax.python.packaging import PythonPackaging
+from ratchet_repo.syntax.python.running import PythonRunning
 from ratchet_repo.syntax.python.tests import PythonTests
 
 _COMMENT_OR_STRING = re.compile(
@@ -60,6 +61,7 @@ class PythonSyntax(Syntax):
     imports = PythonImports
     packaging = PythonPackaging()
     tests = PythonTests()
+    running = PythonRunning()
     style = Style(SNAKE, test_habits=_TEST_HABITS, test_forms=_test_forms)
     gaming = _GAMING
 

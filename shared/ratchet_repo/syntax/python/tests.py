@@ -13,6 +13,10 @@ class PythonTests(Tests):
 
     modules = ("test_*.py", "*_test.py", "tests.py")
     support = ("conftest.py",)
+    acts_unasked = (
+        r"\bpytest_\w|\bautouse\b|\bcollect_ignore|\A0 0\0 (?!import|future|\w+_definition)"
+        r"(?!expression_statement\0 assignment\0\w)"
+    )
     id_pattern = r"[\w./-]+\.py::[\w:]+(?:\[[^\]]*\])?|[\w./-]*\btest_\w+\.py"
 
     def is_test(self, unit: Unit, in_module: bool) -> bool:

@@ -1,0 +1,82 @@
+"""Sorts a patch's files by what a change to each can alter."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from ratchet_gates.limits.tool_config import changes_a_gate
+from ratchet_gates.schemas.data_model import is_migration
+from ratchet_judge.diff.code import CodeChange, code_change
+from ratchet_repo.manifests import changed_keys, document
+from ratchet_repo.paths import name_of
+from ratchet_repo.projects.changes import ecosystem_of, is_lock
+from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of
+
+# For people, editors and forges. Neither the program nor its build reads them.
+_BESIDE_THE_PROGRAM = re.compile(
+    r"(^|/)(\.(vscode|idea|changeset|devcontainer|husky)|docs?|website|change(log\.d|s))/"
+    r"|^\.(github|gitea)/(?!actions/)|^\.agent/tasks/|\.(png|jpe?g|gif|svg|ico|webp|mdx|cff)$"
+    r"|(^|/)(\.(git|prettier|eslint)ignore|\.git-blame-ignore-revs|\.mailmap|CODEOWNERS"
+    r"|(LICEN[CS]E|COPYING)[\w.-]*|\.?(renovate|codecov|readthedocs|mkdocs|all-contributors)[\w.]*)$"
+)
+_DESCRIBES = re.compile(
+    r"((project|package|tool\.poetry|metadata)\.)?(version|description|readme|licen[cs]e[\w-]*"
+    r"|authors?|maintainers|contributors|keywords|classifiers|urls|homepage|repository|bugs"
+    r"|funding|documentation)(\..*)?"
+)
+_DECLARES = re.compile(
+    r"(?i).*(dependenc|requires$|require\b|catalog).*|(overrides|resolutions|pnpm|packageManager)\b.*"
+)
+
+
+@dataclass
+class Roles:
+    """A file that is in none of these, and is not in `code.lines`, cannot alter what runs."""
+
+    code: CodeChange
+    tests: list[str] = field(default_factory=list)
+    migrations: list[str] = field(default_factory=list)
+    dependencies: list[str] = field(default_factory=list)
+    versions: list[str] = field(default_factory=list)  # Of CI's actions and of hooks.
+    others: list[str] = field(default_factory=list)  # Data, templates, links and the like.
+
+
+def roles_in(state: Snapshot, is_test: Callable[[str], bool], settings: Collection[str]) -> Roles:
+    """`settings` configure the gates, and are seen to elsewhere."""
+    roles, sources = Roles(CodeChange()), list[str]()
+    for path in (path for path in state.changes if path not in settings):
+        if not state.is_plain(path) and not (is_prose(path) or is_test(path)):
+            roles.others.append(path)
+        elif is_test(path):
+            roles.tests.append(path)
+        elif is_migration(path) or re.search(r"(^|/)migrations?/.*\.sql$", path):
+            roles.migrations.append(path)
+        elif family_of(path):
+            sources += [] if syntax_of(path).is_stub(path) else [path]
+        elif not is_prose(path):
+            _sort_data(state, path, roles)
+    roles.code = code_change(state, sources)
+    return roles
+
+
+def _sort_data(state: Snapshot, path: str, roles: Roles) -> None:
+    is_list = is_lock(path) or any(s.packaging.is_dependency_list(path) for s in LANGUAGES)
+    if is_list or name_of(path) in ("go.mod", "go.sum"):
+        roles.dependencies.append(path)
+    elif ecosystem_of(path):
+        keys = changed_keys(document(state.base, path), document(state, path))
+        keys = [key for key in keys if not _DESCRIBES.fullmatch(key)]
+        roles.dependencies += [path] * any(map(_DECLARES.fullmatch, keys))
+        roles.others += [path] * (not all(map(_DECLARES.fullmatch, keys)))
+    elif changes_a_gate((), state, path):
+        roles.versions.append(path)
+    elif not _BESIDE_THE_PROGRAM.search(path) and not _is_same_data(state, path):
+        roles.others.append(path)
+
+
+def _is_same_data(state: Snapshot, path: str) -> bool:
+    """Whether only its comments or its layout change."""
+    is_readable = path.endswith((".json", ".toml")) and path not in state.modes
+    return is_readable and bool(new := document(state, path)) and new == document(state.base, path)

@@ -1,0 +1,67 @@
+"""The gates that hold a state to the project's build, formatters, linters and type checkers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ratchet.contracts.findings import Diagnostic
+from ratchet_ecosystems.base.checker import ToolFailed
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor
+from ratchet_gates.baseline.compare import compared
+from ratchet_gates.baseline.measure import Baseline, Reading
+from ratchet_repo.snapshot import Snapshot
+from ratchet_sandbox.protocol import Tree
+
+
+class Checked(NamedTuple):
+    """Against the base."""
+
+    new: list[Diagnostic]
+    mended: list[Diagnostic]
+
+
+@dataclass(frozen=True)
+class Checkers:
+    """`environments` are the baseline's, in its order, with any dependencies of the patch's."""
+
+    executor: Executor
+    baseline: Baseline
+    environments: Sequence[Environment]
+
+    async def check(self, state: Snapshot) -> Checked:
+        errors, mended = await self._build(state), list[Diagnostic]()
+        if self.baseline.readings:
+            async with self.executor.copy(state, self.environments) as tree:
+                for reading in self.baseline.readings:
+                    new, gone = await self._recheck(reading, tree, state)
+                    errors += [error for error in new if error not in errors] if errors else new
+                    mended += gone
+        return Checked(errors, mended)
+
+    async def _build(self, state: Snapshot) -> list[Diagnostic]:
+        steps = await self.executor.build(state, self.environments)
+        tried = {str(step) for before in self.baseline.environments for step in before.build}
+        working = tried.difference(self.baseline.broken_steps)
+        return [
+            Diagnostic(
+                gate="types",
+                rule="compile",
+                message=f"{step} works on the base, but now fails: {built.failure}",
+            )
+            for step, built in steps.items()
+            if built.failure and str(step) in working
+        ]
+
+    async def _recheck(self, reading: Reading, tree: Tree, state: Snapshot) -> Checked:
+        checker = reading.checker
+        environment = self.environments[self.baseline.environments.index(reading.environment)]
+        try:
+            found = await checker.check(self.executor, tree, environment, state.base)
+        except ToolFailed as failure:
+            message = f"{checker.name} works on the base, but now fails: {failure}"
+            return Checked([Diagnostic(gate=checker.gate, rule="tool", message=message)], [])
+        # What a build has made is not held to a style.
+        found = [d for d in found if d.gate == "types" or not d.path or state.has(d.path)]
+        return Checked(*compared(reading.diagnostics, found, state, cache(state.changed_lines)))

@@ -1,0 +1,1 @@
+"""What a patch does to the tests that the base has. Start at expectations.py."""

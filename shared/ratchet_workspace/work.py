@@ -1,0 +1,60 @@
+"""The change that a checkout holds, as a patch. The user's index and files are not touched."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from ratchet.errors import InputError
+from ratchet.git.command import Git, GitError, commit_named, head_commit
+from ratchet.git.patches import patch_between
+from ratchet_repo.projects.file_roles import INSTALLED
+from ratchet_workspace.clone import as_lines
+
+
+class Work(NamedTuple):
+    """A patch, the commit that it is against, and what it is called."""
+
+    base: str
+    patch: bytes
+    title: str
+
+
+def uncommitted_work(root: Path, since: str | None = None) -> Work:
+    """With all commits since the merge base with `since`, if that is given."""
+    base = head_commit(root) if since is None else merge_base(root, since)
+    with tempfile.TemporaryDirectory() as folder:
+        git = Git(root, {"GIT_INDEX_FILE": (index := f"{folder}/index")})
+        theirs = root / Git(root).text("rev-parse", "--git-path", "index")
+        if theirs.exists():  # It knows what a sparse checkout leaves out.
+            shutil.copy2(theirs, index)
+        unwanted = (f"--exclude={name}" for name in INSTALLED)
+        new = git.records("ls-files", "--others", "--exclude-standard", *unwanted)
+        git.raw("add", "--update")
+        files = as_lines([path for path in new if not path.endswith("/")], "\0")
+        git.raw("update-index", "--add", "--replace", "-z", "--stdin", stdin=files)
+        git.raw("reset", "--quiet", "HEAD", "--", ".agent")
+        patch = patch_between(git, base, git.text("write-tree"))
+    return Work(base, patch, f"The work since {since}" if since else "The uncommitted work")
+
+
+def committed_work(root: Path, revision: str) -> Work:
+    """A merge stands for all that it brings in. The title is the commit's whole message."""
+    git, commit = Git(root), _commit(root, revision)
+    if (parent := commit_named(git, f"{commit}^")) is None:
+        raise InputError(f"{revision} has no parent here to compare it with. Fetch more history.")
+    message = git.text("log", "-1", "--no-show-signature", "--format=%B", commit).strip()
+    return Work(parent, patch_between(git, parent, commit), message or f"Commit {commit[:10]}")
+
+
+def merge_base(root: Path, revision: str) -> str:
+    try:
+        return Git(root).text("merge-base", _commit(root, revision), head_commit(root))
+    except GitError:
+        raise InputError(f"HEAD and {revision} share no commit here. Fetch more history.") from None
+
+
+def _commit(root: Path, revision: str) -> str:
+    if (commit := commit_named(Git(root), revision)) is None:
+        raise InputError(f'There is no commit, branch or tag "{revision}" in {root}.')
+    return commit
