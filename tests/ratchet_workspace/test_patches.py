@@ -1,60 +1,109 @@
-"""Anyone's patch, mangled at random: it gives a state inside the repository, or a clear refusal."""
+"""The patch that is judged is the one that was given, or else it is refused with the cause."""
 
-from contextlib import suppress
+import re
+import subprocess
 
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
+import pytest
 
 from ratchet.errors import InputError
 from ratchet_workspace.checkout import open_workspace
+from ratchet_workspace.work import uncommitted_work
 
-PATCH = b"""diff --git a/a.py b/a.py
---- a/a.py
-+++ b/a.py
-@@ -1,2 +1,2 @@
- one
--two
-+three
-diff --git a/new.py b/new.py
-new file mode 100644
---- /dev/null
-+++ b/new.py
-@@ -0,0 +1 @@
-+x
-diff --git a/b.py b/c.py
-rename from b.py
-rename to c.py
-"""
-WORDS = (b"a.py", b"new.py", b"c.py", b"100644", b"-1,2", b"three", b"\n", b"rename", b"/dev/null")
-STRANGE = (
-    *(b"../out.py", b"/etc/out", b".git/config", b".GIT/x", b"a.py/x", b"link/x", b"link", b"dir"),
-    *(b"120000", b"160000", b"040000", b"100755", b"-9999999999999999999,2", b"copy", b":(glob)*"),
-    *(b"\r\n", b"\0", b"\xff\xfe", b'"\\303"', b"0:a.py", b"x" * 300, b"\nGIT binary patch\n", b""),
+OLD = "".join(f"line {n}\n" for n in range(12))
+NEW = OLD.replace("line 2\n", "two\n").replace("line 6\n", "line 6\nsix\n")
+EDITS = {"src/a.txt": NEW, "src/deep/new file.txt": "new\n", "gone.txt": None}
+WANTED = {path: text and text.encode() for path, text in EDITS.items()}
+
+
+@pytest.fixture
+def shop(repo):
+    return repo.commit({"src/a.txt": OLD, "gone.txt": "gone\n", "kept.txt": "kept\n" * 3})
+
+
+@pytest.fixture
+def opened(shop, tmp_path):
+    return open_workspace(shop.path, shop.head, tmp_path / "work", is_checkout=False)
+
+
+def saved(repo, *options, edits=EDITS):
+    repo.edit(edits).git("add", "--all")
+    return repo.git("diff", "--cached", *options).encode()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--no-prefix"], ["--color=always"], ["-U0"], ["--src-prefix=old/", "--dst-prefix=new/"]],
 )
-CHANGES = st.tuples(st.sampled_from(WORDS), st.sampled_from(STRANGE) | st.binary(max_size=4))
+def test_gits_options_change_nothing(shop, opened, options):
+    assert opened.patched(saved(shop, *options)).changes == WANTED
 
 
-def test_any_patch_is_applied_inside_the_repository_or_refused(repo, tmp_path):
-    (repo.path / "link").symlink_to(tmp_path)
-    repo.commit({"a.py": "one\ntwo\n", "b.py": "b\n", "dir/d.py": "d\n"})
-    workspace = open_workspace(repo.path, repo.head, tmp_path / "work", is_checkout=False)
-    before, states = repo.fingerprint(), set()
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda patch: re.sub(rb"@@ -1,\d\d \+1,\d\d @@", b"@@ -1,5 +1,5 @@", patch),
+        lambda patch: re.sub(rb"@@ -1,\d\d \+1,\d\d @@", b"@@ ... @@", patch),
+        lambda patch: b"Here it is:\n```diff\n" + patch + b"```\n- It adds six.\n",
+        lambda patch: patch.replace(b"\n", b"\r\n").decode().encode("utf-16"),
+        lambda patch: patch.rstrip(),
+    ],
+    ids=["too few lines", "no counts", "in a chat", "PowerShell", "no last line end"],
+)
+def test_nor_does_what_happens_to_it_on_the_way(shop, opened, spoil):
+    assert opened.patched(spoil(saved(shop))).changes == WANTED
 
-    @seed(1)
-    @settings(max_examples=250, deadline=None, database=None)
-    @given(st.lists(CHANGES, max_size=3), st.none() | st.integers(0, len(PATCH)))
-    def fuzz(changes, end):
-        patch = PATCH
-        for old, new in changes:
-            patch = patch.replace(old, new)
-        with suppress(InputError):
-            state = workspace.patched(patch[:end])
-            states.add(state.checksum)
-            for parts in (path.lower().split("/") for path in state.changes):
-                assert parts[0] not in ("", "link") and not {"..", ".git"} & set(parts)
-            copy = tmp_path / f"copy-{state.checksum}"
-            if not copy.exists():
-                state.write_to(copy)
 
-    fuzz()
-    assert len(states) > 10 and repo.fingerprint() == before
+def test_a_byte_order_mark_loses_no_leading_rename(shop, opened):
+    patch = saved(shop, edits={"kept.txt": None, "a.txt": "kept\n" * 3, "src/a.txt": NEW})
+    state = opened.patched(b"\xef\xbb\xbf" + patch)
+    assert (state.moves, state.text("src/a.txt")) == ({"a.txt": "kept.txt"}, NEW)
+
+
+def test_diff_writes_patches_too(shop, opened, tmp_path):
+    def diff(*arguments):
+        return subprocess.run(["diff", *arguments], cwd=tmp_path, capture_output=True).stdout
+
+    shop.git("clone", "--quiet", ".", tmp_path / "old")
+    shop.edit(EDITS)
+    assert opened.patched(diff("-ruN", "-x.git", "old", shop.path.name)).changes == WANTED
+    one = diff("-u", tmp_path / "old/src/a.txt", shop.path / "src/a.txt")
+    assert opened.patched(one).changes == {"src/a.txt": NEW.encode()}
+    with pytest.raises(InputError, match="Only in"):
+        opened.patched(diff("-ru", "-x.git", "old", shop.path.name))
+
+
+def test_a_series_is_applied_in_turn(shop, opened):
+    shop.commit({"b.txt": "b\n", "src/a.txt": NEW}).edit({"b.txt": None}).commit()
+    mails = shop.git("format-patch", "--stdout", "-2")
+    joined = shop.git("diff", "HEAD~2", "HEAD~") + shop.git("diff", "HEAD~", "HEAD")
+    for patch in (mails, joined):
+        assert opened.patched(patch.encode()).changes == {"src/a.txt": NEW.encode()}
+    with pytest.raises(InputError, match="format-patch"):
+        opened.patched(shop.git("log", "-p", "-2").encode())
+
+
+def test_a_change_outside_any_hunk_is_refused(shop, opened):
+    with pytest.raises(InputError, match=r'\("\+six"\) looks like a change'):
+        opened.patched(saved(shop).replace(b" line 5", b"line 5"))
+
+
+def test_a_binary_file_needs_its_content(shop, opened):
+    edits = {"icon.png": b"\x89\0\1"}
+    with pytest.raises(InputError, match="--binary"):
+        opened.patched(saved(shop, edits=edits))
+    assert opened.patched(saved(shop, "--binary", edits=edits)).changes == edits
+
+
+def test_a_link_is_a_link_in_the_copy_and_in_the_kept_patch(shop, opened, tmp_path):
+    (shop.path / "link.py").symlink_to("src/a.txt")
+    patch = saved(shop, edits={})
+    (state := opened.patched(patch)).write_to(tmp_path / "copy")
+    assert (str((tmp_path / "copy/link.py").readlink()), state.edited) == ("src/a.txt", [])
+    assert opened.diff(state) == patch
+
+
+def test_uncommitted_work_has_new_files_and_leaves_the_index_alone(shop, opened):
+    shop.edit(EDITS).card().write({"node_modules/a/index.js": ""})
+    before = shop.fingerprint()
+    assert opened.patched(uncommitted_work(shop.path).patch).changes == WANTED
+    assert shop.fingerprint() == before

@@ -69,12 +69,11 @@ def code_change(state: Snapshot, paths: Sequence[str]) -> CodeChange:
         keys = [{part.key for part in side} for side in (before, after)]
         old = [p for p in before if p.key in keys[1] or not _is_idle(state, p, moved, 0)]
         new = [p for p in after if p.key in keys[0] or not _is_idle(state, p, moved, 1)]
-        imports = (
-            set(_imports(state, side, where, parts, names))
-            for side, where, parts in ((state.base, state.origin(path), old), (state, path, new))
-        )
+        was = dict(_imports(state, state.base, state.origin(path), old, names))
+        now = dict(_imports(state, state, path, new, names))
+        has_other_imports = any((was | now)[binding] for binding in was.keys() ^ now.keys())
         lines = _differing(state, path, old, new, found.values)
-        if lines is not None or next(imports) != next(imports) or path in state.modes:
+        if lines is not None or has_other_imports or path in state.modes:
             found.lines[path] = lines or set()
     return found
 
@@ -135,19 +134,19 @@ def _is_idle(state: Snapshot, part: _Part, moved: set[str], mentions: int) -> bo
 
 def _imports(
     state: Snapshot, side: Snapshot, path: str, parts: list[_Part], moved: set[str]
-) -> Iterator[Binding]:
-    """In no order, and less those that only serve types or follow a move."""
+) -> Iterator[tuple[Binding, bool]]:
+    """Each with whether it counts. One that only serves types, or follows a move, does not."""
     used = {word for part in parts if not part.bindings for word in part.words}
     stems = {name_of(p).partition(".")[0] for pair in state.moves.items() for p in pair}
     stems |= {name_of(folder_of(p)) for pair in state.moves.items() for p in pair}
     text, is_facade = side.text(path), name_of(path) in syntax_of(path).facades
     for binding in (binding for part in parts for binding in part.bindings):
         name, mentions = binding.name, re.findall(rf"(?<!\w){re.escape(binding.name)}(?!\w)", text)
-        if name in moved or (name and name not in used and len(mentions) > 1 and not is_facade):
-            continue
+        is_for_types = name and name not in used and len(mentions) > 1 and not is_facade
         has_moved = {path, state.origin(path)} & {*state.moves, *state.moves.values()}
         follows = has_moved or not stems.isdisjoint(re.split(r"[./]+", binding.module)[-2:])
-        yield binding._replace(module="") if follows and binding.item else binding
+        known = binding._replace(module="") if follows and binding.item else binding
+        yield known, not (is_for_types or name in moved)
 
 
 def _differing(
@@ -180,7 +179,7 @@ def _differing(
             lines |= {s.line for s in body if s.function and not new[number].function}
         if not added and (first := old[removed.start]).function:
             near = [*new[added.start :][:1], *new[: added.start][-1:]]
-            lines |= {s.line for s in sorted(near, key=lambda s: s.depth != first.depth)[:1]}
+            lines |= {s.line for s in sorted(near, key=lambda s: (s.depth, s.branch) != (first.depth, first.branch))[:1]}
         if len(removed) == len(added):
             pairs = zip(old[removed.start :], new[added.start : added.stop], strict=False)
             values += (value for pair in pairs if (value := _other_value(path, *pair)))
