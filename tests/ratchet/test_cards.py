@@ -3,6 +3,7 @@ import pytest
 from ratchet.cards import card_in_markdown, find_card, load_card
 from ratchet.contracts.card import Card
 from ratchet.errors import InputError
+from ratchet_repo.projects.file_roles import matches
 from tests.support.places import ROOT
 
 CLEAN = 'name: Café\ngoals:\n  - "Add it"\nallowedPaths:\n  - src/**\nweb: on\n'
@@ -73,11 +74,13 @@ def test_a_card_in_a_comment_of_a_description_template_is_ignored():
         ('{"goals": "a", "goals": "b"}', '"goals" is given twice'),
         ("goals: a\nnonGoals: b\nnon_goals: c\n", ':3: "non_goals" repeats "nonGoals"'),
         ("goals:\n  - Fix: the sum\n", 'colon after "Fix".*Quote'),
-        ("goals:\n  - Fix issue #12 today\n", ":2: YAML drops .*#12 today.*Quote"),
         ("goals:\n  - a\ntests:\n\t- b\n", ":4: not valid YAML.*not tabs"),
         ("goals: a\nallowedPaths: *.py\n", ":2: not valid YAML.*Quote"),
         ("goals: a\n---\ngoals: b\n", "2 documents"),
-        ("goals: a\nkind: fix\n", ":2: \"kind\" is 'fix', but should be 'change' or 'refactor'"),
+        (
+            "goals: a\nkind: fix\n",
+            ":2: \"kind\" is 'fix', but should be 'change', 'refactor' or 'auto'",
+        ),
         ("goals: a\ntests: ../t.py\n", "leaves the repository"),
         ("goals: a\nschemaVersion: 2\n", "Upgrade Ratchet"),
     ],
@@ -94,3 +97,25 @@ def test_a_slug_finds_its_one_card(repo):
         find_card("fixadd", repo.path)
     with pytest.raises(InputError, match="ambiguous"):
         find_card("two", repo.path)
+
+
+def test_a_hash_in_a_sentence_is_text_and_a_comment_is_not(tmp_path):
+    text = """# A card.
+goals:  # Two.
+  - Tell #billing of issue #12
+  - Count the # of rows
+risks: None  # So far.
+tests: a.test.js::bug #7
+kind: refactor # Not a change.
+"""
+    card = load(tmp_path, "a.yaml", text.encode())
+    assert card.goals == ("Tell #billing of issue #12", "Count the # of rows")
+    assert (card.risks, card.tests, card.kind) == (("None",), ("a.test.js::bug #7",), "refactor")
+
+
+@pytest.mark.parametrize(
+    "typed", ["a/**, b/**", "a/** b/**", "{a,b}/*.{js,jsx}", "a/x.js,./b/x.jsx"]
+)
+def test_globs_are_read_as_they_are_meant(typed):
+    found = [matches([typed], path) for path in ("a/x.js", "b/x.jsx", "c/x.js")]
+    assert found == [True, True, False]

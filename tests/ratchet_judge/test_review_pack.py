@@ -14,7 +14,8 @@ def _guard():
 
 
 def add(a, b, carry=0):
-    return a + b + carry"""
+    guard = _guard
+    return a + b + carry if guard else 0"""
 
 
 def test_the_summary_has_symbols_risks_a_plan_steps_and_a_diagram(calc):

@@ -179,7 +179,12 @@ def _differing(
             lines |= {s.line for s in body if s.function and not new[number].function}
         if not added and (first := old[removed.start]).function:
             near = [*new[added.start :][:1], *new[: added.start][-1:]]
-            lines |= {s.line for s in sorted(near, key=lambda s: (s.depth, s.branch) != (first.depth, first.branch))[:1]}
+            lines |= {
+                s.line
+                for s in sorted(
+                    near, key=lambda s: (s.depth, s.branch) != (first.depth, first.branch)
+                )[:1]
+            }
         if len(removed) == len(added):
             pairs = zip(old[removed.start :], new[added.start : added.stop], strict=False)
             values += (value for pair in pairs if (value := _other_value(path, *pair)))

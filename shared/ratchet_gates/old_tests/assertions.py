@@ -25,7 +25,9 @@ _LOOSE = re.compile(
     r"\b(not|or|approx|ANY|any\w*|\w+Containing|(Base)?Exception|typeof|len)\b|\|\|"
 )
 _ALWAYS = re.compile(r"(?i)(\bor|\|\|) true\b|^assert (.+) == \2$|^expect (.+) \. to\w+ \3$")
-_NO_SUBJECT = re.compile(r"(?i)(assert\w*|expect|self|t|(?-i:to[A-Z]\w*|to|be)|\w*equal|ok|is|true|false|none|not)")
+_NO_SUBJECT = re.compile(
+    r"(?i)(assert\w*|expect|self|t|(?-i:to[A-Z]\w*|to|be)|\w*equal|ok|is|true|false|none|not)"
+)
 _SWITCHES_OFF = re.compile(
     r"\b(skip(if|If|Unless|Test)?|Skip(f|Now)?|xfail|expectedFailure|todo|fails|failing|only"
     r"|should_panic|recover|x(it|test|describe))\b(?! [:=])|# \[ ignore"

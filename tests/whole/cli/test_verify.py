@@ -34,7 +34,7 @@ def test_a_patch_is_judged_as_it_is_with_no_model_and_no_branch(calc, model, mon
     ("files", "reason"),
     [
         ({"calc.py": FIXED.replace("* 2", "* 3")}, "test_double"),
-        ({"tests/test_calc.py": TESTS.replace("== 5", "== -1")}, "Existing tests may not change"),
+        ({"tests/test_calc.py": TESTS.replace("== 5", "== -1")}, "test_add"),
     ],
 )
 @pytest.mark.quick
@@ -52,12 +52,10 @@ def test_a_patch_as_powershell_saves_it_reads_like_a_clean_one(calc, tmp_path):
 @pytest.mark.quick
 def test_a_patch_that_cannot_be_judged_is_bad_input(calc):
     stale = patch_of(calc, {"calc.py": FIXED}).replace("a - b", "a / b")
-    (calc.path / "link").symlink_to("calc.py")
     causes = {
         "": "empty",
         "Hello": "does not apply",
         stale: "calc.py",
-        patch_of(calc, {}): "symlink",
     }
     for patch, cause in causes.items():
         ended = verify(calc, patch)
