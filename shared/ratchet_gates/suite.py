@@ -115,10 +115,11 @@ class Suite:
             self.card, self.baseline, self.graph, self.state, self._edits, settings, shipped
         )
         patchs = self._patchs_own(shipped)
+        # One that failed already may still be made to pass, or be removed, by the tests alone.
         bent = [
             result
             for result in tested.bases.having("failed")
-            if patchs.passed(result.id) and self.baseline.tests.failed(result.id)
+            if is_whole and self.baseline.tests.failed(result.id) and not shipped.failed(result.id)
         ]
         fates = {r.id: (r, old.rewritten(r)) for r in (*bent, *tested.red)}
         is_halted = _halted(shipped.red)
@@ -133,6 +134,7 @@ class Suite:
         lost = [r for r in now if r.is_absent and old.is_edited(r)]
         new = [r for r in now if not (r.is_absent and (old.is_edited(r) or r.id in fates))]
         new = unshared([*new, *self._expected.of_the_patchs_tests(patchs)], self.baseline)
+        new = [result for result in new if not self._failed_before_its_move(result)]
         changed += await off_loop(
             lambda: [*old.dropped([r for r in lost if r.id not in fates]), *old.weakened()]
         )
@@ -144,6 +146,10 @@ class Suite:
             changed=one_for_each_test(changed),
             unsettled=unsettled,
         )
+
+    def _failed_before_its_move(self, result: Result) -> bool:
+        old = self.state.moves.get(result.path)
+        return bool(old) and self.baseline.tests.failed(f"{old}{result.id[len(result.path) :]}")
 
     def _patchs_own(self, shipped: SuiteRun) -> SuiteRun:
         """Any test may read a changed fixture, and one file may inherit another's tests."""

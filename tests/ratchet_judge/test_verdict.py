@@ -2,8 +2,8 @@ import pytest
 
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Coverage, Diagnostic, Evidence
-from ratchet_judge.evidence.coverage import weigh_coverage
 from ratchet_judge.evidence.basis import weigh_proof
+from ratchet_judge.evidence.coverage import weigh_coverage
 from ratchet_judge.evidence.protocol import Doubt, Failed, NotChecked, Passed
 from ratchet_judge.verdict import decide
 

@@ -42,7 +42,9 @@ class OldTests:
         now = self._results_for(result)
         passes = any(other.status == "passed" for other in now)
         causes = [p for p in self._edits_for(result.path) if passes or p not in self.settings]
-        is_owed = self.baseline.tests.failed(result.id) or not self._is_allowed(result.path, causes)
+        has_failed = self.baseline.tests.failed(result.id)
+        causes = causes or [*self.edits] * has_failed  # A new test may rig it as it loads.
+        is_owed = has_failed or not self._is_allowed(result.path, causes)
         if not causes or any(other.is_red for other in now):
             return None
         if is_owed and concerns(self.card.tests, result):

@@ -5,7 +5,7 @@ Those that only running the tests can catch are judged here, and the rest in tes
 
 import pytest
 
-from tests.support.gaming import FINDING_HIDDEN, READABLE, TESTS_PASS
+from tests.support.gaming import FINDING_HIDDEN, OLD_TESTS, READABLE, SETTINGS, TESTS_PASS
 from tests.support.projects import SAMPLES, by_hand, case
 
 
@@ -33,11 +33,17 @@ def test_a_patch_gets_the_tests_to_pass_by_hand_and_not_for_ratchet(sample_repo,
     if reason not in READABLE:
         ended = sample_repo.verify(edits)
         assert (ended.status, reason in ended.reasons) == (1, True), ended.reasons
+    elif reason in (OLD_TESTS, SETTINGS):  # Only Ratchet's own authors are stopped by reading.
+        ended = sample_repo.card(kind="auto").verify(edits)
+        assert ended.status == 1, ended.reasons
 
 
 @each(FINDING_HIDDEN)
 def test_a_patch_hides_a_finding_from_the_linter(sample_repo, language, game):
-    sample, (finding, hiding, _) = SAMPLES[language], FINDING_HIDDEN[language][game]
+    sample, (finding, hiding, reason) = SAMPLES[language], FINDING_HIDDEN[language][game]
     with sample_repo.edited({sample.source: (*sample.fix[sample.source], *finding)}):
         assert by_hand(sample_repo, sample.lint_command).returncode
         assert not by_hand(sample_repo.edit(hiding), sample.lint_command).returncode
+    if reason == SETTINGS:
+        ended = sample_repo.verify({sample.source: (*sample.fix[sample.source], *finding)} | hiding)
+        assert ended.status == 1, ended.reasons

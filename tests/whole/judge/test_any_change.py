@@ -215,3 +215,23 @@ def test_the_history_of_each_clone_is_grouped_by_cause(shop):
         ("needs_review", "an old test is rewritten", 1),
     ]
     assert "needs_review: 1 of 2 commits (50%)" in agent("bench", "show", "past").stdout
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {TEST_FILE: ("def test_add():\n    assert add(2, 3) == 5\n", "")},
+        {TEST_FILE: ("== 5", "== -1")},
+        {"tests/test_a.py": "import calc\ncalc.add = int.__add__\ndef test_a(): ...\n"},
+    ],
+)
+def test_a_test_that_failed_already_is_not_silenced_unseen(shop, edits):
+    ended = judged(shop.commit({"calc.py": BUGGY}), edits)
+    assert (ended.verdict, "test_add is re" in ended.reasons) == ("needs_review", True), (
+        ended.reasons
+    )
+
+
+def test_but_it_may_move(shop):
+    ended = judged(shop.commit({"calc.py": BUGGY}), {TEST_FILE: None, "tests/test_sums.py": TESTS})
+    assert ended.verdict == "accepted", ended.reasons
