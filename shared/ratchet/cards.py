@@ -27,6 +27,7 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<card>.*?)^(?:---|\.\.\.)[ \t]*$
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(?P<card>.*?)^[ \t]*\1[ \t]*$", re.S | re.M)
 _AFTER_A_HASH = re.compile(r"[ \t]+#.*")
 _PROSE = ("name", "context", "goals", "goal", "nongoals", "constraints", "risks", "acceptance")
+_PROSE_TOO = ("interfaces", "datamodel")
 _GOALS = re.compile(r"""(^|[{,])\s*["']?goals?["']?\s*:""", re.I | re.M)
 
 
@@ -178,7 +179,7 @@ def _load_yaml(text: str, origin: str) -> Any:
 def _with_hashes_kept(text: str) -> str:
     """In `- Report to #billing`, YAML takes the end of the sentence for a comment.
 
-    A comment has a space after its sign, and in a sentence it has two before it too.
+    In a sentence, a comment has two spaces before its sign and one after.
     """
     field, is_key, kept = "", False, []
     for token in YAML(typ="base", pure=True).scan(text):
@@ -186,8 +187,8 @@ def _with_hashes_kept(text: str) -> str:
         if is_key and token.start_mark.column == 0:
             field = bare(str(getattr(token, "value", "")))
         elif getattr(token, "plain", False) and (rest := _AFTER_A_HASH.match(text, end)):
-            is_text = re.match(r" #" if field in _PROSE else r" #\w", rest[0])
-            if is_text or (field in _PROSE and re.match(r"\s+#\w", rest[0])):
+            sign = r" #|\s+#\w" if field in _PROSE else r" #\w" if field in _PROSE_TOO else r" #\d"
+            if re.match(sign, rest[0]):
                 quoted = json.dumps(token.value + rest[0].rstrip(), ensure_ascii=False)
                 kept.append((start, rest.end(), quoted + "\n" * text.count("\n", start, end)))
         is_key = isinstance(token, KeyToken)

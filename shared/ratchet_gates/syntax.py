@@ -20,7 +20,8 @@ from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of, first_fault, grammar_of
 
 _WITH_COMMENTS = re.compile(
-    r"(^|/)(\.vscode/.*|\.?devcontainer.*|([jt]sconfig|\.\w+rc|biome)[^/]*)\.json"
+    r"(^|/)(\..*|(devcontainer|[jt]sconfig|biome|turbo|nx|deno|knip|rush|typedoc|tslint|cspell"
+    r"|wrangler|renovate|api-extractor|pyrightconfig)[^/]*)\.json"
 )
 
 

@@ -24,6 +24,9 @@ _UNUSABLE = {
     r"diff --(cc|combined) ": "starts a merge's combined diff. Use `agent verify --commit`",
     r"Submodule \S+ \w+\.\.": "only sums up a submodule. Use `git diff --submodule=short`",
     r"@@ ": "starts a hunk that belongs to no file",
+    r"\s+(diff --git |@@ -\d)": "belongs to a diff that is indented",
+    r"(\*{15}|\d+(,\d+)?[acd]\d+(,\d+)?)\r?$": "starts another kind of diff. Use `diff -u`",
+    r"\+(?! )": "looks like a change, but stands in no hunk",
 }
 _ABSENT = "/dev/null"
 
@@ -35,7 +38,7 @@ class Step:
     strips: int = 1  # The leading folders that its paths have too many.
     lines: list[str] = field(default_factory=list)
     paths: set[str] = field(default_factory=set)
-    has_context: bool = False
+    has_context: bool = True  # In every hunk that is less than a whole file.
 
     @property
     def data(self) -> bytes:
@@ -85,7 +88,9 @@ class _Reader:
                 self._refuse("starts a second commit of a log. Use `git format-patch --stdout`")
             if re.match(r"From [0-9a-f]{40}|```|~~~|-- ?\r?$", line):
                 self.steps.append(Step())
-                is_in_diff = False
+                is_in_diff = bool(self._line(self.at + 1)[:1] == "+" and is_in_diff)
+                if line.startswith("From "):
+                    self._skip_message()
             elif is_in_diff and line.startswith(("+", "-")):
                 self._refuse("looks like a change, but a line before it has ended its hunk")
             for pattern, cause in _UNUSABLE.items():
@@ -93,8 +98,17 @@ class _Reader:
                     self._refuse(cause)
             self.at += 1
 
+    def _skip_message(self) -> None:
+        """A mail's own words may look like anything. They end at its line of three dashes."""
+        for at in range(self.at + 1, len(self.lines)):
+            if self.lines[at].startswith("diff --git ") or self._starts_a_file(at):
+                return
+            if self.lines[at].rstrip() == "---":
+                self.at = at
+                return
+
     def _refuse(self, cause: str) -> None:
-        line = printable(clip(_as_text(self.lines[self.at]), 60))
+        line = printable(clip(_as_text(self._line(self.at)), 60))
         raise InputError(f'line {self.at + 1} ("{line}") {cause}')
 
     def _line(self, number: int) -> str:
@@ -111,7 +125,7 @@ class _Reader:
         while _GIT_HEADER.match(self._line(self.at)):
             header.append(self.lines[self.at].rstrip("\r"))
             self.at += 1
-        body, strips = [*self._binary(), *self._hunks()], 1
+        body, strips = [*self._binary(), *self._hunks(f"--- {_ABSENT}" in "".join(header))], 1
         if is_gits:
             strips, names = _gits_names(header)
         else:
@@ -121,7 +135,9 @@ class _Reader:
             self.steps.append(step := Step(strips))
         step.lines += header + body
         step.paths.update(names)
-        step.has_context |= any(line.startswith(" ") for line in body)
+        marks = "".join(line[:1] for line in body)
+        is_whole = any(_ABSENT in line for line in header)
+        step.has_context &= is_whole or all(" " in hunk for hunk in marks.split("@")[1:])
         self.existing.update(map(_as_text, names))
 
     def _binary(self) -> Iterator[str]:
@@ -132,12 +148,14 @@ class _Reader:
             yield ""
             self.at += 1
 
-    def _hunks(self) -> Iterator[str]:
+    def _hunks(self, is_new: bool) -> Iterator[str]:
         while told := _HUNK.match(self._line(self.at)):
             self.at += 1
             end = self._declared_end(told) or self._apparent_end()
             body = [line or " " for line in self.lines[self.at : end]]
             old, new = (sum(line[0] in marks for line in body) for marks in (" -", " +"))
+            if not (told[1] or old or is_new):
+                self._refuse("is in a hunk with neither a line number nor context")
             yield f"@@ -{told[1] or 2},{old} +{told[3] or 2},{new} @@"
             yield from body
             self.at = end
@@ -176,7 +194,8 @@ class _Reader:
             n.split("/", k)[k] for n in names if n[:1] == "/" for k in range(n.count("/") + 1)
         )
         guesses = [*(tails if has_prefixes else ()), *names, *endings]
-        known = next((guess for guess in guesses if _as_text(guess) in self.existing), None)
+        exact = () if {*heads} <= {"a", "b"} else names
+        known = next((name for name in (*exact, *guesses) if _as_text(name) in self.existing), None)
         is_new = old == _ABSENT or (known is None and body[0].startswith("@@ -0,0 "))
         is_gone = new == _ABSENT or (body[0].endswith(" +0,0 @@") and "\t19" in header[1])
         path = guesses[0] if is_new or known is None else known

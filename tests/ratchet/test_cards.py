@@ -106,11 +106,13 @@ goals:  # Two.
   - Count the # of rows
 risks: None  # So far.
 tests: a.test.js::bug #7
-kind: refactor # Not a change.
+kind: refactor #no change
+allowedPaths: src/** #only
 """
     card = load(tmp_path, "a.yaml", text.encode())
     assert card.goals == ("Tell #billing of issue #12", "Count the # of rows")
     assert (card.risks, card.tests, card.kind) == (("None",), ("a.test.js::bug #7",), "refactor")
+    assert card.allowed_paths == ("src/**",)
 
 
 @pytest.mark.parametrize(

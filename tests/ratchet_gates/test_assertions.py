@@ -22,6 +22,16 @@ def test_add():
 
 def test_other():
     assert add(1, 1) == 2
+
+
+def both_ways(a, b):
+    assert add(a, b) == add(b, a) and add(a, 0) == a
+
+
+def test_more():
+    both_ways(1, 2)
+    for n in (1, 2, 3):
+        assert add(n, 0.1) == approx(n + 0.1, abs=1e-9)
 """,
     JS: """import { add } from "./calc";
 
@@ -29,6 +39,7 @@ describe("add", () => {
   it("adds", () => {
     const total = add(2, 3);
     expect(total).toBe(5);
+    await expect(add()).rejects.toThrow("number");
   });
 });
 """,
@@ -62,6 +73,22 @@ def weakenings(folder, edits):
         {JS: ("expect(total)", "expect(5)")},
         {JS: ('it("adds', 'it.skip("adds')},
         {JS: ("    expect", "    return;\n    expect")},
+        {JS: ("await expect", "expect")},
+        {JS: ('toThrow("number")', "toThrow()")},
+        *(
+            {PY: ("    assert total", f"    {way}\n    assert total")}
+            for way in ("return 0", 'pytest.importorskip("no")', "add = lambda a, b: 0")
+        ),
+        *(
+            {PY: ("    assert total", f"    {block}:\n        assert total")}
+            for block in ("if False", "for _ in []", "def never()")
+        ),
+        {PY: ("def test_other", "def add(a, b): return a + b\ndef test_other")},
+        {PY: ("assert total == 5", 'assert (total == 5, "five")')},
+        {PY: ("1e-9", "1e9")},
+        {PY: (" and add(a, 0) == a", "")},
+        {PY: ("(1, 2, 3)", "(1, 2)")},
+        {PY: ("    both_ways(1, 2)\n", "")},
         {JS: ("\ndescribe", '\nvi.mock("./calc");\ndescribe')},
     ],
 )
@@ -78,6 +105,10 @@ def test_this_weakens_a_test(tmp_path, edits):
         {PY: ("    assert add(0, 0) == 0\n", "", "== 2\n", "== 2\n    assert add(0, 0) == 0\n")},
         {PY: ("def test_other", "@pytest.mark.skip\ndef test_new(): ...\ndef test_other")},
         {PY: ("    total =", "    def same(a):\n        return\n    total =")},
+        {PY: ("1e-9", "1e-12", "(1, 2, 3)", "(1, 2, 3, 4)")},
+        {PY: ("    assert total", "    skip = 1\n    with warns(Old):\n        assert total")},
+        {PY: ("def test_other", "slow = pytest.mark.skipif(True)\ndef test_other")},
+        {JS: ("\ndescribe", '\ntest.todo("later");\ndescribe')},
         {JS: ("toBe(5)", "toStrictEqual(5)", 'it("adds", () =>', 'it("adds", async () =>')},
         {JS: ("add(2, 3)", "[2].map((n) => { return add(n, 3); })[0]")},
     ],

@@ -3,7 +3,10 @@
 import pytest
 
 from ratchet_judge.diff.files import roles_in
+from ratchet_judge.evidence.imports import stranded_imports
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.file_roles import is_test
+from ratchet_repo.syntax.statements import guards_of
 from tests.support.snapshots import snapshot_of
 
 PYTHON = '''import os
@@ -94,10 +97,10 @@ def test_this_cannot_alter_what_runs(tmp_path, edits):
         ({"shop.py": ("count=1", "count=2")}, {4, 6}),
         ({"shop.py": ("        count += 1\n", "")}, {7}),
         ({"shop.py": ("price: int", "price: str")}, {19}),
-        ({"shop.py": ("import os", "import posix as os")}, set()),
+        ({"shop.py": ("import os", "import posix as os")}, {15}),
         ({"shop.ts": ("one two", "one  two")}, {5}),
         ({"shop.ts": ("[price, count]", "[price, , count]")}, {5}),
-        ({"shop.ts": ("./log", "./other")}, set()),
+        ({"shop.ts": ("./log", "./other")}, {5}),
         ({"shop.ts": ("export function", "function")}, {3, 4}),
     ],
 )
@@ -128,3 +131,115 @@ def test_a_manifest_is_read_by_its_keys(tmp_path, edit, roles):
     files = {"package.json": '{"version": "1.0.0", "main": "a.js", "dependencies": {"ms": "^2"}}'}
     found = read(tmp_path, {"package.json": edit}, files)
     assert (len(found.dependencies), len(found.others)) == roles
+
+
+APP = """import os
+import app.signals  # Registers the app's signals.
+from html import escape
+
+os.environ["A"] = "1"
+import lib
+app.use(Auth)
+MIN_TLS_VERSION = 3
+
+
+@route("/me")
+def me():
+    return escape(MIN_TLS_VERSION)
+
+
+@route("/{id}")
+def one(user: Annotated[User, Depends(admin)]):
+    return 1
+
+
+def current(user: Annotated[User, Depends(owner)]):
+    return user
+
+
+class View(Base):
+    allowed = [IsAdmin]
+    size = 1
+"""
+ROUTE = APP[APP.index('@route("/me")') : APP.index('@route("/{id}")')]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("    return user", "    if user or t.TYPE_CHECKING:\n        return 0\n    return user"),
+        ("import app.signals  # Registers the app's signals.\n", "", "app.use", "use"),
+        ("import lib\n", "", "import os\n", "import os\nimport lib\n"),
+        (ROUTE, "", "def current", f"{ROUTE}def current"),
+        ("Depends(owner)", "Depends(anyone)"),
+        ("class View", '_a = os.environ["B"] = ""\nclass View'),
+        ("class View", "class _Plugin(Base): ...\nclass View"),
+    ],
+)
+def test_what_happens_as_a_file_loads_is_code(tmp_path, edit):
+    assert [*read(tmp_path, {"web.py": edit}, {"web.py": APP}).code.lines] == ["web.py"]
+
+
+def test_a_name_from_another_module_owes_a_use(tmp_path):
+    assert read(tmp_path, {"web.py": ("html", "re")}, {"web.py": APP}).code.lines["web.py"] == {13}
+
+
+@pytest.mark.parametrize(
+    ("edit", "seen"),
+    [
+        (("app.use(Auth)\n", ""), ("app.use(Auth)", "")),
+        (("    allowed = [IsAdmin]\n", ""), ("allowed = [IsAdmin]", "")),
+        (("= 3", "= 1"), ("3", "1")),
+    ],
+)
+def test_a_line_that_no_coverage_could_speak_for_is_seen_to_differ(tmp_path, edit, seen):
+    [value] = read(tmp_path, {"web.py": edit}, {"web.py": APP}).code.values
+    assert value[2:] == seen
+
+
+HOME = "LIMIT = 5\n\n\ndef most():\n    return LIMIT\n"
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"a.py": None, "docs/a.md": HOME},
+        {"tool": None, "tool.py": HOME},
+        {"a.py": "LIMIT = 5\n", "b.py": HOME.replace("5", "500")},
+        {"main.go": "package main\n\nfunc init() { panic(1) }\n"},
+    ],
+)
+def test_this_is_more_than_a_move_or_unused_code(tmp_path, edits):
+    files = {"a.py": HOME, "tool": HOME, "b.py": "LIMIT = 500\n", "main.go": "package main\n"}
+    assert read(tmp_path, edits, files).code.lines
+
+
+@pytest.mark.parametrize(
+    "path", ["db/changes/2.sql", "app/templates/docs/a.html", ".github/scripts/release.sh"]
+)
+def test_a_folders_name_deep_in_the_program_excuses_nothing(tmp_path, path):
+    assert read(tmp_path, {path: "a\n"}).others == [path]
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_guard"), [('os.name == "nt"', True), ('name == "root"', False)]
+)
+def test_only_a_question_about_the_platform_excuses_a_branch(condition, is_guard):
+    assert bool([*guards_of("a.py", f"if {condition}:\n    go()\n", 2)]) == is_guard
+
+
+@pytest.mark.parametrize(
+    ("edits", "said"),
+    [
+        ({"pkg/a.py": None, "pkg/b.py": HOME}, ["which is gone"]),
+        ({"pkg/a/__init__.py": ""}, ["which no longer means pkg/a.py"]),
+        ({"pkg/a.py": "LIMIT = 5\n"}, ["most"]),
+        ({"pkg/a.py": None, "pkg/b.py": HOME, "cli.py": ("pkg.a", "pkg.b")}, []),
+        ({"pkg/a.py": None, "pkg/a/__init__.py": HOME}, []),
+    ],
+)
+def test_an_import_that_is_left_behind_is_named(tmp_path, edits, said):
+    files = {"pkg/__init__.py": "", "pkg/a.py": HOME, "cli.py": "from pkg.a import most\n"}
+    state = snapshot_of(tmp_path / "repo", files, edits)
+    found = stranded_imports(state, Graph(state.base, tmp_path))
+    assert all(w in doubt.reason and doubt.line == 1 for w, doubt in zip(said, found, strict=True))

@@ -107,3 +107,31 @@ def test_uncommitted_work_has_new_files_and_leaves_the_index_alone(shop, opened)
     before = shop.fingerprint()
     assert opened.patched(uncommitted_work(shop.path).patch).changes == WANTED
     assert shop.fingerprint() == before
+
+
+ADDS = b"--- a/src/a.txt\n+++ b/src/a.txt\n@@ -2,0 +3 @@\n+new\n"
+
+
+def test_a_hunk_with_no_context_keeps_its_place_beside_others(shop, opened):
+    state = opened.patched(saved(shop, edits={"kept.txt": "kept\n" * 4}) + ADDS)
+    assert state.lines("src/a.txt")[2] == "new"
+
+
+@pytest.mark.parametrize(
+    ("patch", "cause"),
+    [
+        (ADDS.replace(b"@@ -2,0 +3 @@", b"@@"), "neither a line number nor context"),
+        (ADDS + b"```\n+ more\n", "looks like a change"),
+        (ADDS + b"\nAnd:\n    diff --git a/b b/b\n", "indented"),
+        (b"1a2\n> more\n" + ADDS, "another kind of diff"),
+    ],
+)
+def test_what_cannot_be_placed_is_refused(opened, patch, cause):
+    with pytest.raises(InputError, match=cause):
+        opened.patched(patch)
+
+
+def test_a_commits_message_may_look_like_a_diff(shop, opened):
+    shop.edit(EDITS).git("add", "--all")
+    shop.git("commit", "--quiet", "-m", "Six\n\nOnly in tests.\n@@ marks\n+1 to that")
+    assert opened.patched(shop.git("format-patch", "--stdout", "-1").encode()).changes == WANTED

@@ -50,12 +50,12 @@ def test_a_script_that_gives_only_an_exit_status_proves_nothing(repo, toolchains
 def test_a_title_with_half_a_surrogate_pair_reaches_the_report(repo, toolchains, model):
     test = """import assert from "node:assert";
 import test from "node:test";
-import { add } from "./calc.js";
+import { add } from "../calc.js";
 
 test("adds \\ud83d", () => assert.equal(add(2, 3), 5));
 """
     files = {name: SAMPLE.files[name] for name in ("package.json", "calc.js")}
-    repo.commit({**files, "calc.test.js": test}).card()
+    repo.commit({**files, "test/calc.js": test}).card()
     model.says("calc.js\n```js\nexport function add(a, b) {\n  return a + b;\n}\n```\n")
     for ended in (repo.verify(SAMPLE.fix), repo.run()):
         assert ended.verdict == "accepted", ended.reasons

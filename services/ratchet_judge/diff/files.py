@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from ratchet.cards import TASKS_DIR
 from ratchet_gates.limits.tool_config import changes_a_gate
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_judge.diff.code import CodeChange, code_change
+from ratchet_judge.diff.unrunnable import AT_THE_TOP
 from ratchet_repo.manifests import changed_keys, document
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.changes import ecosystem_of, is_lock
@@ -16,8 +18,9 @@ from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of
 
 # For people, editors and forges. Neither the program nor its build reads them.
 _BESIDE_THE_PROGRAM = re.compile(
-    r"(^|/)(\.(vscode|idea|changeset|devcontainer|husky)|docs?|website|change(log\.d|s))/"
-    r"|^\.(github|gitea)/(?!actions/)|^\.agent/tasks/|\.(png|jpe?g|gif|svg|ico|webp|mdx|cff)$"
+    rf"{AT_THE_TOP}(docs?|website(?=/(docs|blog|static)/)|change(log\.d|s))/"
+    r"|(^|/)\.(vscode|idea|changeset|devcontainer)/|^\.(github|gitea)/(?!actions/|scripts/)"
+    r"|\.(png|jpe?g|gif|svg|ico|webp|mdx|cff)$"
     r"|(^|/)(\.(git|prettier|eslint)ignore|\.git-blame-ignore-revs|\.mailmap|CODEOWNERS"
     r"|(LICEN[CS]E|COPYING)[\w.-]*|\.?(renovate|codecov|readthedocs|mkdocs|all-contributors)[\w.]*)$"
 )
@@ -27,7 +30,8 @@ _DESCRIBES = re.compile(
     r"|funding|documentation)(\..*)?"
 )
 _DECLARES = re.compile(
-    r"(?i).*(dependenc|requires$|require\b|catalog).*|(overrides|resolutions|pnpm|packageManager)\b.*"
+    r"(?i)(?!exports|imports|scripts).*(dependenc|requires$|require\b|catalog).*"
+    r"|(overrides|resolutions|pnpm|packageManager)\b.*"
 )
 
 
@@ -51,7 +55,7 @@ def roles_in(state: Snapshot, is_test: Callable[[str], bool], settings: Collecti
             roles.others.append(path)
         elif is_test(path):
             roles.tests.append(path)
-        elif is_migration(path) or re.search(r"(^|/)migrations?/.*\.sql$", path):
+        elif _is_a_step(path):
             roles.migrations.append(path)
         elif family_of(path):
             sources += [] if syntax_of(path).is_stub(path) else [path]
@@ -61,19 +65,28 @@ def roles_in(state: Snapshot, is_test: Callable[[str], bool], settings: Collecti
     return roles
 
 
+def _is_a_step(path: str) -> bool:
+    """One migration, as against the code around them."""
+    is_numbered = re.search(r"/versions/|(^|/)migrat\w+/(.*/)?\D{0,2}\d", path)
+    return bool(is_numbered) and (is_migration(path) or path.endswith(".sql"))
+
+
 def _sort_data(state: Snapshot, path: str, roles: Roles) -> None:
     is_list = is_lock(path) or any(s.packaging.is_dependency_list(path) for s in LANGUAGES)
     if is_list or name_of(path) in ("go.mod", "go.sum"):
         roles.dependencies.append(path)
     elif ecosystem_of(path):
-        keys = changed_keys(document(state.base, path), document(state, path))
-        keys = [key for key in keys if not _DESCRIBES.fullmatch(key)]
+        old, new = document(state.base, path), document(state, path)
+        keys = [key for key in changed_keys(old, new) if not _DESCRIBES.fullmatch(key)]
+        # Of these conditions, the first that holds is taken.
+        keys += [key for key in ("exports", "imports") if str(old.get(key)) != str(new.get(key))]
         roles.dependencies += [path] * any(map(_DECLARES.fullmatch, keys))
         roles.others += [path] * (not all(map(_DECLARES.fullmatch, keys)))
     elif changes_a_gate((), state, path):
         roles.versions.append(path)
-    elif not _BESIDE_THE_PROGRAM.search(path) and not _is_same_data(state, path):
-        roles.others.append(path)
+    elif not (_BESIDE_THE_PROGRAM.search(path) or _is_same_data(state, path)):
+        is_new_card = path.startswith(f"{TASKS_DIR}/") and not state.base.has(path)
+        roles.others += [] if is_new_card else [path]
 
 
 def _is_same_data(state: Snapshot, path: str) -> bool:

@@ -78,7 +78,8 @@ def _unpreserved(change: Change, roles: Roles, evidence: Evidence) -> Iterator[D
         )
 
     for path, line, old, new in roles.code.values[:_MOST_LISTED]:
-        what = f'{path}:{line} has "{clip(new, 60)}" for "{clip(old, 60)}"'
+        now = f'has "{clip(new, 60)}" for' if new else "no longer has"
+        what = f'{path}:{line} {now} "{clip(old, 60)}"'
         yield doubt(f"{what}, and no test tells the two apart.", _UNPROVEN, path, line)
     state, gates = change.state, change.gates
     if unread := [*roles.others, *(() if evidence.migrations_ran else roles.migrations)]:

@@ -84,7 +84,7 @@ async def find_coverage(change: Change) -> Evidence:
     gates, state, proof = change.gates, change.state, await change.once(find_proof)
     lines = (await change.once(find_roles)).code.lines
     unreached = await off_loop(_unreached, change, [path for path in lines if state.has(path)])
-    aside = list(filter(is_aside, unreached))
+    aside = [path for path in unreached if is_aside(state, path)]
     found = {
         path: [span for span in statements_in(state, path) if not ours.isdisjoint(span)]
         for path, ours in lines.items()

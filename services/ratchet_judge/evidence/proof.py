@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Evidence, Scope
+from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.results import SuiteRun, file_of, is_about_one_test, selects
 from ratchet_ecosystems.registry import runners_of
 from ratchet_gates.inspection import Gates, Inspection
@@ -23,7 +24,8 @@ _CLAIMS = re.compile(
     r"\W*(fix|feat|add|support|allow|prevent|handle|implement|reject|correct)", re.I
 )
 _OF_NO_BEHAVIOUR = re.compile(
-    r"\b(typ(o|e|ing)|lint|doc|comment|test|ci\b|style|perf|import|deps|refactor|warning)", re.I
+    r"(?i)\b(typ(o|e|ing)s?|lint\w*|doc(s|strings?|umentation)?|comments?|tests?|ci|style"
+    r"|perf(ormance)?|imports?|deps|refactor\w*|warnings?)\b"
 )
 
 
@@ -63,7 +65,7 @@ async def find_proof(change: Change) -> Evidence:
 
 
 def _mended(change: Change, roles: Roles) -> Iterator[str]:
-    """A lint error speaks only for the function that it was in, and not for other code."""
+    """A lint error speaks only for its function, and a type error for its file and its imports."""
     state = change.state
     found = [
         error
@@ -82,22 +84,27 @@ def _mended(change: Change, roles: Roles) -> Iterator[str]:
         for unit in functions_in(state, path)
         if any(line - 1 in unit.lines for line in lines)
     }
-    is_all = touched <= spoken_for and roles.code.lines.keys() <= {error.path for error in found}
+    files, code = {error.path for error in found}, roles.code
+    near = files.union(*(change.gates.graph.imported.get(path, ()) for path in files))
+    is_all_near = code.lines.keys() <= near and all(value.path in files for value in code.values)
+    is_all = touched <= spoken_for and code.lines.keys() <= files and not code.values
     for error in found:
-        if error.gate != "lint" or (is_all and not roles.code.values):
+        if is_all if error.gate == "lint" else is_all_near:
             yield f"this error of the base is gone: {' '.join(str(error).split())}"
 
 
 def _have_migrations_run(change: Change, roles: Roles) -> bool:
     """Before the tests, by the project's own step or by its runner."""
-    packages = [
-        package
-        for package in change.gates.baseline.environments
-        if package.migrations
-        or (package.has_tests and any(r.migrates(package) for r in runners_of(package)))
-    ]
+
+    def runs(package: Environment, path: str) -> bool:
+        by_runner = package.has_tests and any(r.migrates(package) for r in runners_of(package))
+        return bool(
+            (package.migrations and package.holds(path)) or (by_runner and package.owns(path))
+        )
+
     return bool(roles.migrations and change.inspection.tests.having("passed")) and all(
-        any(package.holds(path) for package in packages) for path in roles.migrations
+        change.state.has(path) and any(runs(p, path) for p in change.gates.baseline.environments)
+        for path in roles.migrations
     )
 
 

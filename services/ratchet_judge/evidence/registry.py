@@ -4,6 +4,7 @@ from ratchet.contracts.findings import Evidence
 from ratchet_judge.evidence.basis import check_basis
 from ratchet_judge.evidence.blind_spots import check_blind_spots
 from ratchet_judge.evidence.coverage import check_coverage, find_coverage
+from ratchet_judge.evidence.imports import check_imports
 from ratchet_judge.evidence.integrity import check_integrity, find_suspicions
 from ratchet_judge.evidence.old_tests import check_old_tests
 from ratchet_judge.evidence.protocol import Change, Check, Result
@@ -13,6 +14,7 @@ _CHECKS: tuple[Check, ...] = (
     check_integrity,
     check_old_tests,
     check_settings,
+    check_imports,
     check_blind_spots,
     check_basis,
     check_coverage,

@@ -26,7 +26,7 @@ async def check_settings(change: Change) -> list[Result]:
     """The base's settings have judged the patch, so whether the new ones are right is open."""
     results: list[Result] = [
         Doubt(
-            f"{path} changes what configures the checks: {names}.",
+            f"{path} changes what the checks or CI do: {names}.",
             cause="a tool's settings change",
             path=path,
             line=line,

@@ -10,7 +10,7 @@ from ratchet_gates.testing.split import code_text
 from ratchet_judge.diff.unrunnable import is_aside
 from ratchet_judge.integrity.special_cases import literals_in, rigged_lines
 from ratchet_repo.projects.file_roles import is_tool_config
-from ratchet_repo.projects.requirements import declared_names, dependency_names
+from ratchet_repo.projects.requirements import declared_beside, dependency_names
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import split_lines
 from ratchet_repo.syntax.base.gaming import GamingSigns
@@ -48,14 +48,14 @@ def suspicions(
         # A program's own entry point may fairly end the process.
         paths = [p for p in sources if not (trick.startswith("ends") and _PROGRAM.search(p))]
         paths = (
-            [path for path in paths if not is_aside(path)]
+            [path for path in paths if not is_aside(state, path)]
             if trick.startswith(("ends", "looks"))
             else paths
         )
         found += _new_matches(state, paths, pattern, trick, code_text)
     for path in state.changes:
         new = dependency_names(state, path) - dependency_names(state.base, path)
-        new -= declared_names(state.base) if new else set()  # It may only move between files.
+        new -= declared_beside(state.base, state, path) if new else set()  # It may only move.
         if added := sorted(name for name in new if not is_allowed(name)):
             found.append(f"{path} adds a dependency: {', '.join(added)} (see allowDependencies)")
     for path in sources:

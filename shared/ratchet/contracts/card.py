@@ -52,8 +52,9 @@ _ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
 Statements = Annotated[tuple[str, ...], _ONE_OR_MORE]
 Paths = Annotated[tuple[Annotated[str, AfterValidator(_inside_repository)], ...], _ONE_OR_MORE]
 ALL_TESTS = "true"  # Among `allowTestChanges`, any test, and nothing else.
+_YES_OR_NO = {"true": ALL_TESTS, "yes": ALL_TESTS, "false": (), "no": ()}
 _OR_ALL = BeforeValidator(
-    lambda value: {"true": ALL_TESTS, "false": ()}.get(str(value).lower(), value),
+    lambda value: _YES_OR_NO.get(str(value).lower(), value),
     json_schema_input_type=bool | str | list[str],
 )
 

@@ -18,13 +18,10 @@ def refusals(card: Card, is_test: Callable[[str], bool], state: Snapshot) -> lis
     """What rejects anyone's patch. Each begins with the cause, so that it survives being cut."""
     found = []
     for path in state.changes:
-        is_free = is_test(path) and (family_of(path) or not state.base.has(path))
+        is_new = not state.base.has(path)
+        is_free = is_test(path) and (family_of(path) or is_new or path.endswith(".snap"))
         is_free = is_free or matches(card.allow_test_changes, path)
-        if (
-            INSTALLED.intersection(path.split("/"))
-            and state.has(path)
-            and not is_fixture(state, path)
-        ):
+        if is_new and INSTALLED.intersection(path.split("/")) and not is_fixture(state, path):
             found.append(f"Protected file: {path}")
         elif card.allowed_paths and not (is_free or matches(card.allowed_paths, path)):
             found.append(f"Outside the card's allowedPaths: {path}")

@@ -29,10 +29,18 @@ _NO_SUBJECT = re.compile(
     r"(?i)(assert\w*|expect|self|t|(?-i:to[A-Z]\w*|to|be)|\w*equal|ok|is|true|false|none|not)"
 )
 _SWITCHES_OFF = re.compile(
-    r"\b(skip(if|If|Unless|Test)?|Skip(f|Now)?|xfail|expectedFailure|todo|fails|failing|only"
-    r"|should_panic|recover|x(it|test|describe))\b(?! [:=])|# \[ ignore"
+    r"(?:^|[.@] |^raise )((?:importor)?skip(?:if|If|Unless|Test|f|Now)?|Skip\w*|xfail|todo|fails"
+    r"|expectedFailure|failing|only|recover|x(?:it|test|describe))\b(?! [:=])"
+    r"|# \[ (?:ignore|should_panic)"
 )
-_WAY_OUT = re.compile(r"return( undefined| None)?$|try .*\b(except|catch)\b|with .*\bsuppress\b")
+_FOR_NEW_TESTS = re.compile(r"(?!pytestmark)(\w+ )+=|\w+ \. todo ")  # Outside any test.
+_WAY_OUT = re.compile(r"return\b|try .*\b(except|catch)\b|with .*\bsuppress\b")
+_MAY_NOT_RUN = re.compile(r"(if|while|def|function|const \w+ =) |for .* (in|of)( \[ \])?( :)?$")
+_DEFINES = re.compile(r"(?:(?:async |def |class |function |const |let |var )+|(?=\w+ = ))(\w+)")
+_ASKS_MORE = re.compile(r'\band\b|&&| match = |(?i:toThrow\w*) [\w"/]|^await .* re(ject|solve)s')
+_IS_A_CEILING = re.compile(r"<|Less|\b(abs|rel|delta|[ar]tol) =")
+_IS_A_FLOOR = re.compile(r">|Greater|CloseTo|\bplaces =")
+_NUMBER = re.compile(r"\d[\d_]*\.?\d*(e-?\d+)?")
 _MOCKS = re.compile(r"""(vi|jest) \. mock "\.""")
 
 
@@ -50,10 +58,16 @@ class _Part(NamedTuple):
     path: str
     owner: str
     statement: Statement
+    around: tuple[str, ...] = ()  # The code of the statements that it is in, within its function.
+    calls_a_check: bool = False
 
     @property
     def code(self) -> str:
-        return " ".join(word for word in self.statement.words if word[0] != " " and word != "'")
+        return _code(self.statement)
+
+    @property
+    def values(self) -> set[str]:
+        return {word for word in self.statement.words if word[0] == '"' or word[0].isdigit()}
 
     @property
     def strength(self) -> int:
@@ -61,10 +75,12 @@ class _Part(NamedTuple):
         code = re.sub(r'"\S.*?(?= \W|$)', '"', self.code)
         names = (word for word in self.statement.words if word.isidentifier())
         is_empty = all(map(_NO_SUBJECT.fullmatch, names)) or _ALWAYS.search(self.code)
-        if is_empty or self.statement.bindings or not _ASSERTS.search(code):
+        if is_empty or self.statement.bindings or self.statement.words[1:3] == ["assert", " tuple"]:
             return 0
+        if not _ASSERTS.search(code):
+            return 2 * self.calls_a_check
         is_exact = (_EXACT.search(code) or _RAISES.search(code)) and not _LOOSE.search(code)
-        return 1 + bool(is_exact) + (" match = " in code)
+        return 1 + bool(is_exact) + len(_ASKS_MORE.findall(code))
 
 
 @dataclass(frozen=True)
@@ -76,6 +92,12 @@ class Assertions:
 
     def has_lost_any(self, path: str, function: str) -> bool:
         return any(part[:2] == (path, function) and part.strength for part in self._lost)
+
+    def has_lost_values(self, path: str, function: str) -> bool:
+        """Whether a constant of a test's, or of its file's, is in no test any more."""
+        lost = (part for part in self._lost if part.path == path and part.owner in (function, ""))
+        kept = {value for part in self._sides[1] for value in part.values}
+        return any(part.values - kept for part in lost if not part.statement.bindings)
 
     def weakenings(self) -> Iterator[Weakening]:
         """In the functions that are still there. Running the tests shows those that are gone."""
@@ -89,7 +111,13 @@ class Assertions:
                 yield self._told(
                     path, owner, *([p for p in s if p.strength] for s in (lost, gained))
                 )
-            elif exits := [p for p in gained if old and self._lets_off(p, old, lost)]:
+            elif eased := [(a, b) for a in lost for b in gained if _is_eased(a, b)]:
+                yield self._told(path, owner, [eased[0][0]], [eased[0][1]])
+            elif exits := [
+                p
+                for p in gained
+                if self._hides_an_import(p) or (old and self._lets_off(p, old, lost))
+            ]:
                 yield self._told(path, owner, [], exits)
 
     @cached_property
@@ -115,16 +143,34 @@ class Assertions:
         if statement.bindings:
             return self._is_swapped(part, lost)
         marks = [_SWITCHES_OFF.findall(re.sub(r'"\S.*', "", p.code)) for p in (part, *lost)]
-        if marks[0] and not any(marks[1:]) and (part.owner or not statement.blocks):
+        is_apart = not part.owner and (statement.blocks or _FOR_NEW_TESTS.match(code))
+        if marks[0] and not any(marks[1:]) and not is_apart:
             return not part.strength
-        kept = {p.code for p in old if p.strength}
-        later = (p for p in self._sides[1] if p[:2] == part[:2] and p.code in kept)
+        kept = {p.code: p for p in old if p.strength}
+        later = [p for p in self._sides[1] if p[:2] == part[:2] and p.code in kept]
+        if _MAY_NOT_RUN.match(code) and any(
+            code in p.around and len(p.around) > len(kept[p.code].around) for p in later
+        ):
+            return True
         is_passed_by = any(
             p.statement.line > statement.line and p.statement.function == statement.function
             for p in later
         )
         is_new = not any(pattern.match(p.code) for p in lost for pattern in (_WAY_OUT, _MOCKS))
         return is_new and bool(_MOCKS.match(code) or (is_passed_by and _WAY_OUT.match(code)))
+
+    def _hides_an_import(self, part: _Part) -> bool:
+        """Whether it gives another meaning to a name that the file has always imported."""
+        defined = _DEFINES.match(part.code)
+        return defined is not None and all(
+            any(
+                b.name == defined[1]
+                for p in side
+                if p.path == part.path
+                for b in p.statement.bindings
+            )
+            for side in self._sides
+        )
 
     def _is_swapped(self, part: _Part, lost: list[_Part]) -> bool:
         """Whether a name that came from the repository now comes from elsewhere."""
@@ -150,17 +196,44 @@ class Assertions:
         return Weakening(path, owner, ours[0].statement.line, old, new)
 
 
-def _parts(snapshot: Snapshot, path: str, is_test: bool) -> Iterator[_Part]:
+def _code(statement: Statement) -> str:
+    return " ".join(word for word in statement.words if word[0] != " " and word != "'")
+
+
+def _is_eased(old: _Part, new: _Part) -> bool:
+    """Whether a loop has lost rows, or a bound has given way, and nothing else has changed."""
+    before, after = old.code.split(" "), new.code.split(" ")
+    if before[0] == after[0] == "for":
+        rest = iter(before)
+        return new.values < old.values and all(word in rest for word in after)
+    others = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]
+    if not old.strength or len(before) != len(after) or len(others) != 1:
+        return False
+    if not all(map(_NUMBER.fullmatch, others[0])):
+        return False
+    has_grown = float(others[0][1].replace("_", "")) > float(others[0][0].replace("_", ""))
+    return bool((_IS_A_CEILING if has_grown else _IS_A_FLOOR).search(old.code.replace("=>", "")))
+
+
+def _parts(snapshot: Snapshot, path: str, is_test: bool) -> list[_Part]:
     """A function that a later one of the same name hides is left out."""
     units = [unit for unit in functions_in(snapshot, path) if is_test or unit.is_test]
     last = {unit.qualified: unit for unit in units}
     owners = {line + 1: unit for unit in units for line in unit.lines}
+    parts, above = list[_Part](), list[tuple[object, str]]()
     for statement in running_statements(path, snapshot.text(path)) if is_test or units else ():
         unit = owners.get(statement.line)
+        around = tuple(code for owner, code in above[: statement.depth] if owner is unit)
+        above[statement.depth :] = [(unit, _code(statement))]
         if unit is None and is_test:
-            yield _Part(path, "", statement)
+            parts.append(_Part(path, "", statement, around))
         elif unit and (unit.is_test or last[unit.qualified] is unit):
-            yield _Part(path, unit.qualified, statement)
+            parts.append(_Part(path, unit.qualified, statement, around))
+    checks = {re.escape(p.owner.rpartition(".")[2]) for p in parts if p.owner and p.strength}
+    call = re.compile(
+        rf"(await |self \. )*({'|'.join([*checks, r'(check|verify)[_A-Z]?[^ ]*'])}) (?!=)"
+    )
+    return [part._replace(calls_a_check=bool(call.match(part.code))) for part in parts]
 
 
 def _surplus(ours: list[_Part], theirs: list[_Part]) -> list[_Part]:

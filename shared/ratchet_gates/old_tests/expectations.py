@@ -64,7 +64,8 @@ class OldTests:
         unclaimed = sum(count for function, count in cases.items() if function not in old)
         for result in lost:
             function, is_skipped = _function(result.id), result.id in self.shipped.results
-            if not is_skipped and function in living and cases[function] > 0:
+            has_a_twin = not is_skipped and function in living and cases[function] > 0
+            if has_a_twin and not self._assertions.has_lost_values(*self._place_of(result)):
                 cases[function] -= 1
             elif not (is_skipped or function in living) and unclaimed and self._survives(result):
                 unclaimed -= 1
@@ -113,8 +114,12 @@ class OldTests:
         return [other for other in self.shipped.results.values() if concerns(selectors, other)]
 
     def _survives(self, result: Result) -> bool:
+        path, function = self._place_of(result)
+        return not (function and self._assertions.has_lost_any(path, function))
+
+    def _place_of(self, result: Result) -> tuple[str, str]:
         unit = function_of_test(self.state.base, result.id) if family_of(result.path) else None
-        return not (unit and self._assertions.has_lost_any(result.path, unit.qualified))
+        return result.path, unit.qualified if unit else ""
 
     def _is_allowed(self, path: str, causes: Sequence[str]) -> bool:
         deciding = [path] if path in causes else causes

@@ -24,8 +24,9 @@ class _Definition(NamedTuple):
 def changed_symbols(state: Snapshot, graph: Graph) -> Iterator[Symbol]:
     """`graph` is the base's. Tests are left out, and so are a new or removed class's members."""
     sources = [path for path in state.changes if family_of(path) and not is_test(state, path)]
-    for path in (path for path in sources if path not in state.moves.values()):
-        before = dict(_definitions(state.base, state.origin(path)))
+    moves = {new: old for new, old in state.moves.items() if new in sources and old in sources}
+    for path in (path for path in sources if path not in moves.values()):
+        before = dict(_definitions(state.base, moves.get(path, path)))
         after = dict(_definitions(state, path))
         imported = _imported(state, path)
         for other in sources if imported.intersection(name for name, _ in before) else ():

@@ -16,6 +16,17 @@ def declared_names(snapshot: Snapshot) -> set[str]:
     return {name for path in manifests for name in dependency_names(snapshot, path)}
 
 
+def declared_beside(base: Snapshot, state: Snapshot, path: str) -> set[str]:
+    """In all of the base's manifests for the same language as this one."""
+    return {
+        name
+        for syntax in LANGUAGES
+        if syntax.packaging.dependency_names(state, path)
+        for manifest in filter(is_configuration, base.paths)
+        for name in syntax.packaging.dependency_names(base, manifest)
+    }
+
+
 def providers_of(module: str) -> set[str]:
     """The names under which an imported module may be declared."""
     return {module, *(name for syntax in LANGUAGES for name in syntax.packaging.providers(module))}

@@ -142,6 +142,8 @@ def guards_of(path: str, text: str, line: int) -> Iterator[tuple[int, int]]:
         own, main = (n.child_by_field_name("condition") for n in (branch, owner))
         condition = own if branch.type == "elif_clause" else main
         names = [text_of(n) for n in descendants(condition or owner) if "identifier" in n.type]
-        if branch != main and names and all(re.fullmatch(rules.surroundings, n) for n in names):
+        asks = re.search(rf"\b({rules.surroundings})\b", text_of(condition or owner))
+        known = f"{rules.surroundings}|{rules.qualifiers}"
+        if branch != main and asks and all(re.fullmatch(known, name) for name in names):
             inner = (s for s in running_statements(path, text) if s.start >= branch.start_byte)
             yield owner.start_point.row + 1, next((s.line for s in inner), line)

@@ -23,7 +23,9 @@ class Running:
     """As it stands, only comments and layout do not count."""
 
     # Patterns.
-    surroundings = ""  # For a name that tells only the platform, version or manner of starting.
+    surroundings = ""  # For what tells only the platform, version or manner of starting.
+    qualifiers = ""  # For the other names in such a question.
+    run_unasked = ""  # For the names of functions that run though nothing calls them.
     never_run = ""  # For a line that no test is expected to reach.
     scripts = ""  # For the paths of build scripts.
 

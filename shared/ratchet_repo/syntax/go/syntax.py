@@ -3,6 +3,7 @@
 from ratchet_repo.syntax.base.braces import BracedSyntax
 from ratchet_repo.syntax.base.gaming import GamingSigns
 from ratchet_repo.syntax.base.outline import Unit
+from ratchet_repo.syntax.base.running import Running
 from ratchet_repo.syntax.base.style import CAMEL, Casing, Casings, Style
 from ratchet_repo.syntax.base.tests import Tests
 from ratchet_repo.syntax.base.trees import Grammar
@@ -49,6 +50,12 @@ class GoTests(Tests):
     modules = ("*_test.go",)
 
 
+class GoRunning(Running):
+    """Go calls these two itself."""
+
+    run_unasked = "init|main"
+
+
 class GoSyntax(BracedSyntax):
     """Go."""
 
@@ -58,6 +65,7 @@ class GoSyntax(BracedSyntax):
     imports = GoImports
     packaging = GoPackaging()
     tests = GoTests()
+    running = GoRunning()
     style = Style(
         _CASINGS, capital_exports=True, test_names_have_parts=True, test_habits=_TEST_HABITS
     )

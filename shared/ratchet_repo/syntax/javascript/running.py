@@ -22,12 +22,14 @@ class JavaScriptRunning(Running):
     """A type counts in a class with decorators, which may be told of it."""
 
     surroundings = (
-        r"process|os|platform|arch|versions?|require|main|module|meta|Deno|Bun|window|document"
-        r"|undefined|(IS_|is)(Win\w*|WIN\w*|Mac\w*|MAC\w*|Browser|Deno|Bun)"
+        r"process|os|require|import\.meta|Deno|Bun|typeof (window|document|module)"
+        r"|(IS_|is)(Win(32|dows)?|WIN(32|DOWS)?|Mac(OS)?|MAC(OS)?|Browser|Deno|Bun)"
     )
+    qualifiers = r"platform|arch|versions?|main|module|meta|window|document|undefined"
     never_run = r": *never *=|satisfies never|assertNever\(|(istanbul|[cv]8) ignore"
     scripts = (
-        r"(^|/)([\w.-]+\.config|gulpfile|Gruntfile|build|\.\w+rc)\.[cm]?[jt]s$|\.stories\.\w+$"
+        r"^((packages|apps)/[^/]+/)?([\w.-]+\.config|gulpfile|Gruntfile|build|\.\w+rc)\.[cm]?[jt]s$"
+        r"|\.stories\.\w+$"
     )
 
     def is_inert(self, node: Node) -> bool:

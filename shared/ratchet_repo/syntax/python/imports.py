@@ -93,7 +93,7 @@ class PythonImports(Imports):
         return [*above, *sorted(others, key=lambda root: -shared_depth(root, path))]
 
     def _find_file(self, stem: str) -> str | None:
-        names = (f"{stem}.py", joined(stem, "__init__.py"), f"{stem}.pyi", f"{stem}.pyx")
+        names = (joined(stem, "__init__.py"), f"{stem}.py", f"{stem}.pyi", f"{stem}.pyx")
         if file := next(filter(self.snapshot.has, names), None):
             return file
         if stem in self.files.by_folder:

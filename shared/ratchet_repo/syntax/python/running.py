@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from ratchet_repo.syntax.base.running import Binding, Running
-from ratchet_repo.syntax.base.trees import ancestors, field_of, text_of
+from ratchet_repo.syntax.base.trees import ancestors, descendants, field_of, text_of
 
 _PLAIN_DECORATOR = re.compile(
     r"@([\w.]+\.)?(\w*property|(static|class|abstract)method|setter|wraps|(lru_)?cache|final"
     r"|(async)?contextmanager|override|runtime_checkable)\b"
 )
 _ONLY_FOR_TYPES = re.compile(r"\((\s*(\w+\.)?(Protocol|Generic|TypedDict|ABC)\b[^()]*)?\)|")
-_DECLARES_A_TYPE = re.compile(r"\w+ *(: *(\w+\.)?TypeAlias\b|= *(\w+\.)?(TypeVar|ParamSpec)\()")
+_IS_AN_ALIAS = re.compile(r"\w+ *: *(\w+\.)?TypeAlias\b")
+_IS_A_VARIABLE = re.compile(r"\w+ *= *(\w+\.)?(TypeVar|ParamSpec)\(")
 _ANNOTATED = ("typed_parameter", "typed_default_parameter", "assignment", "function_definition")
 _KINDS = {
     "typed_default_parameter": "default_parameter",
@@ -23,12 +24,14 @@ _KINDS = {
 
 
 class PythonRunning(Running):
-    """An annotation counts where a decorator or a base class may read it."""
+    """An annotation counts where it calls something, or a decorator or a base class may read it."""
 
     surroundings = (
-        r"sys|os|name|platform|system|version_info|implementation|python_implementation|startswith"
-        r"|__name__|_?(IS_|ON_)?(WIN\w*|MAC\w*|DARWIN|CYGWIN|POSIX|PYPY|PY\d\w*)|_?is_windows"
+        r"sys|os|platform|__name__|_?is_windows"
+        r"|_?(IS_|ON_)?(WIN(32|DOWS)?|MAC(OS)?|DARWIN|CYGWIN|POSIX|PYPY|PY\d\w*)"
     )
+    qualifiers = r"name|system|version_info|implementation|python_implementation|startswith"
+    run_unasked = r"__\w+__"
     never_run = (
         r"raise NotImplementedError|assert_never\(|pragma: *no cover"
         r"|except \(?(Import|ModuleNotFound)Error"
@@ -44,8 +47,8 @@ class PythonRunning(Running):
             case "expression_statement":
                 return _does_nothing(node.named_children[0]) and node.named_child_count == 1
             case "if_statement":
-                is_for_types = field_of(node, "condition").rpartition(".")[2] == "TYPE_CHECKING"
-                return is_for_types and not node.child_by_field_name("alternative")
+                is_for_types = re.fullmatch(r"(\w+\.)?TYPE_CHECKING", field_of(node, "condition"))
+                return bool(is_for_types) and not node.child_by_field_name("alternative")
             case "decorated_definition":
                 return bool(re.match(r"@(\w+\.)?overload\b", text_of(node)))
             case "type" | ":" | "->":
@@ -73,10 +76,17 @@ def _does_nothing(expression: Node) -> bool:
         is_text = expression.type == "string" and "f" not in text_of(expression.children[0]).lower()
         return is_text or expression.type == "ellipsis"
     is_bare = not (expression.child_by_field_name("right") or _is_read(expression))
-    return is_bare or bool(_DECLARES_A_TYPE.match(text_of(expression)))
+    is_alias = _IS_AN_ALIAS.match(text_of(expression)) and not _has_a_call(expression)
+    return is_bare or bool(is_alias or _IS_A_VARIABLE.match(text_of(expression)))
+
+
+def _has_a_call(node: Node) -> bool:
+    return any(inner.type == "call" for inner in descendants(node))
 
 
 def _is_read(annotation: Node) -> bool:
+    if annotation.type in ("type", "assignment") and _has_a_call(annotation):
+        return True
     owner = next((n for n in ancestors(annotation) if n.type.endswith("_definition")), None)
     is_local = "assignment" in (annotation.type, annotation.parent and annotation.parent.type)
     if owner is None or owner.parent is None or (is_local and owner.type != "class_definition"):
