@@ -15,6 +15,7 @@ from ratchet.contracts.verifications import (
     Verification,
     VerificationRequest,
 )
+from ratchet.git.patches import decode_patch
 from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
@@ -31,7 +32,8 @@ def create_app(hosting: Hosting, security: httpx.AsyncClient) -> FastAPI:
     async def verify(request: VerificationRequest, progress: Progress) -> Verification:
         if request.session is None:
             return await verify_alone(request, security, progress)
-        async with sessions.use(request.session, request, progress) as base:
+        patch = decode_patch(request.patch_base64)
+        async with sessions.use(request.session, request, progress, patch) as base:
             return await verify_candidate(base, request, security, progress)
 
     verifications = Jobs("verifications", VerificationRequest, verify, hosting)

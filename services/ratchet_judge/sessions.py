@@ -12,8 +12,7 @@ from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.verifications import BaseRequest
 from ratchet.errors import InputError
 from ratchet.service.progress import Progress
-from ratchet_gates.open_gates import open_gates
-from ratchet_judge.base import Base, copy_base
+from ratchet_judge.base import Base, open_base
 from ratchet_judge.evidence.proof import prove_ahead
 from ratchet_workspace.scratch import scratch_folder
 from ratchet_workspace.task import open_task
@@ -40,7 +39,9 @@ class Sessions:
         self._open: dict[str, _Session] = {}
 
     @asynccontextmanager
-    async def use(self, name: str, request: BaseRequest, progress: Progress) -> AsyncIterator[Base]:
+    async def use(
+        self, name: str, request: BaseRequest, progress: Progress, patch: bytes = b""
+    ) -> AsyncIterator[Base]:
         """One job at a time. A session that is not open, as after a restart, is opened again."""
         for idle in [n for n, s in self._open.items() if _is_abandoned(s) and n != name]:
             await self.close(idle)
@@ -53,8 +54,9 @@ class Sessions:
             async with session.turn:
                 if session.reruns:
                     await asyncio.wait([session.reruns])
-                session.base = session.base or await _open_base(request, progress, session.stack)
-                yield session.base
+                base = session.base or await _open(request, progress, patch, session.stack)
+                session.base = base if base.is_measured else None
+                yield base
         finally:
             session.users, session.used_at = session.users - 1, time.monotonic()
 
@@ -81,8 +83,9 @@ def _is_abandoned(session: _Session) -> bool:
     return not session.users and time.monotonic() - session.used_at > _IDLE_SECONDS
 
 
-async def _open_base(request: BaseRequest, progress: Progress, stack: AsyncExitStack) -> Base:
+async def _open(
+    request: BaseRequest, progress: Progress, patch: bytes, stack: AsyncExitStack
+) -> Base:
     folder = await stack.enter_async_context(scratch_folder(progress.job_id))
     task = await off_loop(open_task, request, folder, request.trusts_checkout)
-    workspace, _ = await copy_base(task, folder, progress)
-    return Base(workspace, await open_gates(task, workspace, folder, progress, request.excused))
+    return (await open_base(task, folder, progress, request.excused, patch))[0]

@@ -16,9 +16,8 @@ from ratchet.service.endings import Checkpoint, Ending, see_through
 from ratchet.service.progress import Progress
 from ratchet_gates.artifact_details import with_results
 from ratchet_gates.fitness import with_conventions, with_fitness
-from ratchet_gates.open_gates import is_refused_unseen, open_bare_gates, open_gates
 from ratchet_gates.serialization import encodable
-from ratchet_judge.base import copy_base
+from ratchet_judge.base import open_base
 from ratchet_judge.findings import Findings
 from ratchet_judge.report import report_on, report_on_base, unchanged
 from ratchet_judge.verify import verify
@@ -38,13 +37,10 @@ async def verify_alone(
     async def judge(task: Task, folder: Path) -> None:
         if not (patch := decode_patch(request.patch_base64)).strip():
             raise InputError("The patch is empty.")
-        workspace, state = await copy_base(task, folder, progress, patch)
-        if await off_loop(is_refused_unseen, task.card, state):
-            gates = await open_bare_gates(task, workspace, folder, progress)
-        else:
-            gates = await open_gates(task, workspace, folder, progress, request.excused)
+        base, state = await open_base(task, folder, progress, request.excused, patch)
+        gates = base.gates
         reached.save(unchanged(gates))
-        diff = await off_loop(workspace.diff, state)
+        diff = await off_loop(base.workspace.diff, state)
         try:
             await verify(gates, state, diff.decode(errors="replace"), security, progress, reached)
         finally:

@@ -5,6 +5,7 @@ from functools import partial
 
 from ratchet.concurrency import off_loop, together
 from ratchet.contracts.jobs import Event
+from ratchet.contracts.runs import Report
 from ratchet.errors import InputError
 from ratchet.text import counted
 from ratchet_builder.attempts.history import Candidate, History
@@ -16,8 +17,10 @@ from ratchet_builder.repairs.repair import repair
 from ratchet_builder.run.context import Run
 from ratchet_builder.run.intent import Intent, Verify, Write
 from ratchet_builder.run.outcome import Outcome
+from ratchet_gates.inspection import Gates
 from ratchet_gates.limits.card import breaches
-from ratchet_gates.open_gates import open_measured_gates
+from ratchet_gates.open_gates import is_refused_unseen, open_bare_gates, open_measured_gates
+from ratchet_workspace.artifacts.report import NO_PATCH
 from ratchet_workspace.checkout import Workspace, workspace_for
 from ratchet_workspace.merge import Unmergeable, merge
 
@@ -28,9 +31,18 @@ async def measure_base(run: Run, intent: Intent) -> Outcome:
     """The judge measures it. The builder's own copy serves to locate, polish and try tests."""
     task, request, progress = run.task, run.task.request, run.progress
     is_writing = isinstance(intent, Write)
-    workspace, measured = await together(
-        off_loop(_copy, run, intent), run.session.measure(request.unless_met, is_writing)
-    )
+    if isinstance(intent, Verify):  # Some are refused without waiting for an install.
+        workspace = await off_loop(workspace_for, task, run.folder)
+        state = await off_loop(workspace.patched, intent.patch)
+        if not request.unless_met and await off_loop(is_refused_unseen, task.card, state):
+            gates = await open_bare_gates(task, workspace, run.folder, progress)
+            return _outcome(run, gates, workspace, NO_PATCH)
+        measured = await run.session.measure(request.unless_met, False)
+    else:
+        workspace, measured = await together(
+            off_loop(workspace_for, task, run.folder),
+            run.session.measure(request.unless_met, is_writing),
+        )
     gates = await open_measured_gates(
         task, workspace, run.folder, progress, measured, request.excused
     )
@@ -38,18 +50,15 @@ async def measure_base(run: Run, intent: Intent) -> Outcome:
         await progress.note(_UNFOLLOWED)
     for note in explain_absent_tests(task, gates.baseline) if is_writing else ():
         await progress.note(note)
+    return _outcome(run, gates, workspace, measured.report)
+
+
+def _outcome(run: Run, gates: Gates, workspace: Workspace, report: Report) -> Outcome:
     return Outcome(
-        JudgeClient(run.session, gates, workspace, progress),
-        Lookups(run.peers.docs, gates, progress),
-        History(Candidate(workspace.base, gates.inspect_base(), report=measured.report)),
+        JudgeClient(run.session, gates, workspace, run.progress),
+        Lookups(run.peers.docs, gates, run.progress),
+        History(Candidate(workspace.base, gates.inspect_base(), report=report)),
     )
-
-
-def _copy(run: Run, intent: Intent) -> Workspace:
-    workspace = workspace_for(run.task, run.folder)
-    if isinstance(intent, Verify):  # One that does not apply is refused without waiting for tests.
-        workspace.patched(intent.patch)
-    return workspace
 
 
 async def pass_on(base: Outcome, patch: bytes) -> Outcome:

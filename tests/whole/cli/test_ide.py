@@ -51,6 +51,14 @@ async def test_a_card_is_checked_run_and_verified(calc, model):
 
 
 @pytest.mark.anyio
+async def test_work_outside_the_cards_paths_is_refused_before_any_install(repo):
+    repo.commit({"requirements.txt": "no-such-package-anywhere\n", "test_a.py": ""})
+    async with client(repo.write({"b.py": "B = 1\n"})) as ide:
+        report = (await ask(ide, "verify", card="goals: a\nallowedPaths: a.py\n"))["report"]
+    assert (report["verdict"], "allowedPaths: b.py" in report["reasons"][0]) == ("rejected", True)
+
+
+@pytest.mark.anyio
 async def test_a_run_stops_with_its_request_or_by_its_id(calc, model):
     model.says(Say(FIX, pause_before=600))
     async with client(calc) as ide:
