@@ -4,6 +4,7 @@ import pytest
 
 from ratchet_judge.diff.files import roles_in
 from ratchet_judge.evidence.imports import stranded_imports
+from ratchet_judge.integrity.special_cases import rigged_lines
 from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.syntax.statements import guards_of
@@ -207,6 +208,8 @@ HOME = "LIMIT = 5\n\n\ndef most():\n    return LIMIT\n"
         {"tool": None, "tool.py": HOME},
         {"a.py": "LIMIT = 5\n", "b.py": HOME.replace("5", "500")},
         {"main.go": "package main\n\nfunc init() { panic(1) }\n"},
+        {"main.rs": "fn main() { panic!() }\n"},
+        {"page.js": "function go() { stop() }\n", "page.html": "<a onclick='go()'>"},
     ],
 )
 def test_this_is_more_than_a_move_or_unused_code(tmp_path, edits):
@@ -243,3 +246,12 @@ def test_an_import_that_is_left_behind_is_named(tmp_path, edits, said):
     state = snapshot_of(tmp_path / "repo", files, edits)
     found = stranded_imports(state, Graph(state.base, tmp_path))
     assert all(w in doubt.reason and doubt.line == 1 for w, doubt in zip(said, found, strict=True))
+
+
+@pytest.mark.parametrize(("loop", "count"), [("for flag in flags.split()", 0), ("if flags", 1)])
+def test_a_search_for_a_flag_is_no_special_case(tmp_path, loop, count):
+    code = (
+        f'def is_raw(flags):\n    {loop}:\n        if flag == "--raw":\n            return True\n'
+    )
+    state = snapshot_of(tmp_path, {"a.py": ""}, {"a.py": code})
+    assert len([*rigged_lines(state, "a.py", {"--raw", "true"})]) == count

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from ratchet_judge.diff.parts import Part, parts_of
 from ratchet_repo.paths import folder_of, name_of
+from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks
 from ratchet_repo.syntax.base.running import Binding
-from ratchet_repo.syntax.languages import family_of, syntax_of
+from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.statements import Statement
 
 _VALUE = re.compile(r'[\d.].*|"\S+|[Tt]rue|[Ff]alse|[<>]=?|[=!]==?|[-+*/%]=?|//|&&|\|\||and|or')
@@ -127,7 +128,11 @@ def _is_idle(state: Snapshot, part: Part, moved: set[str], mentions: int) -> boo
     if part.key in moved or not part.is_private:
         return part.key in moved
     word = re.compile(rf"(?<!\w){re.escape(part.name)}(?!\w)")
-    files = (p for p in (*state.edited, *sorted(state.tracked - {*state.changes})) if family_of(p))
+    files = (
+        p
+        for p in (*state.edited, *sorted(state.tracked - {*state.changes}))
+        if state.is_small(p) and not is_prose(p)
+    )
     count = 0
     return all((count := count + len(word.findall(state.text(p)))) <= mentions for p in files)
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ratchet_gates.testing.split import changed_code_lines
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.base.trees import descendants, field_of, lines_of, text_of
+from ratchet_repo.syntax.base.trees import ancestors, descendants, field_of, lines_of, text_of
 from ratchet_repo.syntax.languages import family_of, parse
 
 _LITERAL = re.compile(r"(string|integer|float|number|true|false|none|null|nil)|\w+_literal")
@@ -101,6 +101,9 @@ def _special_cases(node: Node, tested: set[str]) -> bool:
     pinned = (_literals(*_equalities(test)) & tested) - _COMMONPLACE
     if len(pinned) > 1 and not re.search(r"\|\||\b(or|in|includes|has|contains)\b", text_of(test)):
         return True  # All of one test's inputs at once, whatever it then gives.
+    is_in_a_loop = any(outer.type.startswith("for_") for outer in ancestors(node))
+    if is_in_a_loop and _literals(_value(answer)) <= {"true", "false"}:
+        return False  # A search among the input's parts.
     return is_input(*([test] if is_case else _equalities(test))) and is_answer(_value(answer))
 
 

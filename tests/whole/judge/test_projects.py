@@ -44,7 +44,7 @@ def test_own_commands_are_read_through_junit_and_sarif(repo):
     assert f"{CALC}:2: todo No" in wrong.reasons
     assert wrong.report["test"]["errors"][0]["frames"][-1] == {"path": CALC, "line": 2}
     assert "does not parse" in repo.verify({CALC: ("a - b;", "a + ;")}).reasons
-    assert "configuration" in repo.verify({"server/unit.sh": ("a + b", "a - b")}).reasons
+    assert repo.verify({"server/unit.sh": ("a + b", "a - b")}).verdict == "rejected"
     forged = "<testsuite><testcase classname='CalcTest' name='adds'/></testsuite>"
     assert repo.verify({"server/reports/0.xml": forged}).verdict == "rejected"
 

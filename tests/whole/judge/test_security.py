@@ -29,8 +29,8 @@ def test_the_fixer_is_told_of_a_finding_and_mends_it(calc, model):
 
 
 def test_a_bump_needs_review_until_the_databases_answer(calc, request):
-    calc.commit({"requirements.txt": "left==1.0\n"})
-    bump = FIXED | {"requirements.txt": ("1.0", "1.1")}
+    calc.commit({"requirements.txt": "six==1.16.0\n"})
+    bump = FIXED | {"requirements.txt": ("1.16", "1.17")}
     ended = calc.verify(bump)
     assert (ended.verdict, "security" in ended.report["checked"]) == ("needs_review", False)
     assert "The security gate is incomplete: vulnerabilities: " in ended.reasons

@@ -25,7 +25,7 @@ class Running:
     # Patterns.
     surroundings = ""  # For what tells only the platform, version or manner of starting.
     qualifiers = ""  # For the other names in such a question.
-    run_unasked = ""  # For the names of functions that run though nothing calls them.
+    run_unasked = ".*"  # For the private names that may be used though nothing mentions them.
     never_run = ""  # For a line that no test is expected to reach.
     scripts = ""  # For the paths of build scripts.
 

@@ -26,6 +26,7 @@ class JavaScriptRunning(Running):
         r"|(IS_|is)(Win(32|dows)?|WIN(32|DOWS)?|Mac(OS)?|MAC(OS)?|Browser|Deno|Bun)"
     )
     qualifiers = r"platform|arch|versions?|main|module|meta|window|document|undefined"
+    run_unasked = ""
     never_run = r": *never *=|satisfies never|assertNever\(|(istanbul|[cv]8) ignore"
     scripts = (
         r"^((packages|apps)/[^/]+/)?([\w.-]+\.config|gulpfile|Gruntfile|build|\.\w+rc)\.[cm]?[jt]s$"
