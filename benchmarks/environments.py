@@ -54,7 +54,7 @@ def _first_statements(path: str, text: str) -> Iterator[tuple[int, int]]:
 
 
 def most_tested(base: Snapshot, cache: Path) -> str | None:
-    """The source file with the most functions, weighted by the test files that import it."""
+    """The source file with the most functions, weighted by any test files that import it."""
     graph = Graph(base, cache)
     sources = (
         path
@@ -62,8 +62,9 @@ def most_tested(base: Snapshot, cache: Path) -> str | None:
         if family_of(path) in _BREAKS
         and not (facts.is_generated or is_test(base, path) or is_configuration(path))
     )
-    weights = {path: broken(base, path)[1] * len(graph.impacted_tests([path])) for path in sources}
-    return max(filter(weights.get, weights), key=weights.__getitem__, default=None)
+    sizes = {path: size for path in sources if (size := broken(base, path)[1])}
+    weights = {p: (size * len(graph.impacted_tests([p])), size) for p, size in sizes.items()}
+    return max(weights, key=weights.__getitem__, default=None)
 
 
 def _agent(repo: Path, *arguments: str, stdin: bytes = b"") -> Any:

@@ -23,6 +23,7 @@ class PackageOverview(Contract):
     fault: str
     has_tests: bool
     blind_spots: tuple[BlindSpot, ...]
+    gives_only_a_status: bool
 
 
 def overview(baseline: Baseline) -> list[PackageOverview]:
@@ -50,6 +51,7 @@ def _of(baseline: Baseline, environment: Environment) -> PackageOverview:
         fault=environment.fault,
         has_tests=environment.has_tests,
         blind_spots=tuple(spot for spot in baseline.blind_spots if is_ours(spot.path)),
+        gives_only_a_status=not all(is_about_one_test(r.id) for r in tests.having("passed")),
     )
 
 

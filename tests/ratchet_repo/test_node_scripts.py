@@ -56,6 +56,7 @@ def lines(commands):
             "node --experimental-vm-modules node_modules/jest/bin/jest.js -i",
             ['env NODE_OPTIONS="$NODE_OPTIONS --experimental-vm-modules" jest -i'],
         ),
+        ("node ./node_modules/vitest/dist/cli-wrapper.js --run", ["vitest --run"]),
         ("craco test && borp && bun test", ["craco test", "borp", "bun test"]),
         ("npm test && npm run unit", ["jest"]),
         ("tape test/*.js", []),

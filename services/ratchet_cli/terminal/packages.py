@@ -7,6 +7,10 @@ from ratchet.text import counted
 from ratchet_gates.overview import PackageOverview
 
 _MOST_NAMED = 3
+_ONLY_A_STATUS = (
+    "the test script passes, but gives only an exit status. Its failure rejects a patch, and its "
+    "pass proves none. For each test's result, give it an own command that writes JUnit XML"
+)
 
 
 def is_sound(package: PackageOverview) -> bool:
@@ -19,6 +23,8 @@ def is_sound(package: PackageOverview) -> bool:
 def standing(package: PackageOverview) -> str:
     if package.fault:
         return package.fault
+    if package.gives_only_a_status and not package.passed:
+        return _ONLY_A_STATUS
     counts = {"failed": package.failed, "skipped": package.skipped}
     parts = (
         [f"{counted(package.passed, 'test')} passed"] if package.has_tests or package.passed else []

@@ -181,3 +181,19 @@ def test_prismas_client_is_generated_from_each_sides_schema(repo, generator):
         repo.commit(files).card().verify({"prisma/schema.prisma": ("@id\n", "@id\n  tip Int?\n")})
     )
     assert ended.report["test"]["proving"] == ["test/sale.js::claim 1"], ended.reasons
+
+
+def test_a_vitest_that_indents_its_report_is_read(repo):
+    test = 'import { test, expect } from "vitest";\nimport { add } from "./calc.js";\n'
+    test += 'test("adds", () => expect(add(2, 3)).toBe(5));\n'
+    fields = {"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "0.34.0"}}
+    code = "export const add = (a, b) => a - b;\n"
+    repo.commit({"package.json": manifest(**fields), "calc.js": code, "calc.test.js": test})
+    ended = repo.edit({"calc.js": FIXED}).agent("verify", "--json")
+    assert ended.verdict == "accepted", ended.reasons
+
+
+def test_a_script_that_gives_only_a_status_is_called_that(repo):
+    script = manifest(scripts={"test": "node test/calc.js"})
+    repo.commit(calculator() | {"package.json": script, "calc.js": CODE.replace(*FIXED)})
+    assert "passes, but gives only an exit status" in repo.agent("doctor").stdout

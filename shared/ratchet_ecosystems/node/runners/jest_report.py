@@ -1,12 +1,13 @@
 """jest's JSON report and its filter for titles, both of which vitest has too."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_ecosystems.base.results import Result, Status
-from ratchet_ecosystems.base.runner import records
 from ratchet_ecosystems.node.runners.steps import RunnerStep
 
 _MOST_TITLES = 100
@@ -27,10 +28,10 @@ def escaped(text: str) -> str:
 
 def reported(step: RunnerStep) -> list[Result] | None:
     """None if there is no report."""
-    report = next(records(step.report), None)
-    if not isinstance(report, dict):
+    try:
+        files = json.loads(read_left_behind(step.report))["testResults"]
+    except (ValueError, TypeError, KeyError):
         return None
-    files = report["testResults"]
     runs = Counter(step.source_of(file["name"]) for file in files)
     results = [result for file in files for result in _of_file(step, file)]
     # Projects that share a file end in any order, and its tests are told apart by their order.

@@ -13,7 +13,7 @@ _COMPOUND = frozenset(["(", "{", "if", "for", "while", "case", "["])
 _ENDS_THE_WORDS = re.compile(r"\|\|?|&|\d*[<>].*|&>+")
 _ASSIGNMENT = re.compile(r"\w+=")
 _PROGRAM_FILE = re.compile(
-    r"node_modules/(?:\.bin/([\w-]+)|([\w-]+)/(?:.*/)?(?:_?\2|cli|bin|tsc)(?:\.[cm]?js)?)$"
+    r"node_modules/(?:\.bin/([\w-]+)|([\w-]+)/(?:.*/)?(?:_?\2|cli[\w-]*|bin|run|index|tsc)(?:\.[cm]?js)?)$"
     r"|^\$\((?:yarn bin|which) ([\w-]+)\)$"
 )
 # Those that change nothing that a test sees, with their options that take a value.
