@@ -77,7 +77,8 @@ def _unpreserved(change: Change, roles: Roles, evidence: Evidence) -> Iterator[D
             reason, remedy=_ADD_A_TEST, cause=cause, path=path, line=line, is_baseless=True
         )
 
-    for path, line, old, new in roles.code.values[:_MOST_LISTED]:
+    values = [value for value in roles.code.values if value.path not in evidence.unrunnable]
+    for path, line, old, new in values[:_MOST_LISTED]:
         now = f'has "{clip(new, 60)}" for' if new else "no longer has"
         what = f'{path}:{line} {now} "{clip(old, 60)}"'
         yield doubt(f"{what}, and no test tells the two apart.", _UNPROVEN, path, line)

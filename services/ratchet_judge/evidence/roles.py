@@ -46,7 +46,7 @@ async def check_settings(change: Change) -> list[Result]:
             )
         )
     if versions := (await change.once(find_roles)).versions:
-        results.append(NotChecked(f"the versions that {listed(versions)} now asks for"))
+        results.append(NotChecked(f"{listed(versions)}: its new version was not run"))
     return [*results, *_links(change)]
 
 

@@ -20,6 +20,11 @@ _OF_THE_COPY = re.compile(r"(^|/)\.git(modules|attributes)$|^\.agent/config\.tom
 _GIVES_COMMANDS = re.compile(rf"{_CI}|(^|/)(tox\.ini|\.pre-commit-config\.yaml)$")
 # The release of an action, a hook or a package. To move one is to move a dependency.
 _A_VERSION = re.compile(r"repos\.\d+\.rev|ci\..*|(catalogs?|overrides)\..*")
+# What a workflow and its parts are called, and where and for how long they run.
+_OF_NO_CONSEQUENCE = re.compile(
+    r"(jobs\.[^.]+\.(steps\.\d+\.)?)?(name|runs-on|timeout-minutes|concurrency(\..*)?)"
+    r"|.*\.strategy\.fail-fast"
+)
 _ACTIONS_VERSION = re.compile(r"""(?m)^([\s-]*uses: *["']?[\w./-]+)@.*""")
 
 
@@ -75,7 +80,8 @@ def _names(state: Snapshot, path: str) -> list[str]:
     plain = (s.updated({path: _ACTIONS_VERSION.sub(r"\1", s.text(path)).encode()}) for s in sides)
     if all(documents := [document(side, path) for side in plain]):
         keys = changed_keys(documents[0], documents[1])
-        return [key for key in keys if not _A_VERSION.fullmatch(key)]
+        idle = _OF_NO_CONSEQUENCE if re.match(_CI, path) else _A_VERSION
+        return [key for key in keys if not idle.fullmatch(key)]
     old, new = (side.lines(path) for side in sides)
     lines = (
         line.strip()

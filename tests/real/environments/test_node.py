@@ -194,6 +194,7 @@ def test_a_vitest_that_indents_its_report_is_read(repo):
 
 
 def test_a_script_that_gives_only_a_status_is_called_that(repo):
-    script = manifest(scripts={"test": "node test/calc.js"})
-    repo.commit(calculator() | {"package.json": script, "calc.js": CODE.replace(*FIXED)})
+    script = manifest(scripts={"test": "tape test.js"}, devDependencies={"tape": "5.9.0"})
+    test = 'require("tape")("adds", (t) => { t.equal(2 + 3, 5); t.end(); });\n'
+    repo.commit({"package.json": script, "test.js": test})
     assert "passes, but gives only an exit status" in repo.agent("doctor").stdout

@@ -133,6 +133,16 @@ def test_a_fix_needs_proof_and_so_does_another_boundary(shop):
     assert '">=" for ">"' in judged(shop, {"calc.py": ("a > 0", "a >= 0")}).reasons
 
 
+def test_what_is_beside_the_program_needs_no_test_and_is_named_as_unchecked(shop):
+    job = "on: push\njobs:\n  label:\n    runs-on: old\n    steps:\n      - run: echo\n"
+    workflow = ".github/workflows/label.yml"
+    shop.commit({workflow: job, "docs/conf.py": 'logo = "a.svg"\n'})
+    ended = judged(shop, {workflow: ("old", "new"), "docs/conf.py": ("a.svg", "b.svg")})
+    assert ended.verdict == "accepted", ended.reasons
+    assert all(name in str(ended.report["notChecked"]) for name in (workflow, "conf.py"))
+    assert outcome(judged(shop, {workflow: ("echo", "sh x")}))[1] == ["a tool's settings change"]
+
+
 def test_an_id_may_vary_but_a_case_may_not_vanish(shop):
     test = 'import uuid, pytest, calc\n\n@pytest.mark.parametrize("a", [*calc.KINDS, str(uuid.uuid4())])\n'
     test += "def test_any(a):\n    assert calc.double(a)\n"
