@@ -61,7 +61,12 @@ async def with_checkers(
                 environment,
                 programs=environment.programs + node.programs,
                 readable=environment.readable + node.readable,
-                env={**environment.env, "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"},
+                # An older one asks npm for its program, which would wait a minute for the network.
+                env={
+                    **environment.env,
+                    "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1",
+                    "npm_config_offline": "true",
+                },
             )
     return environment
 
