@@ -59,4 +59,4 @@ test("adds \\ud83d", () => assert.equal(add(2, 3), 5));
     model.says("calc.js\n```js\nexport function add(a, b) {\n  return a + b;\n}\n```\n")
     for ended in (repo.verify(SAMPLE.fix), repo.run()):
         assert ended.verdict == "accepted", ended.reasons
-        assert ended.report["test"]["proving"][0].startswith("calc.test.js::adds ")
+        assert ended.report["test"]["proving"][0].startswith("test/calc.js::adds ")
