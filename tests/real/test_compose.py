@@ -125,7 +125,7 @@ def test_the_builder_is_out_of_reach():
                 )
                 eventually(lambda: http.get(run).json()["state"] not in ("queued", "running"), 900)
                 job = http.get(run).json()
-                assert job["result"] and job["result"]["report"]["verdict"] == "accepted", job
+                assert job["result"] and job["result"]["report"]["verdict"] == "accepted", str(job)
                 assert http.get(f"{run}/artifacts/manifest.json").json()["sandbox"] == "docker"
         finally:
             print(project("logs"))

@@ -144,6 +144,7 @@ class Installer:
             **{name: value for name, value in environment.overrides.env.items() if name in own},
             "RATCHET_DEPS": str(folder),
             "NO_COLOR": "1",
+            "UV_SYSTEM_CERTS": "1",  # Its own list would not have a company's mirror.
         }
         return Command(
             argv=tuple(with_deps(word, folder) for word in argv),

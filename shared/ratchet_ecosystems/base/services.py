@@ -7,11 +7,12 @@ from pathlib import Path
 from ratchet_ecosystems.base.environment import Environment, Step
 from ratchet_sandbox.protocol import Command
 
+MIGRATION_FAILED = 70  # No runner has this status for failed tests.
 # A migration says nothing unless it fails, since a runner's results may be read from the output.
-# Then its first error comes last, where a report looks. No runner has this status for failed tests.
+# Then its first error comes last, where a report looks.
 _FAIL = (
     """printf '%s\\nA migration fails. %s\\n' "$said" """
-    """"$(echo "$said" | grep -i -m 1 "error[: ]")" >&2; exit 70"""
+    f""""$(echo "$said" | grep -i -m 1 "error[: ]")" >&2; exit {MIGRATION_FAILED}"""
 )
 
 

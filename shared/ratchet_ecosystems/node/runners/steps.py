@@ -11,6 +11,7 @@ from pathlib import Path
 from ratchet.text import printable
 from ratchet_ecosystems.base.results import Result, SuiteRun
 from ratchet_ecosystems.base.runner import Runner, TestInvocation, records
+from ratchet_ecosystems.base.services import MIGRATION_FAILED
 from ratchet_ecosystems.node.coverage.traced import coverage_in
 from ratchet_ecosystems.node.options import Options
 from ratchet_repo.manifests import document
@@ -128,7 +129,8 @@ class RunnerStep:
 
     def crash(self, outcome: Outcome) -> list[Result]:
         """Node prints an error's stack and fields after it, so the last lines are not the cause."""
-        if cause := _ERROR.search(printable(outcome.stderr)):
+        cause = _ERROR.search(printable(outcome.stderr))
+        if cause and outcome.status != MIGRATION_FAILED:
             outcome = replace(outcome, stderr=cause[0])
         return [self.invocation.early_end(outcome)]
 
