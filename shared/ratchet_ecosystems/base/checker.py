@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from ratchet.contracts.findings import Diagnostic, Gate
-from ratchet.text import tail
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor, read_left_behind, reports_in
+from ratchet_ecosystems.base.tool_output import cause_of_failure
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Outcome, Tree
 
@@ -81,8 +81,7 @@ class Checker:
         except (ValueError, LookupError, TypeError, AttributeError):
             found = None
         if found is None or (outcome.status and not found):
-            words = " ".join(tail(outcome.stderr or outcome.stdout, 3).split())
-            raise ToolFailed(words or "it wrote no report")
+            raise ToolFailed(cause_of_failure(outcome) if outcome.status else "it wrote no report")
         placed = (
             item.model_copy(
                 update={"path": executor.in_repository(tree, environment.folder, item.path) or ""}

@@ -1,4 +1,4 @@
-"""Finds the cause among all that a failed installer or build printed."""
+"""Finds the cause among all that a failed installer, build or checker printed."""
 
 import re
 
@@ -7,7 +7,7 @@ from ratchet_sandbox.protocol import Outcome
 
 _NOISE = re.compile(
     r"npm (notice|warn)|complete log of this run|^\W*$|^\s*at |^npm error$|^Progress:|^[>$] "
-    r"|^\W*(WARN\b|warning\b|info )|ELIFECYCLE|^Node\.js v"
+    r"|^\W*(WARN\b|warning\b|info )|ELIFECYCLE|^Node\.js v|^\(Use `node "
     r"|^npm error (Lifecycle|path|location|command)",
     re.I,
 )
