@@ -58,3 +58,15 @@ npm error A complete log of this run can be found in: /tmp/log
 """
     cause = cause_of_failure(Outcome(1, "", said, 0))
     assert cause == "npm error code E404 npm error 404 'left@9' is not in this registry."
+
+
+def test_a_crashed_node_program_is_known_by_what_it_threw():
+    said = """/deps/checker/bin.js:68
+    throw err;
+    ^
+js emit is not supported
+(Use `node --trace-uncaught ...` to show where the exception was thrown)
+
+Node.js v18.20.8
+"""
+    assert cause_of_failure(Outcome(1, "", said, 0)).endswith("js emit is not supported")
