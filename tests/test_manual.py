@@ -104,12 +104,14 @@ def follow(page, opening, folder, **replacements):
 
 
 @pytest.mark.real(component="manual")
-def test_the_first_day(calc, model):
+def test_the_first_day(calc, model, tmp_path):
     model.says(FIX)
-    with calc.commit().card("my-card", tests="tests/test_calc.py").edited(FIXED) as patch:
-        assert "Accepted" in follow("docs/commands.md", "--intent-to-add", calc.path)
+    here = {"HEAD~2": "HEAD", "theirs.patch": (theirs := tmp_path / "theirs.patch")}
+    with calc.commit().commit({"NOTES.md": "It adds.\n"}).edited(FIXED) as patch:
+        theirs.write_text(patch)
+        assert follow("docs/commands.md", "--commit", calc.path, **here).count("Accepted") == 4
     edited = "goals: add should add\ntests: tests/test_calc.py\n"
-    calc.write({"theirs.patch": patch, ".agent/tasks/example.yaml": edited})
+    calc.write({"NOTES.md": "It adds two numbers.\n", ".agent/tasks/example.yaml": edited})
     follow("README.md", "agent init", calc.path)
     assert "a + b" in (calc.path / "calc.py").read_text()
     assert "Prefer early returns." in follow("docs/learning.md", "agent teach", calc.path)
