@@ -108,3 +108,25 @@ def test_the_real_scanner_finds_what_a_change_brings_in_each_ecosystem(osv, tmp_
     assert (sorted(advised(report)), report.not_checked) == (sorted(f"TEST-{e}" for e in names), ())
     assert all(finding.message.endswith("Fixed in 2.0.0.") for finding in report.findings)
     assert (scanned(at("2.0.0"), at("1.5.0")).verdict, osv.batches) == ("passed", [])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "was", "now", "verdict"),
+    [
+        ("package.json", '{"dependencies": {"left": "%s"}}', "^2.1.0", "~3.0.4", "passed"),
+        ("package.json", '{"dependencies": {"left": "%s"}}', "^2.1.0", "^1", "incomplete"),
+        ("package.json", '{"dependencies": {"left": "%s"}}', "^2", "^2 || 1.x", "incomplete"),
+        ("package.json", '{"dependencies": {"left": "%s"}}', "^1.0.0", "^1 || ^2", "passed"),
+        ("package.json", '{"dependencies": {"left": "%s"}}', "<2", "<3", "incomplete"),
+        ("setup.py", 'setup(install_requires=["left%s"])', ">=2,<3", "<4,>=2", "passed"),
+        ("setup.py", 'setup(install_requires=["left%s"])', ">=2", "~=1.0.0", "incomplete"),
+        ("setup.py", 'setup(install_requires=["left%s"])', ">=1.0.0", "==1.0.0", "failed"),
+    ],
+)
+def test_a_range_that_moves_is_looked_up_by_its_lowest_release(osv, path, text, was, now, verdict):
+    osv.advisories += [advisory(f"TEST-{e}", e, "left", ["1.0.0"]) for e in ("npm", "PyPI")]
+    report = scanned({path: text % now}, {path: text % was})
+    assert report.verdict == verdict
+    assert ("only the lowest release" in "".join(report.not_checked)) == (
+        now not in ("<3", "==1.0.0")
+    )

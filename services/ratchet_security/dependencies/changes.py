@@ -49,7 +49,12 @@ class Shift:
     def earlier(self, dependency: Dependency) -> list[Dependency]:
         """The releases of the same package that the base has."""
         namesakes = (item for item in self.before if item.name == dependency.name)
-        return [item for item in namesakes if item.version and item.package == dependency.package]
+        same = [item for item in namesakes if item.package == dependency.package]
+        # A range's floor was never installed, so it excuses only another floor.
+        return [one for item in same for one in item.releases if dependency.wanted or item.version]
+
+    def had(self, dependency: Dependency) -> bool:
+        return any(item.package == dependency.package for item in self.before)
 
     def is_locked(self, dependency: Dependency) -> bool:
         locks = locks_for([dependency.path])

@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ratchet_repo.manifests import table, yaml_document
@@ -23,6 +23,7 @@ _EXACT = {
     "Go": r"(v\d\S*)",
     "crates.io": r"=\s*(\d+\.\d+\.\d+\S*)",
 }
+_FLOOR = re.compile(r"(?:^|[\^~]|[>~]=|\|\|)\s*v?(\d+(?:\.\d+)*(?:-[\w.]+)?)")
 _GO_MODULE = re.compile(
     r'(?m)^[ \t]*(?:require[ \t]+|.*=>[ \t]*)?"?([\w./~-]+)"?[ \t]+(v\d\S*)(.*)'
 )
@@ -47,6 +48,16 @@ class Dependency:
     @property
     def is_from_elsewhere(self) -> bool:
         return bool(re.search(r"[:/]", self.wanted))
+
+    @property
+    def releases(self) -> list["Dependency"]:
+        """Itself, or for a range the lowest release of each alternative that has one."""
+        if self.version or self.is_from_elsewhere:
+            return [self] if self.version else []
+        floors = _FLOOR.findall(self.wanted)
+        if self.ecosystem != "PyPI":
+            floors = [floor + ".0" * (2 - floor.count(".")) for floor in floors]
+        return [replace(self, version=floor) for floor in floors]
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()

@@ -25,9 +25,8 @@ def license_outcomes(
     shift: Shift, arrivals: Sequence[Dependency], policy: Policy, url: str, checkout: Path | None
 ) -> Iterator[Outcome]:
     allowed = allow_list(policy.allowed_licenses)
-    had = {item.package for item in shift.before}
     # A range that only widens or narrows names no new release.
-    wanted = [item for item in arrivals if item.version or item.package not in had]
+    wanted = [item for item in arrivals if item.version or not shift.had(item)]
     with closing(Api(url)) as api, ThreadPoolExecutor(8) as pool:
         sources = _Sources(api, checkout)
         for item, found in zip(wanted, pool.map(sources.license_of, wanted), strict=True):

@@ -13,6 +13,8 @@ from ratchet_security.dependencies.osv_api import Record, advisories_online
 from ratchet_security.dependencies.osv_database import advisories_offline
 from ratchet_security.findings import Gap, Outcome
 
+_ONLY_THE_FLOOR = "of a range, only the lowest release was looked up"
+
 
 def vulnerability_outcomes(
     shift: Shift, arrivals: Sequence[Dependency], settings: SecuritySettings
@@ -21,6 +23,9 @@ def vulnerability_outcomes(
     for item in arrivals:
         if item.version:
             by_ecosystem.setdefault(item.ecosystem, []).append(item)
+        elif item.releases and shift.had(item):
+            by_ecosystem.setdefault(item.ecosystem, []).extend(item.releases)
+            yield Gap("vulnerabilities", item.name, _ONLY_THE_FLOOR, item.path, is_needed=False)
         else:
             why = "it is not from a registry" if item.is_from_elsewhere else "no version is pinned"
             yield Gap("vulnerabilities", item.name, why, item.path)
@@ -40,12 +45,18 @@ def vulnerability_outcomes(
             known = {name for old in earlier[release] for r in records[old] for name in _ids(r)}
             for record in records[release]:
                 if known.isdisjoint(_ids(record)) and not record.get("withdrawn"):
-                    yield _finding(shift, release, record)
+                    yield (_admitted if release.wanted else _finding)(shift, release, record)
                 known.update(_ids(record))
 
 
 def _ids(record: Record) -> list[str]:
     return [record["id"], *strings(record.get("aliases"))]
+
+
+def _admitted(_: Shift, floor: Dependency, record: Record) -> Gap:
+    """An install may well take a later release, so it is for a person to say."""
+    why = f"no version is pinned, and the range lets in one with {record['id']}"
+    return Gap("vulnerabilities", str(floor), why, floor.path)
 
 
 def _finding(shift: Shift, release: Dependency, record: Record) -> Finding:
