@@ -134,6 +134,24 @@ def test_a_manifest_is_read_by_its_keys(tmp_path, edit, roles):
     assert (len(found.dependencies), len(found.others)) == roles
 
 
+@pytest.mark.parametrize(
+    ("manifest", "other", "is_more"),
+    [
+        (("1.4.0", "1.5.0"), ("1.4.0", "1.5.0"), False),
+        (("1.4.0", "1.5.0"), ("1.4.0", "1.5.0", "tag = yes", "tag = no"), True),
+        (("1.4.0", "1.5.0"), ("1.4.0", "2.0.0"), True),
+        (("shop", "store"), ("1.4.0", "1.5.0"), True),
+    ],
+)
+def test_a_file_may_follow_its_packages_new_number(tmp_path, manifest, other, is_more):
+    files = {
+        "pyproject.toml": '[project]\ndescription = "shop"\nversion = "1.4.0"\n',
+        "release.cfg": "[release]\ncurrent = v1.4.0\ntag = yes\n",
+    }
+    found = read(tmp_path, {"pyproject.toml": manifest, "release.cfg": other}, files)
+    assert found.others == ["release.cfg"] * is_more
+
+
 APP = """import os
 import app.signals  # Registers the app's signals.
 from html import escape

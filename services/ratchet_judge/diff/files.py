@@ -1,7 +1,7 @@
 """Sorts a patch's files by what a change to each can alter."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from ratchet.cards import TASKS_DIR
@@ -9,11 +9,12 @@ from ratchet_gates.limits.tool_config import changes_a_gate
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_judge.diff.code import CodeChange, code_change
 from ratchet_judge.diff.unrunnable import AT_THE_TOP
-from ratchet_repo.manifests import changed_keys, document
+from ratchet_repo.manifests import changed_keys, document, table
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.changes import ecosystem_of, is_lock
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.source import hunks
 from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of
 
 # For people, editors and forges. Neither the program nor its build reads them.
@@ -84,7 +85,11 @@ def _sort_data(state: Snapshot, path: str, roles: Roles) -> None:
         roles.others += [path] * (not all(map(_DECLARES.fullmatch, keys)))
     elif changes_a_gate((), state, path):
         roles.versions.append(path)
-    elif not (_BESIDE_THE_PROGRAM.search(path) or _is_same_data(state, path)):
+    elif not (
+        _BESIDE_THE_PROGRAM.search(path)
+        or _is_same_data(state, path)
+        or _follows_a_release(state, path)
+    ):
         is_new_card = path.startswith(f"{TASKS_DIR}/") and not state.base.has(path)
         roles.others += [] if is_new_card else [path]
 
@@ -93,3 +98,22 @@ def _is_same_data(state: Snapshot, path: str) -> bool:
     """Whether only its comments or its layout change."""
     is_readable = path.endswith((".json", ".toml")) and path not in state.modes
     return is_readable and bool(new := document(state, path)) and new == document(state.base, path)
+
+
+def _follows_a_release(state: Snapshot, path: str) -> bool:
+    """Whether it only takes the new number that the patch gives to one of its own packages."""
+    old, new = state.base.lines(path), state.lines(path)
+    sides = [(old[a.start : a.stop], new[b.start : b.stop]) for a, b in hunks(old, new)]
+    return bool(sides and path not in state.modes) and any(
+        all([line.replace(was, now) for line in before] == after for before, after in sides)
+        for was, now in _releases(state)
+    )
+
+
+def _releases(state: Snapshot) -> Iterator[tuple[str, str]]:
+    for path in (path for path in state.edited if ecosystem_of(path) and not is_lock(path)):
+        sides = document(state.base, path), document(state, path)
+        for keys in ((), ("project",), ("package",), ("metadata",), ("tool", "poetry")):
+            was, now = (table(side, *keys).get("version") for side in sides)
+            if isinstance(was, str) and isinstance(now, str) and "." in was:
+                yield was, now
