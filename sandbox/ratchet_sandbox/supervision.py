@@ -41,13 +41,14 @@ async def supervise(
             start_new_session=True,
         )
         family: set[psutil.Process] = set()
-        exceeded, inspected = None, started
+        exceeded, inspected, pids = None, started, list[int]()
         try:
             while process.poll() is None and not exceeded:
                 await asyncio.sleep(_POLL_SECONDS)
                 if time.monotonic() - inspected >= _INSPECT_SECONDS:
                     inspected = time.monotonic()
-                    family = _family(process.pid, family)
+                    if (now := psutil.pids()) != pids:  # Finding children reads every process.
+                        pids, family = now, _family(process.pid, family)
                     written = sum(os.fstat(file.fileno()).st_size for file in (stdout, stderr))
                     used = inspected - started, written, len(family), _resident(family)
                     exceeded = limits.exceeded_by(*used)
