@@ -70,3 +70,11 @@ js emit is not supported
 Node.js v18.20.8
 """
     assert cause_of_failure(Outcome(1, "", said, 0)).endswith("js emit is not supported")
+
+
+@pytest.mark.parametrize("files", [{}, {"test/cases/other.json": "{}"}])
+def test_a_file_that_an_empty_submodule_lacks_has_its_cure(tmp_path, files):
+    modules = '[submodule "cases"]\n\tpath = test/cases\n\turl = ../cases\n'
+    base = snapshot_of(tmp_path, {".gitmodules": modules, **files})
+    result = Result("test/a.js", "unimported", "ENOENT: open 'test/cases/all.json'")
+    assert ("git submodule update" in cure_for(result, base)) == (not files)

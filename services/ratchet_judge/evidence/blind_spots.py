@@ -30,14 +30,20 @@ async def check_blind_spots(change: Change) -> list[Result]:
     more = counted(len(near) - _MOST_LISTED, "other test file")
     return [
         *(
-            Doubt(
-                f"{s.path} did not run, and could reach the change: {s.cause.rstrip('.')}. {s.cure}"
+            _doubt(
+                f"{s.path} did not run, and could reach the change: {s.cause.rstrip('.')}. "
+                + s.cure,
+                s.path,
             )
             for s in near[:_MOST_LISTED]
         ),
-        *([Doubt(f"The same goes for {more}.")] if len(near) > _MOST_LISTED else []),
+        *([_doubt(f"The same goes for {more}.")] if len(near) > _MOST_LISTED else []),
         *await off_loop(lambda: [*_dark_packages(change), *_stale_output(change)]),
     ]
+
+
+def _doubt(reason: str, path: str = "") -> Doubt:
+    return Doubt(reason, cause="tests that could see it did not run", path=path)
 
 
 def _dark_packages(change: Change) -> Iterator[Doubt]:
@@ -50,7 +56,7 @@ def _dark_packages(change: Change) -> Iterator[Doubt]:
             users = change.gates.graph.users_of(list(filter(family_of, change.state.changes)))
             if any(baseline.environment_of(path) == package for path in users):
                 tests, why = package.label("The tests"), clip(cause, 300)
-                yield Doubt(f"{tests} give no results, and could reach the change: {why}")
+                yield _doubt(f"{tests} give no results, and could reach the change: {why}")
 
 
 def _stale_output(change: Change) -> Iterator[Doubt]:
@@ -62,7 +68,9 @@ def _stale_output(change: Change) -> Iterator[Doubt]:
             if stale := next((file for file in made if not base.has(file)), None):
                 yield Doubt(
                     f"The tests used your git-ignored {stale}, which may be made from the old "
-                    f"{path}. Give the step that makes it in the package's build setting."
+                    f"{path}. Give the step that makes it in the package's build setting.",
+                    cause="the tests used stale output",
+                    path=path,
                 )
                 return
 

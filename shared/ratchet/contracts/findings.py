@@ -81,9 +81,8 @@ class ChangedExpectation(Contract):
     is_allowed: bool = False
 
     def __str__(self) -> str:
-        sides = (
-            f'{word} "{text}"' for word, text in (("was", self.old), ("now", self.new)) if text
-        )
+        was = "it no longer has" if self.change == "rewritten" and not self.new else "was"
+        sides = (f'{word} "{text}"' for word, text in ((was, self.old), ("now", self.new)) if text)
         return ": ".join(filter(None, (f"{self.test} is {self.change}", ", ".join(sides))))
 
 

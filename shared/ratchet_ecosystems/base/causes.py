@@ -46,6 +46,9 @@ def cure_for(result: Result, base: Snapshot) -> str:
     for pattern, cure in _SURROUNDINGS.items():
         if re.search(pattern, result.message, re.M):
             return cure
+    for folder in re.findall(r"(?m)^\s*path *= *(.+?)\s*$", base.text(".gitmodules")):
+        if f"{folder}/" in result.message and _is_empty(base, folder):
+            return "Its submodule is empty. Run `git submodule update --init --recursive`."
     for module in missing_in(result.message):
         if is_declared(module, base):
             return "Install the project's dependencies, or name it in the install setting."
@@ -86,6 +89,11 @@ def unset_variables(message: str, base: Snapshot) -> list[str]:
     texts = (base.text(path) for path in base.paths if base.is_small(path)) if named else ()
     readers = [text for text in texts if re.search(r"(?i)environ|\benv\b|getenv|settings", text)]
     return sorted(name for name in named if any(re.search(rf"\b{name}\b", t) for t in readers))
+
+
+def _is_empty(base: Snapshot, folder: str) -> bool:
+    place = (base.root / folder).resolve()
+    return place.is_relative_to(base.root.resolve()) and not any(place.glob("*"))
 
 
 def _is_generated(module: str, result: Result, base: Snapshot) -> bool:

@@ -36,6 +36,8 @@ async def with_services(installer: Installer, environment: Environment) -> Envir
             environment = replace(environment, services=services)
         except EnvironmentFault as fault:
             environment = _with_gap(environment, KINDS[need.kind].title, str(fault))
+            # Tests may wait a long time for it, and their end is too late to say why.
+            await installer.announce(f"Going on without {environment.not_checked[-1]}")
     if len(environment.services) < len(needs):
         return environment
     steps = await off_loop(migrations_of, installer.trusted, environment.folder, env)

@@ -30,7 +30,9 @@ def with_migration(repo, script):
 
 async def test_a_missing_program_is_named_with_the_cure_and_is_no_fault(programs, repo):
     versions = {"mongodb-memory-server": "10.0.0"}
-    environment = (await served(repo.commit(), MONGODB, versions=versions)).environment
+    shop = await served(repo.commit(), MONGODB, versions=versions)
+    environment = shop.environment
+    assert shop.said[-1].startswith("Going on without MongoDB: the tests need it, and mongod")
     assert (environment.services, environment.fault) == ((), "")
     names = [gap.partition(":")[0] for gap in environment.not_checked if "conda-forge" in gap]
     assert names == ["mongodb-memory-server", "MongoDB"]

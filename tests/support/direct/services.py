@@ -17,6 +17,7 @@ from ratchet_workspace.checkout import open_workspace
 class Served:
     installer: Installer
     environment: Environment
+    said: list[str]
 
     async def run(self, script, is_test=True):
         executor, argv = self.installer.executor, ["bash", "-c", script]
@@ -25,14 +26,16 @@ class Served:
 
 
 async def served(repo, env=None, sandbox=None, **fields):
-    async def silent(_):
-        pass
+    said = []
+
+    async def announce(text):
+        said.append(text)
 
     scratch = repo.path.with_name("scratch")
     scratch.mkdir()
     settings = load_settings({"sandbox": sandbox} if sandbox else {})
     base = open_workspace(repo.path, head_commit(repo.path), scratch, is_checkout=True).base
     executor = Executor(await open_sandbox(settings), settings, repo.path, scratch, {})
-    installer = Installer(executor, base, silent)
+    installer = Installer(executor, base, announce)
     fields = {"has_tests": True, "overrides": Package(env=env or {}), **fields}
-    return Served(installer, await with_services(installer, Environment("", "", **fields)))
+    return Served(installer, await with_services(installer, Environment("", "", **fields)), said)
