@@ -195,7 +195,7 @@ class Gates:
         baseline, withheld = self.baseline, {setting.path for setting in changed}
         gates: list[Gate] = [reading.checker.gate for reading in baseline.readings]
         checkers = Checkers(self.executor, baseline, self.environments(state))
-        found, mended = await checkers.check(state.only(lambda path: path not in withheld))
+        found, mended, waived = await checkers.check(state.only(lambda path: path not in withheld))
         errors = list(found)
         if found and changed:  # Only what the patch's own settings find too is surely wrong.
             is_followed = not any(setting.gives_commands for setting in changed)
@@ -216,7 +216,7 @@ class Gates:
         return Inspection(
             (*errors, *contracts.errors),
             tuple(gates),
-            not_checked=tuple(contracts.not_checked),
+            not_checked=(*waived, *contracts.not_checked),
             unsettled=unsettled,
             mended=tuple(mended),
         )

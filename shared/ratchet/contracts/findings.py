@@ -55,7 +55,8 @@ class Diagnostic(Contract):
         place = f"{self.path}:{self.line}" if self.line else self.path
         if self.test:
             place = f"{self.test} ({place})" if self.line else self.test
-        rule = "" if self.gate in ("limits", "tests") else f"{self.rule} "
+        says_all = self.gate in ("limits", "tests") or self.rule in ("format", "tool")
+        rule = "" if says_all else f"{self.rule} "
         return f"{place}: {rule}{self.message}" if place else rule + self.message
 
 

@@ -64,3 +64,15 @@ def test_a_syntax_error_is_reported_with_its_line(calc, model):
     ended = calc.run("--budget=1")
     assert (ended.verdict, ended.report["compiled"]) == ("rejected", False)
     assert "calc.py:2: syntax" in ended.reasons
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("loose", [["a.py"], ["a.py", "b.py"]])
+def test_a_formatter_binds_only_a_project_that_keeps_to_it(project, loose):
+    repo = project(BUGGY, "[tool.ruff.format]\n", *RUFF).commit(dict.fromkeys(loose, "X=1\n"))
+    report = repo.verify({"calc.py": ("a - b", "a+b")}).report
+    waivers = [item for item in report["notChecked"] if "it would change calc.py" in item]
+    if len(loose) == 1:
+        assert (report["reasons"], waivers) == (["calc.py: is not formatted"], [])
+    else:
+        assert (report["verdict"], len(waivers)) == ("accepted", 1)
