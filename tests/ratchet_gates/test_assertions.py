@@ -2,7 +2,9 @@
 
 import pytest
 
+from ratchet.contracts.findings import ChangedExpectation
 from ratchet_gates.old_tests.assertions import Assertions
+from ratchet_gates.old_tests.expectations import one_for_each_test
 from tests.support.snapshots import snapshot_of
 
 PY, JS = "test_calc.py", "calc.test.js"
@@ -121,3 +123,11 @@ def test_the_old_and_the_new_assertion_are_given_with_the_place(tmp_path):
     assert weakenings(tmp_path, {PY: ("total == 5", "total > 0")}) == [
         (PY, "test_add", 6, "assert total == 5", "assert total > 0")
     ]
+
+
+def test_a_files_own_error_is_told_only_where_none_of_its_tests_is():
+    found = [
+        ChangedExpectation(test=test, change="rewritten", path=JS, failure="It throws.")
+        for test in (f"{JS}::adds", JS, "other.test.js")
+    ]
+    assert one_for_each_test(found) == (found[0], found[2])

@@ -168,7 +168,9 @@ class OldTests:
 
 
 def one_for_each_test(found: Sequence[ChangedExpectation]) -> tuple[ChangedExpectation, ...]:
-    """The first stands for a test's other cases, and for its reading too."""
+    """The first stands for a test's other cases, and for its reading and its file's error too."""
+    told = {file_of(item.test) for item in found if "::" in item.test}
+    found = [item for item in found if not (item.failure and item.test in told)]
 
     def key(item: ChangedExpectation) -> str:
         return _function(item.test).replace("::", ".")
