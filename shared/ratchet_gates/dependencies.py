@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from ratchet.contracts.security import CheckReport
-from ratchet_ecosystems.registry import equip_again
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.registry import equip_again, runners_of
 from ratchet_gates.inspection import Gates
 from ratchet_gates.limits.card import refusals
 from ratchet_repo.projects.changes import ecosystem_of
@@ -42,6 +43,11 @@ async def with_dependencies(
     for before in gates.baseline.environments:
         is_settled = before.fault or not before.language
         after = before if is_settled else await equip_again(installer, before, before.overrides)
-        faults += [after.fault] if after.fault != before.fault else []
+        faults += [_cause(before, after)] if after.fault != before.fault else []
         installed.append(before if after.fault else after)
     return replace(gates, installed=installed), list(dict.fromkeys(faults))
+
+
+def _cause(before: Environment, after: Environment) -> str:
+    gone = [r.name for r in runners_of(before) if after.versions and not r.is_installed(after)]
+    return f"they lack {gone[0]}, which runs the base's tests" if gone else after.fault

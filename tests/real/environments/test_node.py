@@ -162,6 +162,25 @@ def test_a_patchs_dependency_is_installed_without_its_scripts(repo, osv, tmp_pat
         assert "is outside the registry" in repo.verify(from_git).reasons
 
 
+def test_a_move_to_another_runner_goes_to_a_person(repo, osv):
+    scripts, body = {"test": "jest --config jest-unit.json"}, 'require("./calc.js").half(4)'
+    files = {
+        "package.json": manifest(scripts=scripts, devDependencies={"jest": "29.7.0"}),
+        "jest-unit.json": '{"testRegex": "test.js$"}',
+        "calc.js": CODE,
+        "calc.test.js": f'test("halves", () => expect({body}).toBe(2));\n',
+    }
+    patch = {
+        "package.json": manifest(devDependencies={"ms": "2.1.3"}),
+        "jest-unit.json": None,
+        "calc.test.js": f'{HEAD}test("halves", () => assert.equal({body}, 2));\n',
+    }
+    ended = repo.commit(files).card(kind="auto").verify(patch)
+    assert ended.verdict == "needs_review", ended.reasons
+    assert "they lack jest, which runs the base's tests" in ended.reasons
+    assert "jest-unit.json changes what the checks or CI do" in ended.reasons
+
+
 @pytest.mark.parametrize(
     "generator",
     ['provider = "prisma-client-js"', 'provider = "prisma-client-js"\n  output = "../made"'],

@@ -69,7 +69,8 @@ _TOOL_CONFIGS = """.prettier* prettier.config.* .eslint* eslint.config.* biome.j
     jsconfig.json vite.config.* vitest.* jest.config.* jest.setup.* jest-setup.* setuptests.*
     test-setup.* .mocharc* .babelrc* babel.config.* .swcrc .npmrc .yarnrc* pnpm-workspace.yaml
     node.config.json .dependency-cruiser.* .oxlintrc* oxlint.config.* .oxfmtrc* oxfmt.config.*
-    ava.config.* bunfig.toml xo.config.* .xo-config*""".split()
+    ava.config.* bunfig.toml xo.config.* .xo-config* jest[.-]*.json jest[.-]*.config.*
+    *.jest.config.* vite[.-]*.config.* vitest-*.config.*""".split()
 
 
 class NpmPackaging(Packaging):
