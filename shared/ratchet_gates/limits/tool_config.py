@@ -65,10 +65,17 @@ def changed_settings(environments: Sequence[Environment], state: Snapshot) -> It
             is_own = any(_drives_own_commands(environment, path) for environment in environments)
             yield Setting(
                 path,
-                listed(names),
+                _as_a_whole(state, path) or listed(names),
                 min(state.changed_lines(path), default=None),
                 bool(is_script or is_own or _GIVES_COMMANDS.search(path)),
             )
+
+
+def _as_a_whole(state: Snapshot, path: str) -> str:
+    """In new code, the lines that count say more."""
+    if not state.has(path):
+        return "it is removed"
+    return "" if state.base.has(path) or family_of(path) else "it is new"
 
 
 def _names(state: Snapshot, path: str) -> list[str]:

@@ -178,7 +178,7 @@ def test_a_move_to_another_runner_goes_to_a_person(repo, osv):
     ended = repo.commit(files).card(kind="auto").verify(patch)
     assert ended.verdict == "needs_review", ended.reasons
     assert "they lack jest, which runs the base's tests" in ended.reasons
-    assert "jest-unit.json changes what the checks or CI do" in ended.reasons
+    assert "jest-unit.json changes what the checks or CI do: it is removed" in ended.reasons
 
 
 @pytest.mark.parametrize(
