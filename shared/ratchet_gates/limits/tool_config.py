@@ -25,7 +25,7 @@ _OF_NO_CONSEQUENCE = re.compile(
     r"(jobs\.[^.]+\.(steps\.\d+\.)?)?(name|runs-on|timeout-minutes|concurrency(\..*)?)"
     r"|.*\.strategy\.fail-fast"
 )
-_ACTIONS_VERSION = re.compile(r"""(?m)^([\s-]*uses: *["']?[\w./-]+)@.*""")
+_ACTIONS_VERSION = re.compile(r"""(?m)^([\s-]*uses: *["']?[\w./-]+)@[^\s"']*""")
 
 
 class Setting(NamedTuple):

@@ -135,9 +135,12 @@ def test_a_fix_needs_proof_and_so_does_another_boundary(shop):
 
 def test_what_is_beside_the_program_needs_no_test_and_is_named_as_unchecked(shop):
     job = "on: push\njobs:\n  label:\n    runs-on: old\n    steps:\n      - run: echo\n"
+    job += '      - uses: "actions/labeler@v5"\n'
     workflow = ".github/workflows/label.yml"
     shop.commit({workflow: job, "docs/conf.py": 'logo = "a.svg"\n'})
-    ended = judged(shop, {workflow: ("old", "new"), "docs/conf.py": ("a.svg", "b.svg")})
+    ended = judged(
+        shop, {workflow: ("old", "new", "@v5", "@v6"), "docs/conf.py": ("a.svg", "b.svg")}
+    )
     assert ended.verdict == "accepted", ended.reasons
     assert all(name in str(ended.report["notChecked"]) for name in (workflow, "conf.py"))
     assert outcome(judged(shop, {workflow: ("echo", "sh x")}))[1] == ["a tool's settings change"]
