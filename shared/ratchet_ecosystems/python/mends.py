@@ -22,6 +22,8 @@ _UNDECLARED = {
     r"async def functions are not natively": "pytest-asyncio",
     r"No module named '(pkg_resources|distutils|setuptools)'": "setuptools<81",
 }
+# With no lock, pytest may be newer than a plugin allows.
+_OUTGROWN_PLUGIN = "PluginValidationError"
 
 
 def python_mends(
@@ -45,6 +47,8 @@ def _installs(trusted: Snapshot, environment: Environment, said: str) -> Iterato
     )
     names = {name for module in missing_in(said) for name in providers_of(package_of(module))}
     known = [wanted for sign, wanted in _UNDECLARED.items() if re.search(sign, said)]
+    if _OUTGROWN_PLUGIN in said and (release := environment.versions.get("pytest")):
+        known.append(f"pytest<{release.partition('.')[0]}")
     named = [*known, *(r for r in absent if canonical(r) in names)]
     for wanted in (named, absent if names and not named else []):
         if set(wanted).difference(environment.overrides.install):

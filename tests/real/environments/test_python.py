@@ -197,3 +197,14 @@ def test_a_step_of_cis_runs_in_the_shell_that_ci_gives_it(repo):
     assert (
         repo.commit({**files, ".github/workflows/ci.yml": steps}).card().verify(FIXED).status == 0
     )
+
+
+def test_pytest_is_held_back_for_a_plugin_that_it_has_outgrown(repo):
+    files = {
+        "requirements.txt": "pytest\npytest-gitignore==1.3\n",
+        "calc.py": "def add(a, b):\n    return a - b\n",
+        "test_calc.py": "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n",
+        "test_zero.py": "from calc import add\n\n\ndef test_zero():\n    assert add(2, 0) == 2\n",
+    }
+    ended = repo.commit(files).card().verify({"calc.py": ("a - b", "a + b")})
+    assert ended.verdict == "accepted", ended.reasons
