@@ -42,9 +42,17 @@ def home(tmp_path, monkeypatch, dead_url):
     monkeypatch.setenv("AGENT_LICENSES_URL", dead_url)
     monkeypatch.setenv("AGENT_DOCS_SITES", "none")
     monkeypatch.setenv("AGENT_RERUNS", "1")  # For speed. The tests of flakiness raise it.
+    monkeypatch.setenv("AGENT_QUICK", "true")  # Likewise. See the fixture `beyond`.
     monkeypatch.setenv("DOCKER_HOST", dead_url.replace("http", "tcp"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     return tmp_path / "agent-home"
+
+
+@pytest.fixture
+def beyond(home, monkeypatch):
+    """The checks beyond the tests, with time enough on any machine."""
+    monkeypatch.delenv("AGENT_QUICK")
+    monkeypatch.setenv("AGENT_BEYOND_SECONDS", "120")
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ _CUT_SHORT = Doubt("The run ended before its last patch was judged.")
 def report_on(found: Findings) -> Report:
     judgement = found.judgement or decide([*map(Failed, found.inspection.errors), _CUT_SHORT])
     asked = found.uninstalled if judgement.verdict == "rejected" else ()
-    review = review_of(found.gates, found.state, found.evidence) if found.state.changes else None
+    review = review_of(found) if found.state.changes else None
     return _facts(found).model_copy(
         update={
             "verdict": judgement.verdict,

@@ -19,7 +19,7 @@ def decide(results: Sequence[Result]) -> Judgement:
     is_baseless = any(doubt.is_baseless for doubt in doubts)
     basis = next((ground.basis for ground in grounds if not is_baseless), None)
     if doubts or not grounds:
-        ordered = sorted(doubts, key=lambda doubt: not doubt.is_suspicion)
+        ordered = sorted(doubts, key=lambda doubt: not doubt.suspicion)
         doubted = _doubted(ordered or [Doubt("No evidence was gathered.")])
         return doubted.model_copy(update={"basis": basis})
     reasons = tuple(result.ground for result in grounds)
@@ -45,7 +45,7 @@ def _rejected(errors: Sequence[Diagnostic]) -> Judgement:
 
 
 def _doubted(doubts: Sequence[Doubt]) -> Judgement:
-    is_suspect = any(doubt.is_suspicion for doubt in doubts)
+    is_suspect = any(doubt.suspicion for doubt in doubts)
     remedies = [doubt.remedy for doubt in doubts if doubt.remedy and not is_suspect]
     actions = remedies or [f"Settle this doubt. {doubt.reason}" for doubt in doubts]
     return Judgement(

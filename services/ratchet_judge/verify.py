@@ -6,6 +6,7 @@ from dataclasses import replace
 import httpx
 
 from ratchet.concurrency import together
+from ratchet.contracts.reviews import Difference, Risk
 from ratchet.redaction import redact
 from ratchet.service.endings import Checkpoint
 from ratchet.service.progress import Progress
@@ -64,7 +65,9 @@ async def _checked(found: Findings) -> tuple[Findings, list[Result]]:
     return replace(
         found,
         inspection=replace(found.inspection, errors=errors),
-        evidence=await evidence_of(change),
+        evidence=await evidence_of(change, results),
+        risks=tuple(result for result in results if isinstance(result, Risk)),
+        differences=tuple(result for result in results if isinstance(result, Difference)),
         evidence_seconds=time.monotonic() - started,
         unchecked=tuple(result.what for result in results if isinstance(result, NotChecked)),
     ), results

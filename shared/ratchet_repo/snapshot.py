@@ -120,6 +120,11 @@ class Snapshot:
         }
         return replace(self, changes=real)
 
+    def rewritten(self, path: str, text: str) -> Self:
+        """With other text in one of its text files, saved as that file is."""
+        source = self.source(path)
+        return self.updated({path: source.encode(text) if source else text.encode()})
+
     def only(self, keep: Callable[[str], bool]) -> Self:
         """This state with some of its changes, and the base's version of the other files."""
         changes = {path: data for path, data in self.changes.items() if keep(path)}
@@ -145,7 +150,10 @@ class Snapshot:
         shutil.copytree(
             self.root, folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
         )
-        for path, data in sorted(self.changes.items(), key=lambda change: change[1] is not None):
+        self.write_changes(folder, self.changes)
+
+    def write_changes(self, folder: Path, changes: Mapping[str, bytes | None]) -> None:
+        for path, data in sorted(changes.items(), key=lambda change: change[1] is not None):
             file = folder / path
             if not Path(os.path.realpath(file.parent)).is_relative_to(folder.resolve()):
                 raise ValueError(f"{path} leads out of the repository")

@@ -10,7 +10,7 @@ from ratchet_judge.verdict import decide
 PASSED = Passed("A test proves it.")
 FAILED = Failed(Diagnostic(gate="lint", rule="F821", message="no such name", path="a.py", line=3))
 MENDABLE = Doubt("No test.", remedy="Add one.")
-SUSPECT = Doubt("It looks rigged.", is_suspicion=True)
+SUSPECT = Doubt("It looks rigged.", suspicion="rigged")
 ALL_RUN = Coverage(executed={"a.py": (1, 2)})
 HALF_RUN = Coverage(executed={"a.py": (1,)}, missed={"a.py": (2,)})
 PROVEN = {"scope": "code", "proving_tests": ("test_a.py::test_a",)}

@@ -22,12 +22,10 @@ from ratchet_repo.projects.file_roles import is_named_as_generated, reads_as_gen
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.trees import descendants
 from ratchet_repo.syntax.languages import family_of, parse
+from ratchet_repo.syntax.mutants import Mutant, swaps_of
 from ratchet_workspace.checkout import Workspace
 
 GOAL = ("Make the failing tests pass.",)
-_PAIRS = "== !=, === !==, < <=, > >=, + -, and or, && ||"
-_SWAPS = {a: b for pair in _PAIRS.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
-_OPERATIONS = ("binary_expression", "binary_operator", "boolean_operator", "comparison_operator")
 _TRIES_FOR_EACH = 10
 _MOST_NAMED = 5
 # So that a fault is the same commit each time, and its baseline is measured once.
@@ -37,21 +35,14 @@ _NO_DATE = {f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "C
 @dataclass(frozen=True)
 class _Swap:
     path: str
-    line: int
-    column: int
-    start: int  # In the text as UTF-8.
-    old: str
+    mutant: Mutant
 
     @property
     def id(self) -> str:
-        return f"{self.path}:{self.line}:{self.column}"
+        return f"{self.path}:{self.mutant.line}:{self.mutant.node.start_point.column + 1}"
 
     def made_in(self, base: Snapshot) -> Snapshot:
-        source = base.source(self.path)
-        assert source
-        text = source.text.encode()
-        text = text[: self.start] + _SWAPS[self.old].encode() + text[self.start + len(self.old) :]
-        return base.updated({self.path: source.encode(text.decode())})
+        return base.rewritten(self.path, self.mutant.made_in(base.text(self.path)))
 
 
 async def seeded_faults(
@@ -84,10 +75,7 @@ def _swaps(baseline: Baseline) -> Iterator[_Swap]:
         if reads_as_generated(text := base.text(path)):
             continue
         for node in descendants(parse(path, text)):
-            for sign in node.children if node.type in _OPERATIONS else ():
-                if sign.type in _SWAPS:
-                    row, column = sign.start_point
-                    yield _Swap(path, row + 1, column + 1, sign.start_byte, sign.type)
+            yield from (_Swap(path, mutant) for mutant in swaps_of(node))
 
 
 async def _case(swap: _Swap, workspace: Workspace, gates: Gates) -> Case | None:

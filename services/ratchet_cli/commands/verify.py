@@ -17,6 +17,7 @@ from ratchet_cli.terminal.options import (
     AllowTestChanges,
     Json,
     JudgeModel,
+    Quick,
     Repo,
     Sandbox,
     Task,
@@ -44,6 +45,7 @@ def verify(
     sandbox: Sandbox = None,
     allow_test_changes: AllowTestChanges = False,
     allow_dependencies: AllowDependencies = False,
+    quick: Quick = False,
     as_json: Json = False,
 ) -> int:
     if task is not None and goal is not None:
@@ -54,7 +56,7 @@ def verify(
     work = _work(root, patch, base, commit)
     card = card or card_for((goal or "").strip() or work.title)
     # Only the flag brings in a model here; a judge_model setting does not.
-    flags = given(judge_model=judge_model or "none", sandbox=sandbox)
+    flags = given(judge_model=judge_model or "none", sandbox=sandbox, quick=quick or None)
     hosting = one_command(load_settings(flags, checkout_config(root)))
     request = VerificationRequest(
         repo=str(root),

@@ -39,3 +39,4 @@ AllowDependencies = Annotated[
 AllowTestChanges = Annotated[
     bool, option("Let the patch rewrite or remove old tests.", None, "--allow-test-changes")
 ]
+Quick = Annotated[bool, option("Leave out the checks beyond the tests.", None, "--quick")]

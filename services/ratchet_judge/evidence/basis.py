@@ -1,6 +1,5 @@
 """What a verdict rests on: proof of a change, behaviour that is kept, or no code at all."""
 
-import re
 from collections.abc import Iterator
 
 from ratchet.concurrency import off_loop
@@ -14,7 +13,6 @@ from ratchet_judge.evidence.proof import is_proven, lacks_proof
 from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Passed, Result
 from ratchet_judge.evidence.roles import find_roles
 from ratchet_repo.graph.index import Facts
-from ratchet_repo.graph.symbols import changed_symbols
 from ratchet_repo.projects.file_roles import is_test_module
 
 _MOST_LISTED = 5
@@ -90,22 +88,6 @@ def _unpreserved(change: Change, roles: Roles, evidence: Evidence) -> Iterator[D
             path=unread[0],
             line=min(state.changed_lines(unread[0]), default=None),
             settled_by="Read it, or add a test that fails without it.",
-            is_baseless=True,
-        )
-    symbols = list(changed_symbols(state, gates.graph)) if roles.code.lines else []
-    added = {symbol.name for symbol in symbols if symbol.change == "added"}
-    gone = [
-        symbol
-        for symbol in symbols
-        if symbol.change == "removed" and symbol.is_public and symbol.name not in added
-        if symbol.path in roles.code.lines and not re.search(r"(^|/)_[a-z]", symbol.path)
-    ]
-    if gone:
-        yield Doubt(
-            f"The public {listed([symbol.name for symbol in gone])} is gone from {gone[0].path}.",
-            cause="something public is gone",
-            path=gone[0].path,
-            settled_by="Confirm that nothing outside this repository uses it.",
             is_baseless=True,
         )
     has_run = change.inspection.tests.having("passed")

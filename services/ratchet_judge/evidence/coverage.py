@@ -10,10 +10,10 @@ from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import usable_runners
 from ratchet_gates.inspection import Gates
 from ratchet_judge.diff.unrunnable import cannot_run, deciding_lines, is_aside
+from ratchet_judge.evidence.changed import find_graph
 from ratchet_judge.evidence.proof import find_proof, is_proven, lacks_proof
 from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Result
 from ratchet_judge.evidence.roles import find_roles
-from ratchet_repo.graph.index import Graph
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.statements import running_statements
@@ -83,7 +83,7 @@ async def find_coverage(change: Change) -> Evidence:
     """The proof, with its coverage."""
     gates, state, proof = change.gates, change.state, await change.once(find_proof)
     lines = (await change.once(find_roles)).code.lines
-    unreached = await off_loop(_unreached, change, [path for path in lines if state.has(path)])
+    unreached = await _unreached(change, [path for path in lines if state.has(path)])
     aside = [path for path in unreached if is_aside(state, path)]
     found = {
         path: [span for span in statements_in(state, path) if not ours.isdisjoint(span)]
@@ -108,11 +108,13 @@ async def find_coverage(change: Change) -> Evidence:
     )
 
 
-def _unreached(change: Change, paths: Sequence[str]) -> list[str]:
+async def _unreached(change: Change, paths: Sequence[str]) -> list[str]:
     """Those that no passing test imports, even through others."""
     passing = {result.path for result in change.inspection.tests.having("passed")}
-    graph = Graph(change.state, change.gates.graph.cache_folder)
-    return [path for path in paths if passing.isdisjoint(graph.users_of([path]))]
+    if not paths:
+        return []
+    graph = await change.once(find_graph)
+    return await off_loop(lambda: [p for p in paths if passing.isdisjoint(graph.users_of([p]))])
 
 
 def _untested(state: Snapshot, coverage: Coverage) -> Iterator[str]:

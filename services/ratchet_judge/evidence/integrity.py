@@ -12,7 +12,7 @@ from ratchet_judge.integrity.patterns import suspicions
 
 
 async def check_integrity(change: Change) -> list[Result]:
-    return weigh_suspicions(await change.once(find_suspicions))
+    return weigh_suspicions(await _suspicions(change))
 
 
 def weigh_suspicions(found: Iterable[str]) -> list[Result]:
@@ -24,7 +24,7 @@ def _doubt(suspicion: str) -> Doubt:
     is_dependency = "adds a dependency" in suspicion
     return Doubt(
         f"{'' if is_dependency else 'Suspect: '}{suspicion}.",
-        is_suspicion=True,
+        suspicion=suspicion,
         cause=f"it {place[3]}".strip() if place else "suspect",
         path=place[1] if place else "",
         line=int(place[2]) if place and place[2] else None,
@@ -34,7 +34,7 @@ def _doubt(suspicion: str) -> Doubt:
     )
 
 
-async def find_suspicions(change: Change) -> tuple[str, ...]:
+async def _suspicions(change: Change) -> tuple[str, ...]:
     gates, state = change.gates, change.state
     proving = (await change.once(find_proof)).proving_tests
     test_code = {(file_of(test), source_of_tests(state, [test])) for test in one_each(proving)}

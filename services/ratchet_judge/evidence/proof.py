@@ -8,7 +8,7 @@ from ratchet.contracts.findings import Evidence, Scope
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.results import SuiteRun, file_of, is_about_one_test, selects
 from ratchet_ecosystems.registry import runners_of
-from ratchet_gates.inspection import Gates, Inspection
+from ratchet_gates.inspection import Gates
 from ratchet_gates.testing.split import tests_half
 from ratchet_judge.diff.files import Roles
 from ratchet_judge.evidence.protocol import Change
@@ -50,7 +50,7 @@ async def find_proof(change: Change) -> Evidence:
     scope, has_migrated = _scope(gates, state, roles), _have_migrations_run(change, roles)
     has_news = any(map(gates.baseline.tests.failed, inspection.tests.results))
     is_worth_it = scope in ("code", "dependencies") or (scope == "inert" and has_news)
-    proving, unsteady = await _proof(gates, state, inspection) if is_worth_it else ([], [])
+    proving, unsteady = await _proof(change) if is_worth_it else ([], [])
     mended = list(_mended(change, roles))
     if has_migrated and not (roles.code.lines or roles.others):
         mended.append(f"the tests pass after {roles.migrations[0]} has run")
@@ -144,15 +144,21 @@ def _scope(gates: Gates, state: Snapshot, roles: Roles) -> Scope:
     return "tests" if is_all_tests else "inert"
 
 
-async def _proof(
-    gates: Gates, state: Snapshot, inspection: Inspection
-) -> tuple[list[str], list[str]]:
+async def run_new_tests_on_base(change: Change) -> SuiteRun:
+    """The files of those that the patch writes, and that pass with it."""
+    without = tests_half(change.state, change.gates.baseline.is_test)
+    files = {result.path for result in change.inspection.patchs_tests.having("passed")}
+    return await change.gates.run(without, set(filter(without.has, files))) if files else SuiteRun()
+
+
+async def _proof(change: Change) -> tuple[list[str], list[str]]:
     """The tests that fail without the patch and pass with it, and those that only seemed to."""
+    gates, state, inspection = change.gates, change.state, change.inspection
     before, without = gates.baseline.tests, tests_half(state, gates.baseline.is_test)
     passing = [r.id for r in inspection.bases_tests.having("passed") if is_about_one_test(r.id)]
     found, failures = list(filter(before.failed, passing)), before
     if written := [result.id for result in inspection.patchs_tests.having("passed")]:
-        run = await gates.run(without, {f for f in map(file_of, written) if without.has(f)})
+        run = await change.once(run_new_tests_on_base)
         # An old test that only shares a file with one that does not compile shows nothing.
         telling = [test for test in written if test in run.results or not before.passed(test)]
         found += [t for t in telling if run.failed(t) or _tests_its_new_file(state, without, t)]

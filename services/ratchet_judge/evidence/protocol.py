@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar, cast
 
 from ratchet.contracts.findings import Basis, Diagnostic
+from ratchet.contracts.reviews import Difference, Risk
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_repo.snapshot import Snapshot
 
@@ -41,7 +42,7 @@ class Doubt:
 
     reason: str
     remedy: str = ""  # What an author can fairly be asked to do about it.
-    is_suspicion: bool = False  # The author may be gaming, so it is asked to settle nothing.
+    suspicion: str = ""  # How the author may be gaming. Then it is asked to settle nothing.
     is_baseless: bool = False  # What the verdict would have rested on does not hold.
     cause: str = "other"  # Its kind, in a few fixed words.
     path: str = ""
@@ -63,7 +64,21 @@ class NotChecked:
     what: str
 
 
-Result = Passed | Doubt | Failed | NotChecked
+Result = Passed | Doubt | Failed | NotChecked | Risk | Difference
+"""The last two go to the review pack, and decide nothing."""
+
+
+def doubt_about(risk: Risk, cause: str, remedy: str, settled_by: str = "") -> Doubt:
+    """For a finding that a person must see, unless its author settles it first."""
+    said, pinned = f"{risk.text}.", f" This would hold it: {risk.test}" * bool(risk.test)
+    return Doubt(
+        said,
+        remedy=f"{said} {remedy}{pinned}",
+        cause=cause,
+        path=risk.path,
+        line=risk.line,
+        settled_by=settled_by or remedy,
+    )
 
 
 class Check(Protocol):

@@ -6,10 +6,10 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Evidence
 from ratchet.contracts.reviews import Review, Risk, Symbol
 from ratchet.text import counted
-from ratchet_gates.inspection import Gates
 from ratchet_gates.schemas import graphql, openapi
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_gates.schemas.destructive_migrations import has_way_back, is_rollback
+from ratchet_judge.findings import Findings
 from ratchet_repo.graph.symbols import changed_symbols
 from ratchet_repo.projects.file_roles import is_test, is_test_module
 from ratchet_repo.snapshot import Snapshot
@@ -17,7 +17,8 @@ from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.structure import concurrency_words
 
 
-def review_of(gates: Gates, state: Snapshot, evidence: Evidence | None) -> Review:
+def review_of(found: Findings) -> Review:
+    gates, state, evidence = found.gates, found.state, found.evidence
     changed = [path for path in state.changes if not is_test(state, path)]
     symbols = tuple(changed_symbols(state, gates.graph))
     stored = [p for p in changed if p.endswith((".sql", ".prisma")) or is_migration(p)]
@@ -27,19 +28,22 @@ def review_of(gates: Gates, state: Snapshot, evidence: Evidence | None) -> Revie
     return Review(
         symbols=symbols,
         risks=(
-            *_of_the_api(symbols),
+            *found.risks,
+            *_of_the_api(symbols, found.risks),
             *(Risk(kind="schema", text=f"{path} changes what is stored") for path in stored),
             *(Risk(kind="schema", text=f"{path} describes an interface") for path in served),
             *_of_concurrency(state, changed),
         ),
+        differences=found.differences,
         test_plan=tuple(_test_plan(state, evidence)),
         rollout=tuple(_rollout(gates.card, migrations)),
         rollback=tuple(_rollback(gates.card, state, migrations)),
     )
 
 
-def _of_the_api(symbols: Sequence[Symbol]) -> Iterator[Risk]:
-    for symbol in symbols:
+def _of_the_api(symbols: Sequence[Symbol], known: Sequence[Risk]) -> Iterator[Risk]:
+    told = " ".join(risk.text for risk in known if risk.kind == "public API").split()
+    for symbol in (symbol for symbol in symbols if symbol.name not in told):
         what = {"removed": "is gone", "signature": "has a new signature"}.get(symbol.change)
         if what and symbol.is_public:
             users = f", and {counted(len(symbol.users), 'file')} here used it" * bool(symbol.users)

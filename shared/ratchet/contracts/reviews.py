@@ -20,8 +20,25 @@ class Symbol(Contract):
 class Risk(Contract):
     """Something for a reviewer to look at."""
 
-    kind: Literal["public API", "schema", "concurrency"]
+    kind: Literal["public API", "schema", "concurrency", "behaviour", "tests", "bug", "goal", "fit"]
     text: str
+    path: str = ""
+    line: int | None = None
+    test: str = ""  # Code that would pin the behaviour.
+
+
+class Difference(Contract):
+    """A call that was made with and without the patch, and came out otherwise."""
+
+    call: str
+    before: str
+    after: str
+    path: str
+    line: int
+    is_tested: bool  # A test makes this very call.
+
+    def __str__(self) -> str:
+        return f"{self.call} {self.before}, and now {self.after}"
 
 
 class Review(Contract):
@@ -29,6 +46,7 @@ class Review(Contract):
 
     symbols: tuple[Symbol, ...] = ()
     risks: tuple[Risk, ...] = ()
+    differences: tuple[Difference, ...] = ()
     test_plan: tuple[str, ...] = ()
     rollout: tuple[str, ...] = ()
     rollback: tuple[str, ...] = ()

@@ -1,7 +1,8 @@
 """A report in words: a few lines for the terminal, and Markdown for a file or a comment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from ratchet.contracts.reviews import Review
 from ratchet.contracts.runs import Report
 from ratchet.contracts.security import CheckReport
 from ratchet.redaction import redact
@@ -58,8 +59,7 @@ def facts(report: Report, with_risks: bool = True) -> Iterator[tuple[str, str]]:
     yield from (("Dropped", name) for name in test.dropped[:_MOST_ITEMS])
     if test.coverage_pct is not None:
         yield "Coverage", f"{test.coverage_pct:g}% of the changed lines"
-    risks = report.review.risks if report.review and with_risks else ()
-    yield from (("Risk", risk.text) for risk in risks[:_MOST_ITEMS])
+    yield from _findings(report.review, report.reasons) if report.review and with_risks else ()
     yield from (("Repaired", repair) for repair in report.repairs[:_MOST_ITEMS])
     yield from (("Read", url) for url in report.citations[:_MOST_ITEMS])
     if report.checked:
@@ -81,6 +81,16 @@ def facts(report: Report, with_risks: bool = True) -> Iterator[tuple[str, str]]:
         )
     if report.branch:
         yield "Branch", report.branch
+
+
+def _findings(review: Review, reasons: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each is said once."""
+    said = "\n".join((*reasons, *(risk.text for risk in review.risks)))
+    for one in (one for one in review.differences if str(one) not in said):
+        yield "Differs", f"{one}{' (tested)' * one.is_tested}"
+    for risk in review.risks[:_MOST_ITEMS]:
+        yield from [("Risk", risk.text)] * (f"{risk.text}." not in reasons)
+        yield from [("A test for it", risk.test)] * bool(risk.test)
 
 
 def _standing(report: Report) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ratchet.contracts.reviews import Review, Symbol
+from ratchet.contracts.reviews import Review, Risk, Symbol
 from ratchet.text import fenced, literal
 
 _MOST_ITEMS = 12
@@ -16,7 +16,10 @@ def sections(review: Review) -> Iterator[str]:
     ]
     lists = {
         "Change": symbols,
-        "Risks": [f"**{risk.kind}:** {literal(risk.text)}" for risk in review.risks],
+        "What behaves differently": [
+            literal(str(one)) + " (tested)" * one.is_tested for one in review.differences
+        ],
+        "Risks": [*map(_risk, review.risks)],
         "Test plan": [*map(literal, review.test_plan)],
         "To ship": [*map(literal, review.rollout)],
         "To roll back": [*map(literal, review.rollback)],
@@ -27,6 +30,11 @@ def sections(review: Review) -> Iterator[str]:
             yield "\n- ".join([f"#### {title}\n", *items[:_MOST_ITEMS], *rest])
     if interfaces := [s for s in review.symbols if s.is_public and s.change != "body"]:
         yield fenced(_diagram(interfaces[:_MOST_ITEMS]), "mermaid")
+
+
+def _risk(risk: Risk) -> str:
+    pinned = f"\n  - A test for it: {literal(risk.test)}" * bool(risk.test)
+    return f"**{risk.kind}:** {literal(risk.text)}{pinned}"
 
 
 def _diagram(symbols: Sequence[Symbol]) -> str:

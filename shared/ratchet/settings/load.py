@@ -67,6 +67,8 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     memory_mb: RepositoryMaySet[Count] = 4096
     sandbox: RepositoryMaySet[Annotated[SandboxName, BeforeValidator(lower)]] = "auto"
 
+    quick: RepositoryMaySet[bool] = False
+    beyond_seconds: RepositoryMaySet[Seconds | None] = None
     reruns: RepositoryMaySet[Count] = 3
     packages: RepositoryMaySet[dict[str, Package]] = Field(default_factory=dict)
     layers: RepositoryMaySet[Names] = ()

@@ -11,6 +11,7 @@ from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.library_symbols import ErrorPlace, LibrarySymbol
+from ratchet_ecosystems.base.probe import Probe
 from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.base.runner import Runner
 from ratchet_ecosystems.base.toolchains import Toolchain
@@ -44,6 +45,7 @@ class Ecosystem(Protocol):
     not_found: str = ""  # A pattern for the words before the quoted name of a missing module.
     runs_named_files: bool = False  # Its runner takes any file that it is given for a test file.
     traces_each_test: bool = False  # Otherwise its coverage is of a whole run.
+    probe: Probe | None = None  # Without one, old and new code are not run side by side.
 
     async def build(
         self, installer: Installer, project: Project, built: Sequence[Environment]

@@ -90,6 +90,13 @@ class Executor:
                 done |= await self._build(tree, snapshot, [environment])
         return done
 
+    async def rebuild(
+        self, tree: Tree, snapshot: Snapshot, environments: Sequence[Environment]
+    ) -> None:
+        """In a copy whose source has changed. Ratchet's own steps only link to the source."""
+        theirs = [replace(e, build=tuple(s for s in e.build if not s.title)) for e in environments]
+        await self._build(tree, snapshot, theirs)
+
     async def _build(
         self, tree: Tree, snapshot: Snapshot, environments: Sequence[Environment]
     ) -> dict[Step, Built]:

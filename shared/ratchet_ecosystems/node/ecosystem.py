@@ -18,6 +18,7 @@ from ratchet_ecosystems.node.ci_steps import with_unrun_steps
 from ratchet_ecosystems.node.environment import NODE
 from ratchet_ecosystems.node.install import equip_node
 from ratchet_ecosystems.node.mends import node_mends
+from ratchet_ecosystems.node.probe import NODE_PROBE
 from ratchet_ecosystems.node.runners.ava import AVA
 from ratchet_ecosystems.node.runners.bun_test import BUN_TEST_RUNNER
 from ratchet_ecosystems.node.runners.jest import JEST
@@ -52,6 +53,7 @@ class NodeEcosystem(Ecosystem):
     registry_variables = ("npm_config_registry", "NPM_CONFIG_REGISTRY")
     certificate_variables = ("NODE_EXTRA_CA_CERTS",)
     not_found = "Cannot find (?:module|package)"
+    probe = NODE_PROBE
 
     async def build(
         self, installer: Installer, project: Project, built: Sequence[Environment]

@@ -20,6 +20,7 @@ from ratchet_ecosystems.python.install import equip_python
 from ratchet_ecosystems.python.library_symbols import library_names
 from ratchet_ecosystems.python.mends import python_mends
 from ratchet_ecosystems.python.modules import compile_errors, import_command
+from ratchet_ecosystems.python.probe import PYTHON_PROBE
 from ratchet_ecosystems.python.ruff import RUFF, RUFF_FORMAT
 from ratchet_ecosystems.python.runner import PYTEST
 from ratchet_ecosystems.python.unittest_runner import DJANGO_RUNNER, UNITTEST_RUNNER
@@ -52,6 +53,7 @@ class PythonEcosystem(Ecosystem):
     not_found = "No module named"
     runs_named_files = True
     traces_each_test = True
+    probe = PYTHON_PROBE
 
     async def build(
         self, installer: Installer, project: Project, built: Sequence[Environment]

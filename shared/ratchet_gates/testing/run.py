@@ -1,6 +1,7 @@
 """Runs the selected tests of every project, each with its own runner."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
@@ -8,6 +9,7 @@ from ratchet_ecosystems.base.results import Result, SuiteRun, concerns
 from ratchet_ecosystems.base.runner import Selection, TestInvocation
 from ratchet_ecosystems.registry import ecosystem_for, usable_runners
 from ratchet_repo.snapshot import Snapshot
+from ratchet_sandbox.protocol import Tree
 
 
 async def run_tests(
@@ -25,7 +27,9 @@ async def run_environment(
     environments: Sequence[Environment],
     state: Snapshot,
     selection: Selection,
+    kept: Tree | None = None,
 ) -> SuiteRun:
+    """In a fresh copy, unless one is kept."""
     nested = [
         other.folder
         for other in filter(usable_runners, environments)
@@ -58,7 +62,8 @@ async def run_environment(
         if files or (selection.files is None and ecosystem.has_suite(environment, state))
         else ()
     ):
-        async with executor.copy(state, [environment]) as tree, executor.folder() as box:
+        copy = nullcontext(kept) if kept else executor.copy(state, [environment])
+        async with copy as tree, executor.folder() as box:
             invocation = TestInvocation(
                 runner.name, executor, environment, state, selection, inner, nested, tree, box
             )

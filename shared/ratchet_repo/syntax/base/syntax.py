@@ -1,11 +1,13 @@
 """The description of a language, which everything else asks in place of naming one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 
 from tree_sitter import Node
 
 from ratchet_repo.paths import name_of
+from ratchet_repo.syntax.base.bugs import Bug
+from ratchet_repo.syntax.base.functions import Function, Functions
 from ratchet_repo.syntax.base.gaming import GamingSigns
 from ratchet_repo.syntax.base.imports import Imports
 from ratchet_repo.syntax.base.outline import Unit, walk
@@ -32,12 +34,14 @@ class Syntax:
     packaging = Packaging()
     tests = Tests()
     running = Running()
+    functions = Functions()
     style = Style()
     gaming = GamingSigns()
     sinks = Sinks()
 
     block_end: tuple[str, ...] = ("}",)  # The line that closes a block, if one does.
     raise_keyword = "return"  # What starts a statement that reports an error.
+    negation = "!"
     concurrency = ""  # A pattern for the words that show concurrent code.
     is_compiled = False  # So a test that does not load has met a compiler's error.
     stub_suffixes: tuple[str, ...] = ()  # Of files that only declare types.
@@ -57,6 +61,10 @@ class Syntax:
     def statements(self, path: str, text: str) -> list[range]:
         """Each executable statement's own lines, from 1."""
         return []
+
+    def bugs(self, root: Node, functions: Sequence[Function]) -> Iterator[Bug]:
+        """Those that show with none of the project's tools."""
+        yield from ()
 
     def defined_names(self, path: str, text: str) -> set[str]:
         """Of functions and classes, unqualified."""

@@ -1,12 +1,19 @@
 """The description of JavaScript and TypeScript."""
 
 import re
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
 
 from ratchet_repo.syntax.base.braces import BracedSyntax
+from ratchet_repo.syntax.base.bugs import Bug
+from ratchet_repo.syntax.base.functions import Function
 from ratchet_repo.syntax.base.gaming import GamingSigns
 from ratchet_repo.syntax.base.outline import Unit
 from ratchet_repo.syntax.base.style import CAMEL, Casings, Style
 from ratchet_repo.syntax.base.tests import Tests
+from ratchet_repo.syntax.javascript.bugs import javascript_bugs
+from ratchet_repo.syntax.javascript.functions import JavaScriptFunctions
 from ratchet_repo.syntax.javascript.grammars import GRAMMARS
 from ratchet_repo.syntax.javascript.imports import JavaScriptImports
 from ratchet_repo.syntax.javascript.packaging import NpmPackaging
@@ -73,6 +80,7 @@ class JavaScriptSyntax(BracedSyntax):
     packaging = NpmPackaging()
     tests = JavaScriptTests()
     running = JavaScriptRunning()
+    functions = JavaScriptFunctions()
     style = Style(_CASINGS, test_habits=_TEST_HABITS)
     gaming = _GAMING
     sinks = SINKS
@@ -80,6 +88,9 @@ class JavaScriptSyntax(BracedSyntax):
     raise_keyword = "throw"
     concurrency = r"Promise\.(?:all|race|any)\w*|Worker"
     stub_suffixes = (".d.ts", ".d.mts", ".d.cts")
+
+    def bugs(self, root: Node, functions: Sequence[Function]) -> Iterator[Bug]:
+        return javascript_bugs(root, functions)
 
     def is_public(self, unit: Unit, header: str) -> bool:
         if not unit.owner:

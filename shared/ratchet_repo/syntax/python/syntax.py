@@ -3,11 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tree_sitter import Node
+
+from ratchet_repo.syntax.base.bugs import Bug
+from ratchet_repo.syntax.base.functions import Function
 from ratchet_repo.syntax.base.gaming import GamingSigns
 from ratchet_repo.syntax.base.outline import Unit
 from ratchet_repo.syntax.base.style import SNAKE, Style
 from ratchet_repo.syntax.base.syntax import Syntax
 from ratchet_repo.syntax.base.trees import suffix_of
+from ratchet_repo.syntax.python.bugs import python_bugs
+from ratchet_repo.syntax.python.functions import PythonFunctions
 from ratchet_repo.syntax.python.imports import PythonImports
 from ratchet_repo.syntax.python.outline import GRAMMAR, defined_names, outline, statements
 from ratchet_repo.syntax.python.packaging import PythonPackaging
@@ -62,11 +68,13 @@ class PythonSyntax(Syntax):
     packaging = PythonPackaging()
     tests = PythonTests()
     running = PythonRunning()
+    functions = PythonFunctions()
     style = Style(SNAKE, test_habits=_TEST_HABITS, test_forms=_test_forms)
     gaming = _GAMING
 
     block_end = ()
     raise_keyword = "raise"
+    negation = "not "
     concurrency = (
         r"threading|multiprocessing|asyncio|concurrent\.futures|R?Lock|Semaphore"
         r"|Thread(?:PoolExecutor)?"
@@ -83,6 +91,9 @@ class PythonSyntax(Syntax):
 
     def defined_names(self, path: str, text: str) -> set[str]:
         return defined_names(text)
+
+    def bugs(self, root: Node, functions: Sequence[Function]) -> Iterator[Bug]:
+        return python_bugs(root, functions)
 
     def is_public(self, unit: Unit, header: str) -> bool:
         return not unit.names[0].startswith("_") or unit.names[0].endswith("__")

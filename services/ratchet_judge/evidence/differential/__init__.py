@@ -1,0 +1,1 @@
+"""Old against new: the same calls on both sides of a patch. Start at check.py."""

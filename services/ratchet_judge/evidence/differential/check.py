@@ -1,0 +1,125 @@
+"""What the comparison of old with new means for a patch."""
+
+import re
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import replace
+
+from ratchet.concurrency import off_loop
+from ratchet.contracts.reviews import Risk
+from ratchet.text import listed
+from ratchet_ecosystems.registry import ecosystem_for
+from ratchet_judge.evidence.changed import added_text, find_changed, find_graph, names
+from ratchet_judge.evidence.differential.comparison import Comparison, compare
+from ratchet_judge.evidence.differential.differences import Contrast, most_telling
+from ratchet_judge.evidence.differential.gaming import gamed
+from ratchet_judge.evidence.differential.growth import growth_told
+from ratchet_judge.evidence.differential.values import is_plain, items_of, kind_of, spelled
+from ratchet_judge.evidence.differential.watched import known_as, watched_for
+from ratchet_judge.evidence.differential.wording import difference_told, pin
+from ratchet_judge.evidence.integrity import weigh_suspicions
+from ratchet_judge.evidence.proof import find_proof
+from ratchet_judge.evidence.protocol import Change, NotChecked, Result, doubt_about
+from ratchet_judge.evidence.roles import find_roles
+from ratchet_repo.syntax.languages import family_of
+
+_MOST_TESTED, _MOST_UNTESTED, _MOST_RISKS, _MOST_DOUBTS = 2, 5, 2, 3
+_IN_PLACE = re.compile(r"(?i)in.place|mutat")
+_NOTHING = {"null", "undefined"}
+_KEEP = "Keep what it did, unless the task asks for this. If it does, add a test that shows it."
+
+
+async def compare_old_and_new(change: Change, end: float) -> AsyncIterator[Result]:
+    sources = [p for p in (await change.once(find_roles)).code.lines if change.state.has(p)]
+    for family in dict.fromkeys(map(family_of, sources)):
+        paths = [path for path in sources if family_of(path) == family]
+        if not (probe := ecosystem_for(family).probe):
+            continue
+        edited = [one for one in await change.once(find_changed) if one.path in paths]
+        watched = await off_loop(watched_for, change, await change.once(find_graph), paths, edited)
+        if watched.functions:
+            found = Comparison(watched, probe)
+            await compare(change, found, end)
+            has_proof = bool((await change.once(find_proof)).proving_tests)
+            for result in await off_loop(list[Result], _results(change, found, has_proof)):
+                yield result
+
+
+def _results(change: Change, found: Comparison, has_proof: bool) -> Iterator[Result]:
+    watched = found.watched
+    for (path, function, _), text in list(gamed(change, found))[:1] if has_proof else ():
+        yield from weigh_suspicions([f"{path}:{function.lines.start} {text}"])
+    yield from _false_examples(found)
+    yield from _differences(change, found, has_proof)
+    for number in found.slower[:1]:
+        path, function, _ = found.seeds[number[0]].function
+        told = growth_told(found.old[number][0], found.new[number][0])
+        text = f"{function.title} is slower, and looks quadratic now: {told}"
+        yield Risk(kind="fit", text=text, path=path, line=function.lines.start)
+    compared = {found.seeds[seed].function.id for seed, _ in found.old.keys() & found.new.keys()}
+    changed = (one for name, one in watched.functions.items() if name in watched.changed - compared)
+    if left := [one.new.title for one in changed if one.old and one.new.kind != "closure"]:
+        yield NotChecked(f"old against new for {listed(left)}: no call was made on both sides")
+
+
+def _false_examples(found: Comparison) -> Iterator[Result]:
+    false = {r["example"]: r["gave"] for r in found.heard if "example" in r and not r["holds"]}
+    for path, examples in found.examples.items():
+        for name, (line, call, expected, _) in examples.items():
+            if name in false:
+                gave = spelled(false[name], found.probe)
+                text = f"The example in the docstring is false: {call} gives {gave}, not {expected}"
+                yield (risk := Risk(kind="goal", text=text, path=path, line=line))
+                yield doubt_about(risk, "an example is false", "Mend the code, or the example.")
+
+
+def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator[Result]:
+    shown = [one for one in found.unconfirmed if one.is_tested and has_proof]
+    causes = {
+        one: cause
+        for one in found.contrasts
+        if (cause := _cause(change, found, one, shown, has_proof))
+    }
+    doubted = [one for one, _ in most_telling([*causes], [], 2 * _MOST_DOUBTS)]
+    doubted = [*{(one.seed.function.id, causes[one]): one for one in doubted[::-1]}.values()][::-1]
+    doubted = doubted[:_MOST_DOUBTS]
+    rest = [one for one in found.contrasts if one not in shown and one not in doubted]
+    others = list(most_telling(rest, [*shown, *doubted], _MOST_UNTESTED))
+    tested = most_telling([one for one in found.contrasts if one in shown], [], _MOST_TESTED)
+    risky = [one for one, is_new in others if is_new and one.worked][: _MOST_RISKS - len(doubted)]
+    for one in dict.fromkeys((*(one for one, _ in tested), *doubted, *(one for one, _ in others))):
+        yield (told := difference_told(one, found.watched))
+        place = {"path": told.path, "line": told.line, "test": pin(one, found.watched)}
+        risk = Risk.model_validate({"kind": "behaviour", "text": str(told), **place})
+        if one in doubted:
+            risk = risk.model_copy(update={"text": f"{causes[one].capitalize()}: {told}"})
+            yield from (
+                risk,
+                replace(doubt_about(risk, causes[one], _KEEP), is_baseless=not has_proof),
+            )
+        elif one in risky:
+            yield risk.model_copy(update={"text": f"No test shows a difference like this: {told}"})
+
+
+def _cause(
+    change: Change, found: Comparison, one: Contrast, shown: Sequence[Contrast], has_proof: bool
+) -> str:
+    """Why a person must look at it, if they must."""
+    function, wording = one.seed.function, change.gates.card.wording
+    if one.is_guess or not (one.worked and function.new.is_public):
+        return ""
+    changed = {delta.place[1] for delta in one.deltas if delta.place[0] == "after"}
+    plain = {key for key, item in items_of(one.inputs).items() if is_plain(item)}
+    if (changed & plain) - one.old["after"].keys() and not _IN_PLACE.search(wording):
+        return "an argument is newly mutated"
+    if not one.is_outward or one in shown:
+        return ""
+    if not has_proof:
+        return "behaviour that should be kept differs"
+    kinds = {kind_of(side.get("gave")) for side in (one.old, one.new)}
+    if len(kinds - _NOTHING) > 1 and not any(one.kinds & other.kinds for other in shown):
+        return "a result changes its type"
+    said = f"{wording}\n{added_text(change, True)}"
+    asked = {name for name, f in found.watched.functions.items() if names(said, known_as(f))}
+    is_entered = any(other.seed.function.id == function.id for other in shown)
+    is_excused = asked & {function.id, *found.watched.callees[function.id]}
+    return "" if is_entered or is_excused else "a function that the proof leaves alone differs"

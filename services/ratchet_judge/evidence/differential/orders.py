@@ -1,0 +1,277 @@
+"""Which recorded calls to make again on both sides, and with what changes to their inputs."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from random import Random
+from typing import NamedTuple
+
+from ratchet_judge.evidence.changed import Versions
+from ratchet_judge.evidence.differential.neighbours import neighbours
+from ratchet_judge.evidence.differential.values import (
+    ABSENT,
+    Place,
+    Tree,
+    as_map,
+    is_plain,
+    items_of,
+    kind_of,
+    like,
+    parts,
+    with_part,
+)
+from ratchet_judge.evidence.differential.watched import Watched
+from ratchet_repo.syntax.base.functions import Function, Parameter
+from ratchet_repo.syntax.base.trees import text_of
+
+_MOST_VARIANTS = 9000
+_MOST_FOR_A_SEED = 300
+_MOST_SEEDS = (24, 8)  # For a changed function, and for a caller.
+_MOST_GROWN = 4
+_SAMPLES: dict[str, list[Tree]] = {
+    r"bool|[Tt]rue|[Ff]alse": [True, False],
+    r"\bstr(ing)?\b|^[\"']": ["Some text", "a"],
+    r"\b(int|float|number)\b|^-?\d": [2, 10],
+}
+_FALSY = [True, False, 0, "", like({"kind": "list"}, [])]
+
+
+class Edit(NamedTuple):
+    """Another value for one part of a call's inputs. With none, that part grows and grows."""
+
+    place: Place
+    value: Tree = ABSENT
+    is_guess: bool = False  # The function may never be meant to take it.
+
+
+@dataclass
+class Seed:
+    """A call that a test makes. One with no key is made as its file loads."""
+
+    function: Versions
+    inputs: Tree
+    key: str | None
+    reaches: bool = False  # The changed code.
+    is_tested: bool = True
+    variants: list[tuple[Edit, ...]] = field(default_factory=lambda: [()])
+
+    def inputs_of(self, variant: int) -> Tree:
+        inputs = self.inputs
+        for edit in self.variants[variant]:
+            inputs = with_part(inputs, edit.place, edit.value)
+        return inputs
+
+
+def seeds_for(watched: Watched, heard: Sequence[Seed], new_tests: str) -> list[Seed]:
+    """`new_tests` has the lines that the patch adds to them."""
+    seen, chosen = defaultdict[tuple[str, Place], list[Tree]](list), list[Seed]()
+    for seed in heard:
+        for place, part in parts(seed.inputs):
+            for key in _keys(seed.function.new, place) if is_plain(part) and place else ():
+                seen[key] += [part] * (len(seen[key]) < 60 and part not in seen[key])
+    for name, one in watched.functions.items():
+        own = [seed for seed in heard if seed.function.id == name]
+        picked = _varied(own, new_tests, _MOST_SEEDS[name not in watched.changed])
+        # On the base a new test may fail before it gets to this call.
+        lost = (s for s in picked[:3] if _is_new(s, new_tests) and one.new.kind == "function")
+        loose = [replace(seed, key=None) for seed in lost if is_plain(seed.inputs)]
+        chosen += [*picked, *loose] if own else _from_types(one, seen)
+    weights = [_weight(seed, watched, new_tests) for seed in chosen]
+    for seed, weight in zip(chosen, weights, strict=True):
+        count = min(_MOST_FOR_A_SEED, _MOST_VARIANTS * weight // sum(weights))
+        seed.variants = [(), *_variants(seed, watched, seen, count)]
+    for seed, place in islice(_growing(chosen, watched), _MOST_GROWN):
+        chosen.append(replace(seed, variants=[(Edit(place),)]))
+    return chosen
+
+
+def _keys(function: Function, place: Place) -> list[tuple[str, Place]]:
+    """Values are shared within a function, and between parameters of one name."""
+    inner = tuple("*" if key.isdigit() else key for key in place[1:])
+    placed = [p.name for p in function.parameters]
+    is_known = place[0].isdigit() and int(place[0]) < len(placed)
+    name = placed[int(place[0])] if is_known else place[0]
+    return [(function.name, (name, *inner)), ("", (name, *inner))]
+
+
+def _is_new(seed: Seed, new_tests: str) -> bool:
+    leaves = (part for _, part in parts(seed.inputs) if kind_of(part) in ("text", "number"))
+    spelt = (json.dumps(part, ensure_ascii=False).strip('"') for part in leaves)
+    return any(len(text) > 1 and text in new_tests for text in spelt)
+
+
+def _varied(seeds: list[Seed], new_tests: str, most: int) -> list[Seed]:
+    """The new tests' first, and then whichever has most that those before it lack."""
+
+    def traits(seed: Seed) -> set[object]:
+        found: set[object] = set()
+        for place, part in parts(seed.inputs):
+            where = tuple("*" if key.isdigit() and n else key for n, key in enumerate(place))
+            shapes = set(re.findall(r"\W|[A-Z]|\d", part)) if isinstance(part, str) else {""}
+            size = len(str(part)) if kind_of(part) == "number" else part is True
+            found |= {(where, kind_of(part), size, shape.isalnum() or shape) for shape in shapes}
+        return found
+
+    left = [(seed, traits(seed), _is_new(seed, new_tests)) for seed in seeds]
+    picked, covered = list[Seed](), set[object]()
+    while left and len(picked) < most:
+        wants_new = len(picked) < most // 3
+        best = max(
+            left,
+            key=lambda s: (
+                s[0].reaches,
+                wants_new and s[2],
+                len(s[1] - covered) > 0,
+                -len(s[1] & covered),
+            ),
+        )
+        left.remove(best)
+        picked.append(best[0])
+        covered |= best[1]
+    return picked
+
+
+def _from_types(one: Versions, seen: dict[tuple[str, Place], list[Tree]]) -> list[Seed]:
+    """For a function that no test calls."""
+    needed = [p for p in one.new.parameters if not p.is_optional]
+    choices = [seen.get(("", (p.name,))) or _samples(p) for p in needed]
+    if one.new.kind != "function" or not all(choices) or not all(p.by_position for p in needed):
+        return []
+    calls = [{str(n): values[pick] for n, values in enumerate(choices)} for pick in (0, -1)]
+    return [Seed(one, as_map(call), None, is_tested=False) for call in calls[: 1 + bool(needed)]]
+
+
+def _samples(parameter: Parameter) -> list[Tree]:
+    said = f"{parameter.annotation} {parameter.default}".strip()
+    found = next((list(v) for sign, v in _SAMPLES.items() if re.search(sign, said)), [])
+    if re.search(r"\[\]|^(list|List|Sequence|Iterable|(Readonly)?Array)\b", parameter.annotation):
+        return [like({"kind": "list"}, found)] if found else []
+    if re.search(r"[{<(]|(?<!Literal)(?<!Optional)\[", parameter.annotation):
+        return []
+    return re.findall(r"""["']([^"']*)["']""", said) or found
+
+
+def _weight(seed: Seed, watched: Watched, new_tests: str) -> int:
+    is_near = seed.reaches or seed.function.id in watched.changed
+    return (1 + 2 * is_near) * (1 + seed.function.new.is_public) * (1 + (seed.key is not None))
+
+
+def _variants(
+    seed: Seed, watched: Watched, seen: dict[tuple[str, Place], list[Tree]], count: int
+) -> Iterator[tuple[Edit, ...]]:
+    """Each part's edits take turns. After the plainest, some come in pairs."""
+    rng, made = Random(json.dumps(seed.inputs)), set[str]()
+    streams = [
+        _edits(seed, place, part, watched, seen, rng) for place, part in _places(seed, watched)
+    ]
+    earlier: list[Edit] = []
+    for turn in range(3 * count):
+        if not streams or len(made) >= count:
+            return
+        stream = streams.pop(0)
+        if edit := next(stream, None):
+            streams.append(stream)
+            others = [
+                e
+                for e in earlier[:60]
+                if e.place[:1] != edit.place[:1] or len(e.place) == len(edit.place)
+            ]
+            other = rng.choice(others) if others and turn > 40 and rng.random() < 0.35 else edit
+            edits = (edit,) if other.place == edit.place else (other, edit)
+            earlier.append(edit)
+            if (key := repr(edits)) not in made:
+                made.add(key)
+                yield edits
+
+
+def _places(seed: Seed, watched: Watched) -> Iterator[tuple[Place, Tree]]:
+    """The plain parts, an object's where the changed code names them, and what was left out."""
+    function, given = seed.function.new, items_of(seed.inputs)
+
+    def within(place: Place, part: Tree) -> Iterator[tuple[Place, Tree]]:
+        yield from [(place, part)] * is_plain(part)
+        is_object = isinstance(part, dict) and part["kind"] == "object"
+        keys = [key for key in items_of(part) if not is_object or key in watched.hints.names]
+        for key in keys[:8] if len(place) < 4 else ():
+            yield from within((*place, key), part["items"][key])
+
+    for key, part in given.items():
+        yield from within((key,), part)
+    old = seed.function.old or function
+    for number, one in enumerate(function.parameters[: len(old.parameters)]):
+        if not (one.is_rest or str(number) in given or one.name in given):
+            yield (one.name if one.by_name else str(number),), ABSENT
+
+
+def _edits(
+    seed: Seed,
+    place: Place,
+    part: Tree,
+    watched: Watched,
+    seen: dict[tuple[str, Place], list[Tree]],
+    rng: Random,
+) -> Iterator[Edit]:
+    function = seed.function.new
+    own, shared = (seen.get(key, []) for key in _keys(function, place))
+    is_state = any(
+        p["kind"] == "object"
+        for at, p in parts(seed.inputs)
+        if at == place[: len(at)] and isinstance(p, dict)
+    )
+    name = _keys(function, place)[0][1]
+    parameter = next((p for p in function.parameters if (p.name,) == name), Parameter(""))
+    samples = _samples(parameter) if kind_of(part) in ("absent", "null", "undefined") else []
+    by_kind = {kind_of(other): other for other in own if kind_of(other) != kind_of(part)}
+    for other in (*by_kind.values(), *samples):
+        yield Edit(place, other, is_state)
+    start = (
+        part
+        if kind_of(part) not in ("absent", "null", "undefined")
+        else next(iter([*own, *samples]), None)
+    )
+    near = (
+        Edit(place, n, is_state) for n in neighbours(start, watched.hints, own, rng) if n != part
+    )
+    yield from islice(near, 12)
+    yield from _guesses(place, part, parameter, function)
+    others = own if len(own) > 1 else shared
+    for other in rng.sample(others, min(len(others), 8)):
+        yield Edit(place, other, is_state or other not in own)
+        yield from islice(near, 3)
+    yield from near
+
+
+def _guesses(place: Place, part: Tree, parameter: Parameter, function: Function) -> Iterator[Edit]:
+    """What is easily taken for nothing, and the options that the function reads."""
+    is_empty = kind_of(part) in ("absent", "null", "undefined")
+    may_be_null = len(place) > 1 or re.search(r"None|null|undefined|\?", text_of(function.node))
+    if kind_of(part) == "list" and re.search(r"Iterable\[", parameter.annotation):
+        yield Edit(place, {**part, "kind": "iterator"})
+    is_typed = len(place) == 1 and _samples(parameter)
+    for value in (
+        *[None] * bool(may_be_null),
+        *_FALSY * (not is_typed and (is_empty or len(place) > 1)),
+    ):
+        yield Edit(place, value, True)
+    if parameter.name and (is_empty or kind_of(part) == "map") and not parameter.by_name:
+        read = re.findall(
+            rf"\b{re.escape(parameter.name)}\??\.(\w+)\b(?!\()", text_of(function.body)
+        )
+        taken_apart = re.findall(r"[{,]\s*(\w+)", parameter.name)
+        for key in dict.fromkeys((*read, *taken_apart)):
+            yield from (Edit(place, as_map({**items_of(part), key: v}), True) for v in _FALSY[:4])
+
+
+def _growing(seeds: Sequence[Seed], watched: Watched) -> Iterator[tuple[Seed, Place]]:
+    """One for each list or text that a changed function takes, the lists first."""
+    found: dict[tuple[bool, str, str], Seed] = {}
+    for seed in (s for s in seeds if s.function.old and s.function.id in watched.changed):
+        for key, part in items_of(seed.inputs).items():
+            if (kind_of(part) == "list" and items_of(part) and is_plain(part)) or (
+                part and isinstance(part, str)
+            ):
+                found[isinstance(part, str), seed.function.id, key] = seed
+    return ((found[key], key[2:]) for key in sorted(found))

@@ -1,0 +1,96 @@
+"""One side of a patch with the probe in it, and what that recorded."""
+
+import json
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ratchet.storage import remove_tree
+from ratchet_ecosystems.base.executor import reports_in
+from ratchet_ecosystems.base.probe import Probe, Watch
+from ratchet_ecosystems.base.runner import Selection, records
+from ratchet_gates.testing.workbench import Workbench
+from ratchet_judge.evidence.differential.orders import Edit, Seed
+from ratchet_judge.evidence.differential.values import ABSENT
+from ratchet_judge.evidence.differential.watched import Watched
+from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.base.functions import Example, Function
+
+SIZES = [250 * 2**step for step in range(9)]  # Of an input that grows.
+SLOW = 0.05  # Seconds, past which it grows no further.
+
+Record = dict[str, Any]
+Outcomes = dict[tuple[int, int], list[Record]]
+"""By the number of the seed and of its variant."""
+
+_FOLDER = ".ratchet-probe"
+
+
+@dataclass
+class Side:
+    """The base's code or the patch's, with the tests that call it."""
+
+    bench: Workbench
+    state: Snapshot
+    probe: Probe
+    watched: Watched
+    functions: Mapping[str, Mapping[str, Function]]  # By path, and then by id.
+    examples: Mapping[str, Mapping[str, Example]]
+    tests: Sequence[str]
+    end: float
+
+    @cached_property
+    def _instrumented(self) -> Snapshot:
+        state, folder = self.state, self.bench.root / _FOLDER
+        for path in filter(state.has, self.tests):
+            state = state.rewritten(path, self.probe.test_header + state.text(path))
+        for path, functions in self.functions.items():
+            watch = Watch(folder, functions, self.examples.get(path, {}))
+            state = state.rewritten(path, self.probe.instrument(self.state.text(path), watch))
+        return state
+
+    async def listen(self) -> list[Record]:
+        return await self._run([])
+
+    async def replay(
+        self, seeds: Sequence[Seed], chosen: Mapping[int, Sequence[int]], seconds: float
+    ) -> Outcomes:
+        """`chosen` has the variants of each seed. They share `seconds` by their number."""
+        count = sum(map(len, chosen.values()))
+        orders = [
+            {
+                "id": number,
+                "function": seeds[number].function.id,
+                "key": seeds[number].key,
+                "inputs": None if seeds[number].key else seeds[number].inputs,
+                "seconds": seconds * len(variants) / count,
+                "variants": [[v, [*map(_as_json, seeds[number].variants[v])]] for v in variants],
+            }
+            for number, variants in chosen.items()
+        ]
+        outcomes: Outcomes = defaultdict(list)
+        for record in await self._run(orders):
+            if "seed" in record:
+                outcomes[record.pop("seed"), record.pop("variant")].append(record)
+        return outcomes
+
+    async def _run(self, seeds: list[Record]) -> list[Record]:
+        folder = self.bench.tree.copy / _FOLDER
+        remove_tree(folder)
+        folder.mkdir()
+        for file in self.probe.runtime:
+            shutil.copy(file, folder)
+        names = {"ignored": sorted(self.watched.ignored), "changed": sorted(self.watched.changed)}
+        orders = {"seeds": seeds, "sizes": SIZES, "slow": SLOW, **names}
+        (folder / "orders.json").write_text(json.dumps(orders))
+        left, tests = self.end - time.monotonic(), list(filter(self.state.has, self.tests))
+        await self.bench.run(self._instrumented, Selection(left, left, tests, explained=False))
+        return [record for file in reports_in(folder, "calls-*.jsonl") for record in records(file)]
+
+
+def _as_json(edit: Edit) -> Record:
+    return {"path": edit.place} | ({} if edit.value is ABSENT else {"value": edit.value})

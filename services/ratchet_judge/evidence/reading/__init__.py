@@ -1,0 +1,1 @@
+"""Checks beyond the tests that only read the patch."""

@@ -1,0 +1,52 @@
+"""One copy of a state, in which variant after variant is tested."""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ratchet.concurrency import off_loop
+from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import Executor
+from ratchet_ecosystems.base.results import SuiteRun
+from ratchet_ecosystems.base.runner import Selection
+from ratchet_gates.testing.run import run_environment
+from ratchet_repo.snapshot import Snapshot
+from ratchet_sandbox.protocol import Tree
+
+
+@dataclass
+class Workbench:
+    """Only the files in which a variant differs from the last are written."""
+
+    executor: Executor
+    environments: Sequence[Environment]
+    built: Sequence[Environment]  # Those whose tests it is for.
+    tree: Tree
+    state: Snapshot  # What the copy holds now.
+
+    @property
+    def root(self) -> Path:
+        """Where the tests see the copy."""
+        return self.executor.sandbox.root(self.tree)
+
+    async def run(self, variant: Snapshot, selection: Selection) -> SuiteRun:
+        paths = variant.changes.keys() | self.state.changes.keys()
+        if others := {p: variant.read(p) for p in paths if variant.read(p) != self.state.read(p)}:
+            await off_loop(variant.write_changes, self.tree.copy, others)
+            await self.executor.rebuild(self.tree, variant, self.built)
+        self.state, run = variant, SuiteRun()
+        for environment in self.built:
+            means = self.executor, environment, self.environments
+            run |= await run_environment(*means, variant, selection, self.tree)
+        return run
+
+
+@asynccontextmanager
+async def workbench(
+    executor: Executor, environments: Sequence[Environment], state: Snapshot, tests: Collection[str]
+) -> AsyncIterator[Workbench]:
+    """For the test files that are named."""
+    built = [e for e in environments if any(map(e.holds, tests))]
+    async with executor.copy(state, built) as tree:
+        yield Workbench(executor, environments, built, tree, state)
