@@ -15,7 +15,7 @@ from ratchet_judge.verdict import decide
 
 async def judge_findings(request: JudgeRequest, progress: Progress) -> Judgement:
     by_rule = judge_by_rule(request)
-    return await second_opinion(by_rule, request.card, request.diff, request.model, progress)
+    return (await second_opinion(by_rule, request.card, request.diff, request.model, progress))[0]
 
 
 def judge_by_rule(request: JudgeRequest) -> Judgement:

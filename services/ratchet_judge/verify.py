@@ -54,8 +54,9 @@ async def verify(
         results += checked
     model = gates.executor.settings.reviewer
     judgement = scored(decide(results), gates.card, found.inspection, found.evidence, bool(model))
-    judgement = await second_opinion(judgement, gates.card, redact(diff), model, progress)
-    reached.save(replace(found, judgement=judgement))
+    asked = judgement, gates.card, redact(diff), model, progress
+    judgement, results = await second_opinion(*asked, found)
+    reached.save(replace(_noting(found, results), judgement=judgement))
 
 
 async def _checked(found: Findings) -> tuple[Findings, list[Result]]:
@@ -63,11 +64,18 @@ async def _checked(found: Findings) -> tuple[Findings, list[Result]]:
     results = await run_checks(change)
     errors = tuple(result.error for result in results if isinstance(result, Failed))
     return replace(
-        found,
+        _noting(found, results),
         inspection=replace(found.inspection, errors=errors),
         evidence=await evidence_of(change, results),
-        risks=tuple(result for result in results if isinstance(result, Risk)),
-        differences=tuple(result for result in results if isinstance(result, Difference)),
         evidence_seconds=time.monotonic() - started,
-        unchecked=tuple(result.what for result in results if isinstance(result, NotChecked)),
     ), results
+
+
+def _noting(found: Findings, results: list[Result]) -> Findings:
+    """With those results that the report has and the verdict has not."""
+    return replace(
+        found,
+        risks=(*found.risks, *(one for one in results if isinstance(one, Risk))),
+        differences=(*found.differences, *(one for one in results if isinstance(one, Difference))),
+        unchecked=(*found.unchecked, *(one.what for one in results if isinstance(one, NotChecked))),
+    )

@@ -116,6 +116,7 @@ def test_the_real_scanner_finds_what_a_change_brings_in_each_ecosystem(osv, tmp_
         ("package.json", '{"dependencies": {"left": "%s"}}', "^2.1.0", "~3.0.4", "passed"),
         ("package.json", '{"dependencies": {"left": "%s"}}', "^2.1.0", "^1", "incomplete"),
         ("package.json", '{"dependencies": {"left": "%s"}}', "^2", "^2 || 1.x", "incomplete"),
+        ("package.json", '{"dependencies": {"left": "%s"}}', "^2", "^2 || <1", "incomplete"),
         ("package.json", '{"dependencies": {"left": "%s"}}', "^1.0.0", "^1 || ^2", "passed"),
         ("package.json", '{"dependencies": {"left": "%s"}}', "<2", "<3", "incomplete"),
         ("setup.py", 'setup(install_requires=["left%s"])', ">=2,<3", "<4,>=2", "passed"),

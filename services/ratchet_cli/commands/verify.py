@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+from pydantic import JsonValue
+
 from ratchet.cards import card_for, find_card, load_card, slug_for
 from ratchet.contracts.verifications import VerificationRequest
 from ratchet.errors import InputError
@@ -56,7 +58,9 @@ def verify(
     work = _work(root, patch, base, commit)
     card = card or card_for((goal or "").strip() or work.title)
     # Only the flag brings in a model here; a judge_model setting does not.
-    flags = given(judge_model=judge_model or "none", sandbox=sandbox, quick=quick or None)
+    flags: dict[str, JsonValue] = given(
+        judge_model=judge_model or "none", sandbox=sandbox, quick=quick or None
+    )
     hosting = one_command(load_settings(flags, checkout_config(root)))
     request = VerificationRequest(
         repo=str(root),

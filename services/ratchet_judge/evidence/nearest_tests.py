@@ -10,6 +10,7 @@ from ratchet_judge.evidence.protocol import Change
 from ratchet_repo.syntax.languages import family_of
 
 _SECONDS_TO_START = 3  # For a runner, however few files it has.
+_MOST_SECONDS_TO_LOAD = 0.7  # For each file.
 
 
 class Nearest(NamedTuple):
@@ -29,6 +30,7 @@ async def nearest_tests(
         if family_of(result.path) in families and is_about_one_test(result.id):
             costs[result.path] += result.seconds
     loading = max(0, suite.seconds - sum(costs.values()) - _SECONDS_TO_START) / max(1, len(costs))
+    loading = min(loading, _MOST_SECONDS_TO_LOAD)
     reaching = [path for path in graph.users_of(paths) if path in costs]
     ranked = reaching + [path for path in costs if path not in reaching]
 

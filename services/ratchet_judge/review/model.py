@@ -7,13 +7,16 @@ from contextlib import aclosing, suppress
 from ratchet.contracts import Contract
 from ratchet.contracts.card import Card
 from ratchet.contracts.judging import Answer, Decision, FixStep, Judgement, Scores
+from ratchet.contracts.reviews import Risk
 from ratchet.models.backend import Prompt, PromptTooLong, estimate_tokens
 from ratchet.models.client import Model
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet.templates import render
 from ratchet.text import clip
-from ratchet_judge.evidence.protocol import Doubt
+from ratchet_judge.evidence.protocol import Doubt, Result, doubt_about
+from ratchet_judge.findings import Findings
+from ratchet_judge.review.written_tests import WrittenTest, try_tests
 from ratchet_judge.verdict import decide
 
 _WEIGHTS = {
@@ -36,26 +39,56 @@ class Opinion(Contract):
     minimal_fix: str = ""
     fix_plan: tuple[FixStep, ...] = ()
     met: tuple[int, ...] = ()  # The numbers of the acceptance statements that hold.
+    unasked: tuple[int, ...] = ()  # The numbers of the differences that no goal asks for.
+    tests: tuple[WrittenTest, ...] = ()
 
 
 async def second_opinion(
-    by_rule: Judgement, card: Card, diff: str, name: str | None, progress: Progress
-) -> Judgement:
-    """With no model's name, or on a patch that is not accepted, the judgement stands."""
+    by_rule: Judgement,
+    card: Card,
+    diff: str,
+    name: str | None,
+    progress: Progress,
+    found: Findings | None = None,
+) -> tuple[Judgement, list[Result]]:
+    """With no model's name, or on a patch that is not accepted, the judgement stands.
+
+    With what the judge has `found` itself, the model's claims can be tried.
+    """
     if name is None or by_rule.verdict != "accepted":
-        return by_rule
+        return by_rule, []
     await progress.stage(f"Asking the judge, {name}")
     async with aclosing(Model(name, load_settings(), progress)) as model:
         await model.open()
         try:
-            opinion = await _ask(card, diff, model)
+            opinion = await _ask(card, diff, found, model)
             trouble = "its reply was not the JSON that was asked for"
         except PromptTooLong:
             opinion, trouble = None, "the patch does not fit its context"
-    if opinion:
-        return weigh(by_rule, opinion).model_copy(update={"usage": model.usage})
-    kept = {"scores": by_rule.scores, "acceptance": by_rule.acceptance, "usage": model.usage}
-    return decide([Doubt(f"The judge gave no verdict: {trouble}.")]).model_copy(update=kept)
+    results: list[Result] = [] if opinion else [Doubt(f"The judge gave no verdict: {trouble}.")]
+    if opinion and found:
+        opinion, results = await _tried(opinion, found)
+    judgement = weigh(by_rule, opinion) if opinion else by_rule
+    if any(isinstance(result, Doubt) for result in results):
+        kept = {"scores": judgement.scores, "acceptance": judgement.acceptance}
+        judgement = decide(results).model_copy(update=kept)
+    return judgement.model_copy(update={"usage": model.usage}), results
+
+
+async def _tried(opinion: Opinion, found: Findings) -> tuple[Opinion, list[Result]]:
+    """A model whose own tests all pass has not shown its doubts, so they only advise."""
+    results, passed = await try_tests(found, opinion.tests)
+    for number, one in enumerate(found.differences, start=1):
+        if number in opinion.unasked:
+            text = f"The judge finds that the task does not ask for this: {one}"
+            risk = Risk(kind="behaviour", text=text, path=one.path, line=one.line)
+            results += risk, doubt_about(risk, "a difference is not asked for", "Keep what it did.")
+    met = (n for n, text in enumerate(found.gates.card.acceptance, start=1) if text in passed)
+    opinion = opinion.model_copy(update={"met": (*opinion.met, *met)})
+    if passed and not results and opinion.verdict == "revise":
+        said = f"The judge's own tests pass, though it has doubts: {clip(opinion.root_cause, 300)}"
+        return opinion.model_copy(update={"verdict": "accept"}), [Risk(kind="goal", text=said)]
+    return opinion, results
 
 
 def weigh(by_rule: Judgement, opinion: Opinion) -> Judgement:
@@ -97,12 +130,17 @@ def weigh(by_rule: Judgement, opinion: Opinion) -> Judgement:
     )
 
 
-async def _ask(card: Card, diff: str, model: Model) -> Opinion | None:
+async def _ask(card: Card, diff: str, found: Findings | None, model: Model) -> Opinion | None:
     system = render("ratchet_judge.review", "system.jinja")
     max_tokens = min(_REPLY_TOKENS, model.profile.output_tokens)
     for is_repair in (False, True):
         user = render(
-            "ratchet_judge.review", "user.jinja", card=card, diff=diff, is_repair=is_repair
+            "ratchet_judge.review",
+            "user.jinja",
+            card=card,
+            diff=diff,
+            found=found,
+            is_repair=is_repair,
         )
         if estimate_tokens(system + user) + max_tokens > model.profile.context_tokens:
             raise PromptTooLong

@@ -51,9 +51,11 @@ class Dependency:
 
     @property
     def releases(self) -> list["Dependency"]:
-        """Itself, or for a range the lowest release of each alternative that has one."""
+        """Itself, or for a range the lowest release of each alternative, if all have one."""
         if self.version or self.is_from_elsewhere:
             return [self] if self.version else []
+        if not all(map(_FLOOR.search, self.wanted.split("||"))):
+            return []
         floors = _FLOOR.findall(self.wanted)
         if self.ecosystem != "PyPI":
             floors = [floor + ".0" * (2 - floor.count(".")) for floor in floors]

@@ -55,8 +55,8 @@ class Executor:
         return snapshot.updated({**self.trusted_config, **snapshot.changes})
 
     @asynccontextmanager
-    async def folder(self) -> AsyncIterator[Path]:
-        path = Path(tempfile.mkdtemp(dir=self.scratch))
+    async def folder(self, inside: Path | None = None) -> AsyncIterator[Path]:
+        path = Path(tempfile.mkdtemp(dir=inside or self.scratch))
         try:
             yield path
         finally:

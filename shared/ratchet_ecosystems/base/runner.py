@@ -13,6 +13,7 @@ from ratchet.text import clip, printable, tail
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor, read_left_behind
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
+from ratchet_ecosystems.base.warm import WarmProcess
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Outcome, Tree
 
@@ -47,6 +48,7 @@ class TestInvocation:
     nested: Sequence[str]  # Folders whose tests another project runs.
     tree: Tree
     box: Path  # For what the runner is handed, and what it writes.
+    warm: WarmProcess | None = None  # For a runner that can stay up. The box is in its folder.
 
     @property
     def root(self) -> Path:

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,17 +34,35 @@ async def _run(invocation: TestInvocation) -> SuiteRun:
 
 async def recorded(invocation: TestInvocation, recorder: str, arguments: Sequence[str]) -> SuiteRun:
     """Run the project's Python with one of the injected files at hand, and read what that wrote."""
-    environment, box = as_python(invocation.environment), invocation.box
+    box = invocation.box
     _write_request(invocation)
     shutil.copy(_INJECTED / recorder, box)
-    search = [str(box), *(str(invocation.root / folder) for folder in environment.import_roots)]
-    argv = [environment.python_in(invocation.root), *arguments]
-    outcome = await invocation.run(argv, {"PYTHONPATH": os.pathsep.join(search)})
+    if (warm := invocation.warm) and arguments[:2] == ["-m", "pytest"]:
+        serve = partial(_serve, invocation, warm.folder)
+        outcome = await warm.run(serve, box, [*arguments[2:]], invocation.selection.suite_seconds)
+    else:
+        outcome = await _python(invocation, arguments)
     traces = [trace for file in box.glob("trace-*.json") for trace in records(file)]
     executed = {(path, line) for trace in traces for path, line in trace["lines"]}
     entered = {path for trace in traces for path in trace["entered"]}
     results = _read_results(invocation, outcome)
     return SuiteRun(results, outcome.seconds, frozenset(executed), frozenset(entered))
+
+
+async def _python(invocation: TestInvocation, arguments: Sequence[str]) -> Outcome:
+    environment, root = as_python(invocation.environment), invocation.root
+    search = [str(invocation.box), *(str(root / folder) for folder in environment.import_roots)]
+    argv = [environment.python_in(root), *arguments]
+    return await invocation.run(argv, {"PYTHONPATH": os.pathsep.join(search)})
+
+
+async def _serve(invocation: TestInvocation, folder: Path) -> Outcome:
+    server = folder / "ratchet_warm.py"
+    server.unlink(missing_ok=True)
+    shutil.copy(_INJECTED / server.name, server)
+    lasting = replace(invocation.selection, suite_seconds=invocation.executor.settings.gate_timeout)
+    serving = replace(invocation, box=folder, selection=lasting)
+    return await _python(serving, [str(server), str(invocation.root)])
 
 
 def _write_request(invocation: TestInvocation) -> None:

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Frame
 from ratchet.text import clip
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
 from ratchet_ecosystems.base.runner import Runner, TestInvocation
 from ratchet_ecosystems.rust.checks import compiler_messages
+from ratchet_ecosystems.rust.coverage import put_marks, with_coverage
 from ratchet_repo.paths import folder_of, joined
 from ratchet_sandbox.protocol import Outcome
 
@@ -24,6 +26,11 @@ _IN_ORDER = ("sh", "-c", 'exec "$@" 2>&1', "sh")  # cargo names each section on 
 
 
 async def _run(invocation: TestInvocation) -> SuiteRun:
+    marks = await off_loop(put_marks, invocation)
+    return with_coverage(await _test(invocation), invocation, marks)
+
+
+async def _test(invocation: TestInvocation) -> SuiteRun:
     cargo = ["cargo", "test", "--workspace", f"--target-dir={invocation.cache}", "--color=never"]
     built = await invocation.run([*cargo, "--no-run", "--message-format=json"], compiles=True)
     if built.status:
@@ -91,4 +98,4 @@ def _id(invocation: TestInvocation, root: str, name: str) -> str:
     return f"{root}::{name}"
 
 
-CARGO_TEST = Runner("cargo test", "cargo", _run)
+CARGO_TEST = Runner("cargo test", "cargo", _run, can_trace=lambda _: True)

@@ -7,6 +7,7 @@ from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns
 from ratchet_ecosystems.base.runner import Selection, TestInvocation
+from ratchet_ecosystems.base.warm import WarmProcess
 from ratchet_ecosystems.registry import ecosystem_for, usable_runners
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Tree
@@ -28,6 +29,7 @@ async def run_environment(
     state: Snapshot,
     selection: Selection,
     kept: Tree | None = None,
+    warm: WarmProcess | None = None,
 ) -> SuiteRun:
     """In a fresh copy, unless one is kept."""
     nested = [
@@ -63,9 +65,9 @@ async def run_environment(
         else ()
     ):
         copy = nullcontext(kept) if kept else executor.copy(state, [environment])
-        async with copy as tree, executor.folder() as box:
+        async with copy as tree, executor.folder(warm.folder if warm else None) as box:
             invocation = TestInvocation(
-                runner.name, executor, environment, state, selection, inner, nested, tree, box
+                runner.name, executor, environment, state, selection, inner, nested, tree, box, warm
             )
             run |= (await runner.run(invocation)).keeping(is_wanted)
     return run

@@ -1,7 +1,7 @@
 """One copy of a state, in which variant after variant is tested."""
 
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_ecosystems.base.runner import Selection
+from ratchet_ecosystems.base.warm import WarmProcess
 from ratchet_gates.testing.run import run_environment
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Tree
@@ -22,6 +23,7 @@ class Workbench:
     executor: Executor
     environments: Sequence[Environment]
     built: Sequence[Environment]  # Those whose tests it is for.
+    warm: Sequence[WarmProcess]  # One for each of those.
     tree: Tree
     state: Snapshot  # What the copy holds now.
 
@@ -34,11 +36,13 @@ class Workbench:
         paths = variant.changes.keys() | self.state.changes.keys()
         if others := {p: variant.read(p) for p in paths if variant.read(p) != self.state.read(p)}:
             await off_loop(variant.write_changes, self.tree.copy, others)
+            for environment in self.built:
+                await off_loop(environment.furnish, self.tree.copy)
             await self.executor.rebuild(self.tree, variant, self.built)
         self.state, run = variant, SuiteRun()
-        for environment in self.built:
+        for environment, warm in zip(self.built, self.warm, strict=True):
             means = self.executor, environment, self.environments
-            run |= await run_environment(*means, variant, selection, self.tree)
+            run |= await run_environment(*means, variant, selection, self.tree, warm)
         return run
 
 
@@ -48,5 +52,8 @@ async def workbench(
 ) -> AsyncIterator[Workbench]:
     """For the test files that are named."""
     built = [e for e in environments if any(map(e.holds, tests))]
-    async with executor.copy(state, built) as tree:
-        yield Workbench(executor, environments, built, tree, state)
+    async with executor.copy(state, built) as tree, AsyncExitStack() as stack:
+        warm = [WarmProcess(await stack.enter_async_context(executor.folder())) for _ in built]
+        for process in warm:
+            stack.push_async_callback(process.aclose)
+        yield Workbench(executor, environments, built, warm, tree, state)

@@ -191,7 +191,7 @@ def _kind(delta: Delta) -> object:
     if place[0] in ("message", "said") or kinds[0] != kinds[1]:
         return _general(place), kinds
     sizes = [
-        len(s) if isinstance(s, str) else len(items_of(s)) if isinstance(s, dict) else s
+        len(s) if isinstance(s, str) else len(items_of(s)) if isinstance(s, dict) else abs(s or 0)
         for s in (old, new)
     ]
     return _general(place), kinds, (sizes[0] < sizes[1]) - (sizes[0] > sizes[1])

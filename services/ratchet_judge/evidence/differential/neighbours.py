@@ -24,7 +24,15 @@ def neighbours(value: Tree, hints: Hints, seen: list[Tree], rng: Random) -> Iter
         yield not value
     elif kind in ("list", "tuple"):
         items = [*items_of(value).values()]
-        others = ([], items[:1], items[1:], items[::-1], items + items[:1], items[:-1], items * 2)
+        others = (
+            items[:0],
+            items[:1],
+            items[1:],
+            items[::-1],
+            items + items[:1],
+            items[:-1],
+            items * 2,
+        )
         yield from (like(value, other) for other in others)
     elif kind == "map":
         pairs = items_of(value)

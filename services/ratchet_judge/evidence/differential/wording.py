@@ -50,9 +50,7 @@ def call_told(seed: Seed, variant: int, probe: Probe, watched: Watched, width: i
 
 
 def difference_told(one: Contrast, watched: Watched) -> Difference:
-    delta = min(
-        one.deltas, key=lambda d: ASPECTS.index(d.place[0])
-    )
+    delta = min(one.deltas, key=lambda d: ASPECTS.index(d.place[0]))
     before, after = (redact(text) for text in _sides(one, delta))
     return Difference(
         call=call_told(one.seed, one.number[1], one.probe, watched),

@@ -27,8 +27,8 @@ async def read_translations(change: Change, end: float) -> AsyncIterator[Result]
             lacking = {other: keys for other in others if (keys := added - _keys(state, other))}
             if lacking:
                 told.add(place)
-                keys = listed(sorted(set().union(*lacking.values())))
-                text = f"{path} gains {keys}, which is missing from {listed([*lacking])}"
+                names = listed(sorted(set().union(*lacking.values())))
+                text = f"{path} gains {names}, which is missing from {listed([*lacking])}"
                 yield Risk(kind="fit", text=text, path=path)
 
 

@@ -10,7 +10,7 @@ import math
 import re
 from typing import Any
 
-_PLAIN = {list: "list", tuple: "tuple", dict: "map"}
+_PLAIN: dict[type, str] = {list: "list", tuple: "tuple", dict: "map"}
 _MADE_BY: dict[str, Any] = {"list": list, "tuple": tuple, "iterator": iter}
 _RAW: dict[str, tuple[Any, Any]] = {
     "bytes": (lambda value: value.decode("latin-1"), lambda raw: raw.encode()),
