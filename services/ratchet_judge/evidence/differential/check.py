@@ -55,6 +55,8 @@ def _results(change: Change, found: Comparison, has_proof: bool) -> Iterator[Res
         told = growth_told(found.old[number][0], found.new[number][0])
         text = f"{function.title} is slower, and looks quadratic now: {told}"
         yield Risk(kind="fit", text=text, path=path, line=function.lines.start)
+    if found.is_cut_short:
+        yield NotChecked("some of old against new: out of time (beyond_seconds)")
     compared = {found.seeds[seed].function.id for seed, _ in found.old.keys() & found.new.keys()}
     changed = (one for name, one in watched.functions.items() if name in watched.changed - compared)
     if left := [one.new.title for one in changed if one.old and one.new.kind != "closure"]:

@@ -2,12 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
 from ratchet.concurrency import off_loop, together
 from ratchet_ecosystems.base.probe import Probe
+from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.testing.split import tests_half
 from ratchet_gates.testing.workbench import workbench
 from ratchet_judge.evidence.changed import added_text
@@ -34,6 +35,7 @@ _MOST_CALLING_SECONDS = 3
 _MOST_RECHECKED = (8, 16)  # Of the tests' own calls, and of the others.
 _FOR_EACH_FUNCTION = 2
 _REPEATS = 6
+_SECONDS_TO_END = 1
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Comparison:
     unconfirmed: list[Contrast] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)  # The same each time, on each side.
     slower: list[tuple[int, int]] = field(default_factory=list)
+    is_cut_short: bool = False
 
 
 async def compare(change: Change, found: Comparison, end: float) -> None:
@@ -73,22 +76,25 @@ async def compare(change: Change, found: Comparison, end: float) -> None:
                 if function := one.old if is_old else one.new:
                     placed[change.state.origin(one.path) if is_old else one.path][one.id] = function
             examples = {} if is_old else found.examples
-            return Side(bench, state, found.probe, found.watched, placed, examples, tests, end)
+            return Side(bench, state, found.probe, found.watched, placed, examples, tests)
 
         new, old = await side(change.state, False), await side(await _old_state(change), True)
         start = time.monotonic()
-        found.heard = await new.listen()
+        found.heard = await new.listen(end - start)
         one_run = time.monotonic() - start
         found.seeds = await off_loop(
             seeds_for, found.watched, _seeds(found), added_text(change, True)
         )
-        if (spare := end - time.monotonic() - 2.2 * one_run) < 0:
+        known = {name for r in change.inspection.tests.having("passed") for name in (r.id, r.path)}
+        for seed in found.seeds:
+            seed.test = _test_meant(seed.test, known) if seed.key else ""
+        if (spare := end - time.monotonic() - 1.5 * one_run) < 0:
             raise TimeoutError
         if everything := {n: range(len(seed.variants)) for n, seed in enumerate(found.seeds)}:
-            seconds = max(0.3, min(_MOST_CALLING_SECONDS, spare / 3))
-            order = found.seeds, everything, seconds
+            seconds = max(0.3, min(_MOST_CALLING_SECONDS, spare / 5))
+            order = found.seeds, everything, seconds, 0.6 * (end - time.monotonic())
             found.old, found.new = await together(old.replay(*order), new.replay(*order))
-            await _make_sure(found, old, new)
+            await _make_sure(found, old, new, end)
 
 
 async def _old_state(change: Change) -> Snapshot:
@@ -113,21 +119,27 @@ def _examples(state: Snapshot, watched: Watched) -> dict[str, dict[str, Example]
 
 def _seeds(found: Comparison) -> list[Seed]:
     reaching = {tuple(record["reaches"]) for record in found.heard if "reaches" in record}
-    calls = {
-        tuple(record["heard"]): record["inputs"] for record in found.heard if "heard" in record
-    }
+    calls = {tuple(r["heard"]): r for r in reversed(found.heard) if "heard" in r}
+    functions = found.watched.functions
     return [
-        Seed(found.watched.functions[name], as_map(inputs), key, (name, key) in reaching)
-        for (name, key), inputs in calls.items()
-        if name in found.watched.functions
+        Seed(functions[name], as_map(r["inputs"]), key, (name, key) in reaching, r.get("test", ""))
+        for (name, key), r in reversed(calls.items())
+        if name in functions
     ]
+
+
+def _test_meant(said: str, known: Collection[str]) -> str:
+    """A runner names it from its own folder, or from the machine's root."""
+    ways = ((way, name) for way in (said, file_of(said)) if said for name in known)
+    return next((n for way, n in ways if f"/{n}".endswith(f"/{way}") or way.endswith(f"/{n}")), "")
 
 
 def _contrasts(found: Comparison) -> list[Contrast]:
     contrasts = []
     for number in sorted(found.old.keys() & found.new.keys()):
         old, new, seed = found.old[number][0], found.new[number][0], found.seeds[number[0]]
-        if old != new and "times" not in old and _is_comparable(seed):
+        is_refused = all(o.get("raised", [""])[0] in found.probe.accidents for o in (old, new))
+        if old != new and "times" not in old and not is_refused and _is_comparable(seed):
             deltas = outcome_deltas(old, new, found.watched.ignored)
             contrasts += [Contrast(seed, number, old, new, deltas, found.probe)] * bool(deltas)
     return contrasts
@@ -152,7 +164,7 @@ def _worth_a_recheck(contrasts: Sequence[Contrast]) -> set[Contrast]:
     return {one for one, _ in picks}
 
 
-async def _make_sure(found: Comparison, old: Side, new: Side) -> None:
+async def _make_sure(found: Comparison, old: Side, new: Side, end: float) -> None:
     """In fresh processes, and several times in each."""
     found.unconfirmed = await off_loop(_contrasts, found)
     picked = await off_loop(_worth_a_recheck, found.unconfirmed)
@@ -164,9 +176,10 @@ async def _make_sure(found: Comparison, old: Side, new: Side) -> None:
         chosen[one.number[0]] += [one.number[1]] * _REPEATS
     chosen.update({seed: [variant] for seed, variant in slower})
     if chosen:
-        order = found.seeds, chosen, _MOST_CALLING_SECONDS
+        order = found.seeds, chosen, _MOST_CALLING_SECONDS, end - time.monotonic() - _SECONDS_TO_END
         olds, news = await together(old.replay(*order), new.replay(*order))
         found.slower = [n for n in slower if grows_faster(olds[n], news[n])]
         for one in sorted(picked, key=lambda one: one.number):
             one.deltas = steady(one, olds[one.number], news[one.number], found.watched.ignored)
             found.contrasts += [one] * bool(one.deltas)
+        found.is_cut_short = time.monotonic() > end - _SECONDS_TO_END

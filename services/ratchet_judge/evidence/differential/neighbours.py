@@ -63,6 +63,9 @@ def _numbers(value: float, hints: Hints, has_parts: bool, rng: Random) -> Iterat
         mark *= rng.choice([1, 1, 1, -1, 10, 0.1, 0.999, 1.5, rng.choice(marks), rng.random()])
         mark += rng.choice([0, 0, 1, -1, 0.5, -0.5, -0.001, value])
         yield fitting(max(-limit, min(limit, mark)))
+        if isinstance(value, float):  # It counts nothing, so any size is safe.
+            power = rng.choice([rng.randint(-12, 18), *(int(m) for m in marks[:6] if abs(m) < 99)])
+            yield fitting(rng.choice([1, -1, 0.99999, value]) * 10.0**power)
 
 
 def _texts(text: str, hints: Hints, seen: list[str], rng: Random) -> Iterator[str]:

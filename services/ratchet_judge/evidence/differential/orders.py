@@ -29,7 +29,7 @@ from ratchet_repo.syntax.base.trees import text_of
 
 _MOST_VARIANTS = 9000
 _MOST_FOR_A_SEED = 300
-_MOST_SEEDS = (24, 8)  # For a changed function, and for a caller.
+_MOST_SEEDS = (16, 6, 2)  # For a changed function, a caller, and one not seen to call it.
 _MOST_GROWN = 4
 _SAMPLES: dict[str, list[Tree]] = {
     r"bool|[Tt]rue|[Ff]alse": [True, False],
@@ -55,6 +55,7 @@ class Seed:
     inputs: Tree
     key: str | None
     reaches: bool = False  # The changed code.
+    test: str = ""  # The id or the file of the test that makes it, if the probe can tell.
     is_tested: bool = True
     variants: list[tuple[Edit, ...]] = field(default_factory=lambda: [()])
 
@@ -74,7 +75,8 @@ def seeds_for(watched: Watched, heard: Sequence[Seed], new_tests: str) -> list[S
                 seen[key] += [part] * (len(seen[key]) < 60 and part not in seen[key])
     for name, one in watched.functions.items():
         own = [seed for seed in heard if seed.function.id == name]
-        picked = _varied(own, new_tests, _MOST_SEEDS[name not in watched.changed])
+        is_far = name not in watched.changed and not any(seed.reaches for seed in own)
+        picked = _varied(own, new_tests, _MOST_SEEDS[(name not in watched.changed) + is_far])
         # On the base a new test may fail before it gets to this call.
         lost = (s for s in picked[:3] if _is_new(s, new_tests) and one.new.kind == "function")
         loose = [replace(seed, key=None) for seed in lost if is_plain(seed.inputs)]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from ratchet.storage import remove_tree
 from ratchet_ecosystems.base.executor import reports_in
 from ratchet_ecosystems.base.probe import Probe, Watch
+from ratchet_ecosystems.base.results import file_of
 from ratchet_ecosystems.base.runner import Selection, records
 from ratchet_gates.testing.workbench import Workbench
 from ratchet_judge.evidence.differential.orders import Edit, Seed
@@ -41,7 +41,6 @@ class Side:
     functions: Mapping[str, Mapping[str, Function]]  # By path, and then by id.
     examples: Mapping[str, Mapping[str, Example]]
     tests: Sequence[str]
-    end: float
 
     @cached_property
     def _instrumented(self) -> Snapshot:
@@ -53,13 +52,20 @@ class Side:
             state = state.rewritten(path, self.probe.instrument(self.state.text(path), watch))
         return state
 
-    async def listen(self) -> list[Record]:
-        return await self._run([])
+    async def listen(self, limit: float) -> list[Record]:
+        return await self._run([], (), limit)
 
     async def replay(
-        self, seeds: Sequence[Seed], chosen: Mapping[int, Sequence[int]], seconds: float
+        self,
+        seeds: Sequence[Seed],
+        chosen: Mapping[int, Sequence[int]],
+        seconds: float,
+        limit: float,
     ) -> Outcomes:
-        """`chosen` has the variants of each seed. They share `seconds` by their number."""
+        """`chosen` has the variants of each seed. They share `seconds` by their number.
+
+        At the `limit` the tests are stopped, and what has been recorded stands.
+        """
         count = sum(map(len, chosen.values()))
         orders = [
             {
@@ -72,13 +78,20 @@ class Side:
             }
             for number, variants in chosen.items()
         ]
+        are_loaded = {seeds[n].function.path for n in chosen if seeds[n].key}
+        origins = [
+            s.test
+            for s in map(seeds.__getitem__, chosen)
+            if s.key or s.function.path not in are_loaded
+        ]
         outcomes: Outcomes = defaultdict(list)
-        for record in await self._run(orders):
+        for record in await self._run(orders, origins, limit):
             if "seed" in record:
                 outcomes[record.pop("seed"), record.pop("variant")].append(record)
         return outcomes
 
-    async def _run(self, seeds: list[Record]) -> list[Record]:
+    async def _run(self, seeds: list[Record], origins: Sequence[str], limit: float) -> list[Record]:
+        """Only the tests that make the calls, where all of those are known."""
         folder = self.bench.tree.copy / _FOLDER
         remove_tree(folder)
         folder.mkdir()
@@ -87,8 +100,11 @@ class Side:
         names = {"ignored": sorted(self.watched.ignored), "changed": sorted(self.watched.changed)}
         orders = {"seeds": seeds, "sizes": SIZES, "slow": SLOW, **names}
         (folder / "orders.json").write_text(json.dumps(orders))
-        left, tests = self.end - time.monotonic(), list(filter(self.state.has, self.tests))
-        await self.bench.run(self._instrumented, Selection(left, left, tests, explained=False))
+        is_known = bool(origins) and all(origins)
+        files = list(filter(self.state.has, {*map(file_of, origins)} if is_known else self.tests))
+        only = origins if is_known and all("::" in test for test in origins) else None
+        selection = Selection(max(limit, 0.1), max(limit, 0.1), files, only, explained=False)
+        await self.bench.run(self._instrumented, selection)
         return [record for file in reports_in(folder, "calls-*.jsonl") for record in records(file)]
 
 

@@ -17,7 +17,7 @@ from ratchet_repo.source import words_in
 from ratchet_repo.syntax.base.trees import descendants, text_of
 from ratchet_repo.syntax.languages import parse, syntax_of
 
-_MOST_WATCHED = 24
+_MOST_WATCHED = 16
 _MOST_FILES = 40
 _LONGEST_PIECE = 24
 
@@ -81,7 +81,11 @@ def known_as(one: Versions) -> str:
 
 
 def _calls(one: Versions, callee: Versions) -> bool:
-    return one.id != callee.id and known_as(callee) in one.new.mentions
+    """A method with no parameters may be a property, which is only mentioned."""
+    may_be_read = callee.new.kind == "method" and not callee.new.parameters
+    return one.id != callee.id and known_as(callee) in (
+        one.new.mentions if may_be_read else one.new.calls
+    )
 
 
 def _hints(change: Change, paths: Sequence[str], changed: Sequence[Versions]) -> Hints:

@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator
 
 from ratchet.concurrency import off_loop
 from ratchet.contracts.reviews import Risk
+from ratchet_judge.evidence.changed import find_changed
 from ratchet_judge.evidence.protocol import Change, Result, doubt_about
+from ratchet_judge.evidence.reading.oversights import oversights_in
 from ratchet_judge.evidence.roles import find_roles
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.bugs import Bug
@@ -15,8 +17,11 @@ _MOST_IN_A_FILE = 3
 
 
 async def read_for_bugs(change: Change, end: float) -> AsyncIterator[Result]:
-    for path in filter(change.state.has, (await change.once(find_roles)).code.lines):
-        for bug in (await off_loop(new_bugs, change.state, path))[:_MOST_IN_A_FILE]:
+    state, changed = change.state, await change.once(find_changed)
+    for path in filter(state.has, (await change.once(find_roles)).code.lines):
+        found = await off_loop(new_bugs, state, path)
+        found += (bug for one in changed if one.path == path for bug in oversights_in(state, one))
+        for bug in list(dict.fromkeys(found))[:_MOST_IN_A_FILE]:
             risk = Risk(kind="bug", text=f"{path}:{bug.line}: {bug.text}", path=path, line=bug.line)
             yield risk
             if bug.is_sure:

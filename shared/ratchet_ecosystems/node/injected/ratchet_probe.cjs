@@ -148,6 +148,7 @@ function apart(work) {
 }
 
 function hear(name, self, args, invoke, realm) {
+  if (orders.seeds.length && !orders.seeds.some((seed) => seed.function === name)) return;
   if (orders.changed.includes(name)) {
     for (const reaches of latest) record({ reaches });
     latest.clear();
@@ -161,7 +162,8 @@ function hear(name, self, args, invoke, realm) {
   heard.add(`${name} ${key}`);
   used.count += 1;
   if (!orders.seeds.length) {
-    record({ heard: [name, key], inputs: tree });
+    const test = realm.__vitest_worker__?.filepath ?? realm.expect?.getState?.().testPath;
+    record({ heard: [name, key], inputs: tree, test });
     latest.set(name, key);
   }
   for (const seed of orders.seeds) if (seed.function === name && seed.key === key) explore(seed, invoke, inputs, realm);

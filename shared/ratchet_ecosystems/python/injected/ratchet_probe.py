@@ -32,7 +32,8 @@ _ORDERS = json.loads(Path(_FOLDER, "orders.json").read_text())
 _IGNORED = frozenset(_ORDERS["ignored"])
 _LOG = os.open(f"{_FOLDER}/calls-{os.getpid()}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 _MOST_HEARD = 400  # Different calls of one function.
-_LISTENING_SECONDS = 0.5  # For one function.
+# For one function. A call that was heard in time must be found again, on a busier machine.
+_LISTENING_SECONDS = 1 if _ORDERS["seeds"] else 0.25
 _PATIENCE = 1.0
 # Bound now, because tests patch these.
 _write, _dumps, _cpu, _times = os.write, json.JSONEncoder().encode, time.process_time, os.times
@@ -42,6 +43,7 @@ _busy: set[int] = set()  # The threads that are inside the probe.
 _heard: set[tuple[str, str]] = set()
 _latest: dict[str, str] = {}
 _counts: Counter[str] = Counter()
+_awaited = Counter(seed["function"] for seed in _ORDERS["seeds"] if seed["key"])
 _spent: dict[str, float] = {}
 
 
@@ -87,7 +89,7 @@ def _record(**record: Any) -> None:
 
 def _enter(name: str, has_receiver: bool, function: Any, args: Any, kwargs: Any) -> None:
     thread = threading.get_ident()
-    if thread in _busy or -1 in _busy:
+    if thread in _busy or -1 in _busy or (_ORDERS["seeds"] and not _awaited[name]):
         return
     while name in _ORDERS["changed"] and _latest:
         _record(reaches=_latest.popitem())
@@ -104,10 +106,12 @@ def _enter(name: str, has_receiver: bool, function: Any, args: Any, kwargs: Any)
             _heard.add((name, key))
             _counts[name] += 1
             if not _ORDERS["seeds"]:
-                _record(heard=[name, key], inputs=tree)
+                test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
+                _record(heard=[name, key], inputs=tree, test=test)
                 _latest[name] = key
             for seed in _ORDERS["seeds"]:
                 if (seed["function"], seed["key"]) == (name, key):
+                    _awaited[name] -= 1
                     _once(seed["id"], _explore, seed, function, inputs)
     _busy.discard(thread)
 

@@ -63,6 +63,18 @@ class Function:
         return self.title.rpartition(".")[2]
 
     @cached_property
+    def calls(self) -> frozenset[str]:
+        """The last names of what it calls, or hands to a call."""
+        found = (
+            text_of(part).rpartition(".")[2]
+            for node in descendants(self.body)
+            if node.type in ("call", "call_expression", "new_expression")
+            for part in (node.named_children[0], *node.named_children[-1].named_children)
+            if part == node.named_children[0] or "." not in text_of(part)
+        )
+        return frozenset(found)
+
+    @cached_property
     def mentions(self) -> frozenset[str]:
         found = (node for node in descendants(self.node) if node.type.endswith("identifier"))
         own = self.node.child_by_field_name("name")

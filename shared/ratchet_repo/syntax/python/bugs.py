@@ -12,7 +12,7 @@ from ratchet_repo.syntax.base.functions import Function
 from ratchet_repo.syntax.base.trees import descendants, field_of, text_of
 
 _SURE = "F632 F811 F821 F822 F823 F502 F507 F524 B002 B012 B016 B025 PLE1142 PLE0704".split()
-_LIKELY = "F601 F841 B005 B006 B008 B015 B018 B020 B023 PLW0127 PLR0124 RUF006".split()
+_LIKELY = "E721 F601 F841 B005 B006 B008 B015 B018 B020 B023 PLW0127 PLR0124 RUF006".split()
 _BLIND = ("", "Exception", "BaseException")
 
 
