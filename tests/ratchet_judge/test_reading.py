@@ -185,7 +185,7 @@ def test_a_fix_that_only_tests_call(read, goal, doubt):
 
 
 def test_a_copy_of_a_helper(read):
-    code = "function {}({n}) {{\n  const whole = Math.floor({n} / 60);\n  return `${{whole}}:${{String({n} % 60).padStart(2, '0')}}`;\n}}\n"
+    code = "export function {}({n}) {{\n  const whole = Math.floor({n} / 60);\n  return `${{whole}}:${{String({n} % 60).padStart(2, '0')}}`;\n}}\n"
     files = {"clock.js": code.format("clock", n="seconds")}
     advice, _ = read(read_for_copies, files, {"lap.js": code.format("lap", n="s")})
     assert advice == "The new lap repeats clock, which clock.js:1 has already"
