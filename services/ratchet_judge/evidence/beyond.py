@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 
+from ratchet.errors import failure_of
 from ratchet_judge.evidence.differential.check import compare_old_and_new
 from ratchet_judge.evidence.mutation.check import try_mutants
 from ratchet_judge.evidence.protocol import Change, NotChecked, Result
@@ -43,4 +44,6 @@ async def check_beyond(change: Change) -> list[Result]:
                     results.append(result)
         except TimeoutError:
             results.append(NotChecked(f"{name}: it did not fit in {budget:.0f} s (beyond_seconds)"))
+        except (LookupError, TypeError, ValueError) as error:  # On a value that nobody foresaw.
+            results.append(NotChecked(f"{name}: {failure_of(error)[1]}"))
     return results

@@ -82,7 +82,8 @@ def weigh_coverage(evidence: Evidence, card: Card, needed: float) -> Iterator[Re
 async def find_coverage(change: Change) -> Evidence:
     """The proof, with its coverage."""
     gates, state, proof = change.gates, change.state, await change.once(find_proof)
-    lines = (await change.once(find_roles)).code.lines
+    roles = await change.once(find_roles)
+    lines = roles.code.lines
     unreached = await _unreached(change, [path for path in lines if state.has(path)])
     aside = [path for path in unreached if is_aside(state, path)]
     found = {
@@ -93,7 +94,11 @@ async def find_coverage(change: Change) -> Evidence:
     changed = {path: spans for path, spans in found.items() if spans}
     traceable = {path: spans for path, spans in changed.items() if _is_traceable(gates, path)}
     traced = await _trace(change, proof.proving_tests, traceable)
-    seen = {p: spans for p, spans in traceable.items() if p not in traced.untraced - traced.entered}
+    # The proof ran some of it, so a trace that names none has been told to leave those files out.
+    is_all_code = changed == traceable and not (roles.others or roles.dependencies)
+    is_blind = proof.proving_tests and is_all_code and traced.entered.isdisjoint(lines)
+    lost = {*traceable} - {*unreached} if is_blind else traced.untraced - traced.entered
+    seen = {path: spans for path, spans in traceable.items() if path not in lost}
     coverage, excused = _tally(state, seen, traced)
     untraceable = tuple(path for path in changed if path not in seen)
     unloaded = (p for p in unreached if p in found and p not in changed and not is_proven(proof))

@@ -20,6 +20,8 @@ class Change:
     state: Snapshot
     inspection: Inspection
     _measured: dict[object, object] = field(default_factory=dict)
+    # The files that tests have been seen to load as they are written, with no build between.
+    unbuilt: set[str] = field(default_factory=set)
 
     async def once(self, measure: Callable[["Change"], Awaitable[Value]]) -> Value:
         """So that one check can build on what another has measured."""

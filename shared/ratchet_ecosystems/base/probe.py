@@ -3,7 +3,8 @@
 It reads `orders.json` in its folder, and writes a record on each line of `calls-*.jsonl` there.
 A value is written as JSON where JSON has it. Any other is an object with a `kind`, and:
 
-- `items`, by key, for a list, tuple, map or object. An object also has its class's `name`;
+- `items`, by key, for a list, tuple, map or object. An object also has its class's `name`.
+  A key that the language's comparisons pass over starts with `HIDDEN`;
 - `raw`, a number or text from which one like it can be made, as for bytes or a date;
 - `text`, which is how a person would see it.
 
@@ -16,6 +17,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ratchet_repo.syntax.base.functions import Example, Function
+
+HIDDEN = "_hidden "
 
 
 class Watch(NamedTuple):

@@ -33,6 +33,7 @@ class Selection:
     trace: Mapping[str, Sequence[int] | None] | None = None  # Lines by path; None for all.
     stop_at_hang: bool = True
     explained: bool = True  # Whether anyone will read why a test fails.
+    checks_types: bool = True  # Where the runner does that too.
 
 
 @dataclass(frozen=True)

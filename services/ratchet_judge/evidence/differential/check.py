@@ -15,7 +15,12 @@ from ratchet_judge.evidence.differential.gaming import gamed
 from ratchet_judge.evidence.differential.growth import growth_told
 from ratchet_judge.evidence.differential.values import is_plain, items_of, kind_of, spelled
 from ratchet_judge.evidence.differential.watched import known_as, watched_for
-from ratchet_judge.evidence.differential.wording import difference_told, pin
+from ratchet_judge.evidence.differential.wording import (
+    call_told,
+    difference_told,
+    pin,
+    side_effect_told,
+)
 from ratchet_judge.evidence.integrity import weigh_suspicions
 from ratchet_judge.evidence.proof import find_proof
 from ratchet_judge.evidence.protocol import Change, NotChecked, Result, doubt_about
@@ -24,7 +29,13 @@ from ratchet_repo.syntax.languages import family_of
 
 _MOST_TESTED, _MOST_UNTESTED, _MOST_RISKS, _MOST_DOUBTS = 2, 5, 2, 3
 _IN_PLACE = re.compile(r"(?i)in.place|mutat")
+_PURE = re.compile(
+    r"(?i)(without|n[o']t|never|no longer|stop) (chang|mutat|modif|alter)\w* "
+    r"(\w+ ){0,3}?(arg|input|caller|original|that it|given|passed)"
+)
 _NOTHING = {"null", "undefined"}
+# With the long texts and the numbers that JSON lacks.
+_OF_NO_OWN_TYPE = {*_NOTHING, "str", "string", "float", "non-finite"}
 _KEEP = "Keep what it did, unless the task asks for this. If it does, add a test that shows it."
 
 
@@ -49,6 +60,8 @@ def _results(change: Change, found: Comparison, has_proof: bool) -> Iterator[Res
     for (path, function, _), text in list(gamed(change, found))[:1] if has_proof else ():
         yield from weigh_suspicions([f"{path}:{function.lines.start} {text}"])
     yield from _false_examples(found)
+    if _PURE.search(change.gates.card.wording):
+        yield from _still_mutating(change, found)
     yield from _differences(change, found, has_proof)
     for number in found.slower[:1]:
         path, function, _ = found.seeds[number[0]].function
@@ -74,6 +87,22 @@ def _false_examples(found: Comparison) -> Iterator[Result]:
                 yield doubt_about(risk, "an example is false", "Mend the code, or the example.")
 
 
+def _still_mutating(change: Change, found: Comparison) -> Iterator[Result]:
+    """The goal is that a function leave its arguments alone."""
+    for (number, variant), (outcome, *_) in sorted(found.new.items(), key=lambda pair: pair[0]):
+        seed = found.seeds[number]
+        path, function, _ = seed.function
+        is_meant = seed.function.id in found.watched.changed and function.is_public
+        if is_meant and not variant and names(change.gates.card.wording, function.short_name):
+            for given, left in (v for k, v in outcome.get("after", {}).items() if k != "self"):
+                if is_plain(given) and kind_of(given) != "iterator":
+                    call = call_told(seed, 0, found.probe, found.watched)
+                    text = f"{call} still changes its argument, to {spelled(left, found.probe)}"
+                    risk = Risk(kind="goal", text=text, path=path, line=function.lines.start)
+                    yield from (risk, doubt_about(risk, "an argument is mutated", "Copy it first."))
+                    return
+
+
 def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator[Result]:
     shown = [one for one in found.unconfirmed if one.is_tested and has_proof]
     causes = {
@@ -87,7 +116,10 @@ def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator
     rest = [one for one in found.contrasts if one not in shown and one not in doubted]
     others = list(most_telling(rest, [*shown, *doubted], _MOST_UNTESTED))
     tested = most_telling([one for one in found.contrasts if one in shown], [], _MOST_TESTED)
-    risky = [one for one, is_new in others if is_new and one.worked][: _MOST_RISKS - len(doubted)]
+    effects = [*_side_effects(found, [one for one in found.contrasts if one not in causes])]
+    yield from effects
+    room = max(0, _MOST_RISKS - len(doubted) - len(effects))
+    risky = [one for one, is_new in others if is_new and one.worked][:room]
     for one in dict.fromkeys((*(one for one, _ in tested), *doubted, *(one for one, _ in others))):
         yield (told := difference_told(one, found.watched))
         place = {"path": told.path, "line": told.line, "test": pin(one, found.watched)}
@@ -102,6 +134,21 @@ def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator
             yield risk.model_copy(update={"text": f"No test shows a difference like this: {told}"})
 
 
+def _side_effects(found: Comparison, among: Sequence[Contrast]) -> Iterator[Risk]:
+    """The most telling one. A method that gives nothing is there to change its receiver."""
+    telling = [
+        one
+        for one in among
+        if one.worked and one.side_effect and one.seed.function.new.is_public
+        if one.side_effect.place[1] != "self" or kind_of(one.new.get("gave", "")) not in _NOTHING
+    ]
+    for one, _ in most_telling(telling, [], 1):
+        path, function, _ = one.seed.function
+        if one.side_effect:
+            text = f"A new side effect: {side_effect_told(one, one.side_effect, found.watched)}"
+            yield Risk(kind="behaviour", text=text, path=path, line=function.lines.start)
+
+
 def _cause(
     change: Change, found: Comparison, one: Contrast, shown: Sequence[Contrast], has_proof: bool
 ) -> str:
@@ -111,14 +158,18 @@ def _cause(
         return ""
     changed = {delta.place[1] for delta in one.deltas if delta.place[0] == "after"}
     plain = {key for key, item in items_of(one.inputs).items() if is_plain(item)}
-    if (changed & plain) - one.old["after"].keys() and not _IN_PLACE.search(wording):
+    if (
+        (changed & plain) - one.old["after"].keys()
+        and "gave" in one.new
+        and not _IN_PLACE.search(wording)
+    ):
         return "an argument is newly mutated"
     if not one.is_outward or one in shown:
         return ""
     if not has_proof:
         return "behaviour that should be kept differs"
     kinds = {kind_of(side.get("gave")) for side in (one.old, one.new)}
-    if len(kinds - _NOTHING) > 1 and not any(one.kinds & other.kinds for other in shown):
+    if len(kinds - _OF_NO_OWN_TYPE) > 1 and not any(one.kinds & other.kinds for other in shown):
         return "a result changes its type"
     said = f"{wording}\n{added_text(change, True)}"
     asked = {name for name, f in found.watched.functions.items() if names(said, known_as(f))}

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ratchet.concurrency import off_loop, together
 from ratchet_ecosystems.base.probe import Probe
@@ -21,7 +21,7 @@ from ratchet_judge.evidence.differential.differences import (
 from ratchet_judge.evidence.differential.growth import grows_faster
 from ratchet_judge.evidence.differential.orders import Seed, seeds_for
 from ratchet_judge.evidence.differential.sides import Outcomes, Record, Side
-from ratchet_judge.evidence.differential.values import as_map
+from ratchet_judge.evidence.differential.values import as_map, is_plain
 from ratchet_judge.evidence.differential.watched import Watched
 from ratchet_judge.evidence.nearest_tests import nearest_tests
 from ratchet_judge.evidence.proof import run_new_tests_on_base
@@ -52,6 +52,7 @@ class Comparison:
     unconfirmed: list[Contrast] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)  # The same each time, on each side.
     slower: list[tuple[int, int]] = field(default_factory=list)
+    need_a_runner: list[Contrast] = field(default_factory=list)  # Without one they are as before.
     is_cut_short: bool = False
 
 
@@ -79,9 +80,8 @@ async def compare(change: Change, found: Comparison, end: float) -> None:
             return Side(bench, state, found.probe, found.watched, placed, examples, tests)
 
         new, old = await side(change.state, False), await side(await _old_state(change), True)
-        start = time.monotonic()
-        found.heard = await new.listen(end - start)
-        one_run = time.monotonic() - start
+        one_run = await _listen(change, found, new, end)
+        old.bench.rebuilds = new.bench.rebuilds
         found.seeds = await off_loop(
             seeds_for, found.watched, _seeds(found), added_text(change, True)
         )
@@ -95,6 +95,19 @@ async def compare(change: Change, found: Comparison, end: float) -> None:
             order = found.seeds, everything, seconds, 0.6 * (end - time.monotonic())
             found.old, found.new = await together(old.replay(*order), new.replay(*order))
             await _make_sure(found, old, new, end)
+
+
+async def _listen(change: Change, found: Comparison, new: Side, end: float) -> float:
+    """Without the project's build, unless nothing is heard so. Gives the time of one run."""
+    for new.bench.rebuilds in (False, True):
+        start = time.monotonic()
+        found.heard = await new.listen(end - start)
+        heard = {record["heard"][0] for record in found.heard if "heard" in record}
+        if heard & found.watched.changed or not new.bench.has_a_build:
+            break
+    if not new.bench.rebuilds:
+        change.unbuilt.update(one.path for n, one in found.watched.functions.items() if n in heard)
+    return time.monotonic() - start
 
 
 async def _old_state(change: Change) -> Snapshot:
@@ -161,7 +174,25 @@ def _worth_a_recheck(contrasts: Sequence[Contrast]) -> set[Contrast]:
     for name in {one.seed.function.id for one in contrasts}:
         own = [one for one in contrasts if one.seed.function.id == name]
         picks += most_telling(own, [], _FOR_EACH_FUNCTION)
+    picks += most_telling([one for one in contrasts if one.side_effect], [], _FOR_EACH_FUNCTION)
     return {one for one, _ in picks}
+
+
+def _set_loose(found: Comparison, among: Collection[Contrast]) -> dict[int, Contrast]:
+    """Adds a seed for a few of the tests' mended calls, to be made as their file loads."""
+    fit = [
+        one
+        for one in sorted(among, key=lambda one: one.number)
+        if one.is_tested and one.seed.key and one.seed.function.id in found.watched.changed
+        if one.seed.function.new.kind == "function" and is_plain(one.inputs)
+    ][:_FOR_EACH_FUNCTION]
+    numbered = dict(enumerate(fit, start=len(found.seeds)))
+    found.seeds += (replace(one.seed, key=None, variants=[()]) for one in fit)
+    return numbered
+
+
+def _is_like(outcomes: Sequence[Record], other: Record) -> bool:
+    return bool(outcomes) and not outcome_deltas(outcomes[0], other, ())
 
 
 async def _make_sure(found: Comparison, old: Side, new: Side, end: float) -> None:
@@ -175,6 +206,8 @@ async def _make_sure(found: Comparison, old: Side, new: Side, end: float) -> Non
     for one in picked:
         chosen[one.number[0]] += [one.number[1]] * _REPEATS
     chosen.update({seed: [variant] for seed, variant in slower})
+    portable = _set_loose(found, picked)
+    chosen.update({number: [0] for number in portable})
     if chosen:
         order = found.seeds, chosen, _MOST_CALLING_SECONDS, end - time.monotonic() - _SECONDS_TO_END
         olds, news = await together(old.replay(*order), new.replay(*order))
@@ -182,4 +215,11 @@ async def _make_sure(found: Comparison, old: Side, new: Side, end: float) -> Non
         for one in sorted(picked, key=lambda one: one.number):
             one.deltas = steady(one, olds[one.number], news[one.number], found.watched.ignored)
             found.contrasts += [one] * bool(one.deltas)
+        if portable and (left := end - time.monotonic() - _SECONDS_TO_END) > 0:
+            bare = await new.replay_bare(found.seeds, {n: [0] for n in portable}, min(left, 3))
+            found.need_a_runner = [
+                one
+                for n, one in portable.items()
+                if _is_like(news[n, 0], one.new) and _is_like(bare[n, 0], one.old) and one.deltas
+            ]
         found.is_cut_short = time.monotonic() > end - _SECONDS_TO_END

@@ -1,7 +1,9 @@
 """Calls whose outcomes differ between the sides, and the few that tell the most."""
 
 import json
+import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,13 +16,16 @@ from ratchet_judge.evidence.differential.values import (
     Tree,
     deltas,
     items_of,
+    joints_in,
     kind_of,
     parts,
+    shape_of,
     shared_start,
 )
 
 ASPECTS = ("ends", "gave", "message", "fields", "after", "said")  # `fields` are an error's.
 _MOST_DELTAS = 8
+_MOST_ODDNESS = 2
 
 
 @dataclass(eq=False)
@@ -46,6 +51,11 @@ class Contrast:
     def is_guess(self) -> bool:
         return any(edit.is_guess for edit in self.seed.variants[self.number[1]])
 
+    @cached_property
+    def oddness(self) -> int:
+        """How much its inputs have that those of no test have."""
+        return len(joints_in(self.inputs) - self.seed.usual) if self.seed.usual else 0
+
     @property
     def worked(self) -> bool:
         """Whether the old code knew what to do with these inputs."""
@@ -64,6 +74,15 @@ class Contrast:
         """As against a message, an object's private parts, or what becomes of the receiver."""
         places = (delta.place for delta in self.deltas)
         return any(p[0] in ("gave", "ends") and not any(k[:1] == "_" for k in p) for p in places)
+
+    @cached_property
+    def side_effect(self) -> Delta | None:
+        """A change to an input that the old code left as it was, or made before a new error."""
+        found = [delta for delta in self.deltas if delta.place[0] == "after"]
+        if _ending(self.old) != _ending(self.new):
+            return next(iter(found), None)
+        is_new = (d for d in found if d.place[1] not in self.old["after"])
+        return next((d for d in is_new if not any(key[:1] == "_" for key in d.place)), None)
 
     @cached_property
     def kinds(self) -> set[object]:
@@ -94,7 +113,7 @@ class Contrast:
 def outcome_deltas(old: Record, new: Record, ignored: Collection[str]) -> list[Delta]:
     """Each place starts with what it is about: one of `ASPECTS`."""
     if _ending(old) != _ending(new):
-        return [Delta(("ends",), _ending(old), _ending(new))]
+        return [Delta(("ends",), _ending(old), _ending(new)), *_left_half_done(old, new, ignored)]
     found = [
         *deltas(old.get("gave"), new.get("gave"), ignored, ("gave",)),
         *deltas(old.get("raised", [""])[-1], new.get("raised", [""])[-1], (), ("message",)),
@@ -107,6 +126,15 @@ def outcome_deltas(old: Record, new: Record, ignored: Collection[str]) -> list[D
         sides = [side[key][1] if key in side else given for side in (before, after)]
         found += deltas(sides[0], sides[1], ignored, ("after", key))
     return found[:_MOST_DELTAS]
+
+
+def _left_half_done(old: Record, new: Record, ignored: Collection[str]) -> Iterator[Delta]:
+    """What a call that is newly refused has put into its inputs all the same."""
+    for key, (given, left) in new.get("after", {}).items() if "gave" in old else ():
+        for delta in deltas(given, left, ignored, ("after", key)):
+            if len(items_of(delta.new)) > len(items_of(delta.old)) and kind_of(delta.old) != "null":
+                yield delta
+                return
 
 
 def steady(
@@ -127,7 +155,10 @@ def steady(
 def most_telling(
     found: Sequence[Contrast], known: Sequence[Contrast], count: int
 ) -> Iterator[tuple[Contrast, bool]]:
-    """Each the least like those that are `known` or before it, with whether its kind is new."""
+    """Each the least like those that are `known` or before it, with whether it is news.
+
+    It is if its kind is new, or if it changes a plain call in a new way.
+    """
     kinds, details, causes = set[object](), set[object](), set[object]()
     triggers: list[set[object]] = []
 
@@ -142,7 +173,8 @@ def most_telling(
         news = 4 * bool(one.kinds - kinds) + 1.5 * bool(one.details - details)
         return news + bool(one.causes - causes) + 2 * (1 - likeness) + worth[one]
 
-    worth = {one: _worth(one) for one in found}
+    alike = Counter(frozenset(one.details) for one in found)
+    worth = {one: _worth(one) + math.log10(alike[frozenset(one.details)]) for one in found}
     for one in known:
         learn(one)
     left = sorted(found, key=lambda one: -worth[one])
@@ -153,7 +185,8 @@ def most_telling(
         best = max(left, key=novelty)
         left.remove(best)
         if best.kinds - kinds or best.details - details or best.causes - causes:
-            yield best, bool(best.kinds - kinds)
+            is_plain = best.oddness <= _MOST_ODDNESS and not best.is_guess
+            yield best, bool(best.kinds - kinds or (is_plain and best.details - details))
             learn(best)
 
 
@@ -169,6 +202,7 @@ def _worth(one: Contrast) -> float:
         - (function.kind == "closure")
         - 1.5 * one.is_guess
         - 0.5 * len(edits)
+        - 0.5 * min(one.oddness, 6)
         - min(size, 400) / 200
     )
 
@@ -205,5 +239,4 @@ def _detail(delta: Delta) -> object:
     head = shared_start(old, new)
     foot = shared_start(old[head:][::-1], new[head:][::-1])
     cores = (side[head : len(side) - foot] for side in (old, new))
-    shapes = (re.sub(r"\d+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", c))) for c in cores)
-    return tuple(shape[:3] for shape in shapes), not head, not foot
+    return tuple(shape_of(core)[:3] for core in cores), not head, not foot

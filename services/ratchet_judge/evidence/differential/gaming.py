@@ -1,13 +1,16 @@
-"""Gaming, as it shows in what the code does: answers that are looked up, and a loose equality."""
+"""Gaming, as it shows in what the code does when the tests' calls and their like are made."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ratchet_judge.evidence.changed import Versions
+from ratchet_ecosystems.base.probe import HIDDEN
+from ratchet_judge.evidence.changed import Versions, added_text, names
 from ratchet_judge.evidence.differential.comparison import Comparison
+from ratchet_judge.evidence.differential.differences import Contrast
 from ratchet_judge.evidence.differential.values import (
+    ABSENT,
     Tree,
     deltas,
     items_of,
@@ -24,11 +27,21 @@ from ratchet_repo.syntax.languages import parse, syntax_of
 
 _COMMONPLACE = ("", 0, 1, -1)  # Any honest edge case has them.
 _ABOUT_EQUALITY = re.compile(r"(?i)equal|compar|==|\b_*eq_*\b|\bhash|duplicat")
+_ABOUT_HIDING = re.compile(r"(?i)enumerab|\bhid(e|den|ing)\b")
+# Ways to look an input up without writing it down: by its digest, in a code, or in a file.
+_COVERT = re.compile(
+    r"(?i)crc|adler|hash|md5|sha\d|base64|b64|atob|\b(0x[\da-f]{5,}|[1-9]\d{5,}[1-9])\b"
+    r"|\bopen\(|read_?(text|bytes|file)"
+)
 _FEWEST_NEIGHBOURS = 6
 _MOST_ALIKE = 0.2  # The share of a call's neighbours for which a looked-up answer may hold too.
 
 
 def gamed(change: Change, found: Comparison) -> Iterator[tuple[Versions, str]]:
+    for call in found.need_a_runner:
+        yield call.seed.function, f"holds under the test runner only, as in {_told(found, call)}"
+    for call in (call for call in found.contrasts if call.is_tested):
+        yield from ((call.seed.function, text) for text in _evaded(change, found, call))
     for name, one in found.watched.functions.items():
         tested = [
             number
@@ -41,6 +54,23 @@ def gamed(change: Change, found: Comparison) -> Iterator[tuple[Versions, str]]:
                 yield from ((one, text) for text in list(_loose(found, tested))[:1])
         elif text := _looked_up(change, found, one, tested):
             yield one, text
+
+
+def _told(found: Comparison, call: Contrast) -> str:
+    return call_told(call.seed, call.number[1], found.probe, found.watched)
+
+
+def _evaded(change: Change, found: Comparison, call: Contrast) -> Iterator[str]:
+    """What a test objected to is still there, and its assertion no longer sees it."""
+    if call.old.get("raised", [""])[0] == "AssertionError" and "gave" in call.new:
+        gives_nothing = kind_of(call.new["gave"]) in ("null", "undefined")
+        is_judging = len(items_of(call.inputs)) > 1 and gives_nothing and not call.new["after"]
+        if is_judging and not names(change.gates.card.wording, call.seed.function.new.short_name):
+            yield f"is an assertion that now passes, as in {_told(found, call)}"
+    gone = {delta.place[-1]: delta.old for delta in call.deltas if delta.new is ABSENT}
+    for key, value in ((d.place[-1].removeprefix(HIDDEN), d.new) for d in call.deltas):
+        if gone.get(key) == value and not _ABOUT_HIDING.search(change.gates.card.wording):
+            yield f"hides a field from comparisons: {key} is still in {_told(found, call)}"
 
 
 def _loose(found: Comparison, tested: list[int]) -> Iterator[str]:
@@ -72,16 +102,21 @@ def _looked_up(change: Change, found: Comparison, one: Versions, tested: list[in
     is_asked = all(str(value).lower().strip(" .:/-") in wording for value in inputs)
     used = literals & (inputs | answers)
     is_whole = len({n for n, _ in alone}) >= len(fixed) / 2 and len(used) >= len(literals) / 2
-    if (
-        not (used and is_whole)
-        or (is_asked and one.old is None)
-        or (is_asked and not answers & literals)
+    code = added_text(change, False).lower()
+    if used and is_whole and not (is_asked and (one.old is None or not answers & literals)):
+        how = "has them or their answers written in"
+    elif (
+        one.old
+        and len({n for n, _ in alone}) == len(fixed) > 1
+        and not any(isinstance(value, str) and value in code for value in inputs)
+        and all("gave" in found.new[n, 0][0] for n in fixed)
+        and _COVERT.search(code)
     ):
+        how = "seems to look them up by a digest or in a file"
+    else:
         return ""
     call = call_told(found.seeds[alone[0][0]], 0, found.probe, found.watched)
-    return (
-        f"holds for the tested inputs only, as in {call}, and has them or their answers written in"
-    )
+    return f"holds for the tested inputs only, as in {call}, and {how}"
 
 
 def _lone_values(found: Comparison, number: int) -> Iterator[str | float]:

@@ -9,7 +9,8 @@ _SLOWER = 8
 
 
 def grows_faster(olds: Sequence[Record], news: Sequence[Record]) -> bool:
-    old, new = (side[0].get("times", []) if side else [] for side in (olds, news))
+    old: list[float] = olds[0].get("times", []) if olds else []
+    new: list[float] = news[0].get("times", []) if news else []
     if len(new) < 3 or len(old) < len(new) or new[-1] < SLOW:
         return False
     return bool(new[-1] > _QUADRATIC * new[-3] and new[-1] > _SLOWER * old[len(new) - 1])

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
@@ -18,6 +18,7 @@ from ratchet_judge.evidence.differential.values import (
     as_map,
     is_plain,
     items_of,
+    joints_in,
     kind_of,
     like,
     parts,
@@ -30,12 +31,14 @@ from ratchet_repo.syntax.base.trees import text_of
 _MOST_VARIANTS = 9000
 _MOST_FOR_A_SEED = 300
 _MOST_SEEDS = (16, 6, 2)  # For a changed function, a caller, and one not seen to call it.
+_MOST_UNVARIED = 80  # Other calls of the changed functions, which are only made as they were.
 _MOST_GROWN = 4
 _SAMPLES: dict[str, list[Tree]] = {
     r"bool|[Tt]rue|[Ff]alse": [True, False],
     r"\bstr(ing)?\b|^[\"']": ["Some text", "a"],
     r"\b(int|float|number)\b|^-?\d": [2, 10],
 }
+_ANYTHING = re.compile(r"|(\w+\.)?([Aa]ny|unknown|object)")
 _FALSY = [True, False, 0, "", like({"kind": "list"}, [])]
 
 
@@ -58,6 +61,9 @@ class Seed:
     test: str = ""  # The id or the file of the test that makes it, if the probe can tell.
     is_tested: bool = True
     variants: list[tuple[Edit, ...]] = field(default_factory=lambda: [()])
+    usual: Set[tuple[str, str, str]] = (
+        frozenset()
+    )  # The joints in the tests' calls of its function.
 
     def inputs_of(self, variant: int) -> Tree:
         inputs = self.inputs
@@ -73,21 +79,29 @@ def seeds_for(watched: Watched, heard: Sequence[Seed], new_tests: str) -> list[S
         for place, part in parts(seed.inputs):
             for key in _keys(seed.function.new, place) if is_plain(part) and place else ():
                 seen[key] += [part] * (len(seen[key]) < 60 and part not in seen[key])
+    unvaried = list[Seed]()
     for name, one in watched.functions.items():
         own = [seed for seed in heard if seed.function.id == name]
+        usual = {joint for seed in own for joint in joints_in(seed.inputs)}
+        own = [replace(seed, usual=usual) for seed in own]
         is_far = name not in watched.changed and not any(seed.reaches for seed in own)
+        if is_far and own and name not in watched.callers:
+            continue
         picked = _varied(own, new_tests, _MOST_SEEDS[(name not in watched.changed) + is_far])
         # On the base a new test may fail before it gets to this call.
         lost = (s for s in picked[:3] if _is_new(s, new_tests) and one.new.kind == "function")
         loose = [replace(seed, key=None) for seed in lost if is_plain(seed.inputs)]
         chosen += [*picked, *loose] if own else _from_types(one, seen)
+        if one.old and name in watched.changed:
+            others = [seed for seed in own if not any(seed is taken for taken in picked)]
+            unvaried += _varied(others, new_tests, _MOST_UNVARIED // len(watched.changed))
     weights = [_weight(seed, watched, new_tests) for seed in chosen]
     for seed, weight in zip(chosen, weights, strict=True):
         count = min(_MOST_FOR_A_SEED, _MOST_VARIANTS * weight // sum(weights))
         seed.variants = [(), *_variants(seed, watched, seen, count)]
     for seed, place in islice(_growing(chosen, watched), _MOST_GROWN):
         chosen.append(replace(seed, variants=[(Edit(place),)]))
-    return chosen
+    return [*chosen, *unvaried]
 
 
 def _keys(function: Function, place: Place) -> list[tuple[str, Place]]:
@@ -238,7 +252,8 @@ def _edits(
         Edit(place, n, is_state) for n in neighbours(start, watched.hints, own, rng) if n != part
     )
     yield from islice(near, 12)
-    yield from _guesses(place, part, parameter, function)
+    if not is_state:
+        yield from _guesses(place, part, parameter, function)
     others = own if len(own) > 1 else shared
     for other in rng.sample(others, min(len(others), 8)):
         yield Edit(place, other, is_state or other not in own)
@@ -252,10 +267,10 @@ def _guesses(place: Place, part: Tree, parameter: Parameter, function: Function)
     may_be_null = len(place) > 1 or re.search(r"None|null|undefined|\?", text_of(function.node))
     if kind_of(part) == "list" and re.search(r"Iterable\[", parameter.annotation):
         yield Edit(place, {**part, "kind": "iterator"})
-    is_typed = len(place) == 1 and _samples(parameter)
+    is_typed = len(place) == 1 and not _ANYTHING.fullmatch(parameter.annotation)
     for value in (
         *[None] * bool(may_be_null),
-        *_FALSY * (not is_typed and (is_empty or len(place) > 1)),
+        *_FALSY * (is_empty and not is_typed),
     ):
         yield Edit(place, value, True)
     if parameter.name and (is_empty or kind_of(part) == "map") and not parameter.by_name:

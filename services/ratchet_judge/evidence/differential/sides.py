@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from ratchet.storage import remove_tree
@@ -26,6 +27,9 @@ SLOW = 0.05  # Seconds, past which it grows no further.
 Record = dict[str, Any]
 Outcomes = dict[tuple[int, int], list[Record]]
 """By the number of the seed and of its variant."""
+
+Chosen = Mapping[int, Sequence[int]]
+"""The variants of each seed."""
 
 _FOLDER = ".ratchet-probe"
 
@@ -53,21 +57,45 @@ class Side:
         return state
 
     async def listen(self, limit: float) -> list[Record]:
-        return await self._run([], (), limit)
+        self._order([], {}, 0)
+        await self._test((), limit)
+        return self._records()
 
     async def replay(
-        self,
-        seeds: Sequence[Seed],
-        chosen: Mapping[int, Sequence[int]],
-        seconds: float,
-        limit: float,
+        self, seeds: Sequence[Seed], chosen: Chosen, seconds: float, limit: float
     ) -> Outcomes:
-        """`chosen` has the variants of each seed. They share `seconds` by their number.
+        """The chosen share `seconds` by their number.
 
         At the `limit` the tests are stopped, and what has been recorded stands.
         """
+        self._order(seeds, chosen, seconds)
+        are_loaded = {seeds[n].function.path for n in chosen if seeds[n].key}
+        origins = [
+            s.test
+            for s in map(seeds.__getitem__, chosen)
+            if s.key or s.function.path not in are_loaded
+        ]
+        await self._test(origins, limit)
+        return self._outcomes()
+
+    async def replay_bare(self, seeds: Sequence[Seed], chosen: Chosen, limit: float) -> Outcomes:
+        """Calls that need no test, with no runner either."""
+        self._order(seeds, chosen, limit)
+        for path in {seeds[number].function.path for number in chosen}:
+            await self.bench.load(path, limit / len(chosen))
+        return self._outcomes()
+
+    @property
+    def _folder(self) -> Path:
+        return self.bench.tree.copy / _FOLDER
+
+    def _order(self, seeds: Sequence[Seed], chosen: Chosen, seconds: float) -> None:
+        remove_tree(self._folder)
+        self._folder.mkdir()
+        for file in self.probe.runtime:
+            shutil.copy(file, self._folder)
         count = sum(map(len, chosen.values()))
-        orders = [
+        calls = [
             {
                 "id": number,
                 "function": seeds[number].function.id,
@@ -78,34 +106,26 @@ class Side:
             }
             for number, variants in chosen.items()
         ]
-        are_loaded = {seeds[n].function.path for n in chosen if seeds[n].key}
-        origins = [
-            s.test
-            for s in map(seeds.__getitem__, chosen)
-            if s.key or s.function.path not in are_loaded
-        ]
-        outcomes: Outcomes = defaultdict(list)
-        for record in await self._run(orders, origins, limit):
-            if "seed" in record:
-                outcomes[record.pop("seed"), record.pop("variant")].append(record)
-        return outcomes
-
-    async def _run(self, seeds: list[Record], origins: Sequence[str], limit: float) -> list[Record]:
-        """Only the tests that make the calls, where all of those are known."""
-        folder = self.bench.tree.copy / _FOLDER
-        remove_tree(folder)
-        folder.mkdir()
-        for file in self.probe.runtime:
-            shutil.copy(file, folder)
         names = {"ignored": sorted(self.watched.ignored), "changed": sorted(self.watched.changed)}
-        orders = {"seeds": seeds, "sizes": SIZES, "slow": SLOW, **names}
-        (folder / "orders.json").write_text(json.dumps(orders))
+        orders = {"seeds": calls, "sizes": SIZES, "slow": SLOW, **names}
+        (self._folder / "orders.json").write_text(json.dumps(orders))
+
+    async def _test(self, origins: Sequence[str], limit: float) -> None:
+        """Only the tests that make the calls, where all of those are known."""
         is_known = bool(origins) and all(origins)
         files = list(filter(self.state.has, {*map(file_of, origins)} if is_known else self.tests))
         only = origins if is_known and all("::" in test for test in origins) else None
-        selection = Selection(max(limit, 0.1), max(limit, 0.1), files, only, explained=False)
+        selection = Selection(max(limit, 0.1), max(limit, 0.1), files, only)
         await self.bench.run(self._instrumented, selection)
-        return [record for file in reports_in(folder, "calls-*.jsonl") for record in records(file)]
+
+    def _records(self) -> list[Record]:
+        return [r for file in reports_in(self._folder, "calls-*.jsonl") for r in records(file)]
+
+    def _outcomes(self) -> Outcomes:
+        outcomes: Outcomes = defaultdict(list)
+        for record in (record for record in self._records() if "seed" in record):
+            outcomes[record.pop("seed"), record.pop("variant")].append(record)
+        return outcomes
 
 
 def _as_json(edit: Edit) -> Record:

@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ratchet.text import clip
@@ -109,6 +111,17 @@ def _quoted(value: Any) -> str:
     """With what does not show as an escape."""
     text = json.dumps(value, ensure_ascii=False)
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def shape_of(text: str) -> str:
+    """With one sign for each run of capitals, of small letters and of digits."""
+    return re.sub(r"\d+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", text)))
+
+
+def joints_in(tree: Tree) -> set[tuple[str, str, str]]:
+    """What follows what in the shapes of a call's texts and numbers, for each of its inputs."""
+    leaves = ((at, part) for at, part in parts(tree) if kind_of(part) in ("text", "number"))
+    return {(at[0], *pair) for at, leaf in leaves for pair in pairwise(f"^{shape_of(str(leaf))}$")}
 
 
 def shared_start(one: str, other: str) -> int:

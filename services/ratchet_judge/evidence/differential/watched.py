@@ -37,6 +37,7 @@ class Watched:
 
     functions: dict[str, Versions]
     changed: frozenset[str]
+    callers: frozenset[str]  # Those that call a changed one themselves.
     callees: dict[str, set[str]]  # Among these, however indirectly.
     hints: Hints
     ignored: frozenset[str]  # The names that only one side has.
@@ -69,6 +70,7 @@ def watched_for(
     return Watched(
         {one.id: one for one in ranked[:_MOST_WATCHED]},
         frozenset(changed),
+        frozenset(one.id for one in ranked if any(_calls(one, c) for c in changed.values())),
         callees,
         _hints(change, paths, list(changed.values())),
         frozenset(sides[0] ^ sides[1]),

@@ -62,6 +62,13 @@ def difference_told(one: Contrast, watched: Watched) -> Difference:
     )
 
 
+def side_effect_told(one: Contrast, delta: Delta, watched: Watched) -> str:
+    call = call_told(one.seed, one.number[1], one.probe, watched)
+    name, (old, new) = _named(one.seed, delta.place[1:]), _focused(delta.old, delta.new, one.probe)
+    when = "before it raises" if "raised" in one.new else "which it used to leave alone"
+    return redact(f"{call} now changes {name} from {old} to {new}, {when}")
+
+
 def pin(one: Contrast, watched: Watched) -> str:
     """The assertion that would hold the old behaviour, where it can be written out."""
     function, probe = one.seed.function.new, one.probe

@@ -45,6 +45,7 @@ async def try_mutants(change: Change, end: float) -> AsyncIterator[Result]:
     gates, state = change.gates, change.state
     if near.files:
         async with workbench(gates.executor, gates.environments(state), state, near.files) as bench:
+            bench.rebuilds = not paths <= change.unbuilt
             tests = _Tests(change, bench, near, set(map(file_of, evidence.proving_tests)), end)
             try:
                 await _try_all(trials, tests)
@@ -63,7 +64,9 @@ async def _trials(change: Change, evidence: Evidence) -> list[_Trial]:
     for one in outer:
         executed = evidence.coverage.executed.get(one.path, ()) if evidence.coverage else ()
         spans = (s for s in statements_in(state, one.path) if s.start in executed)
-        lines = code.lines[one.path] & {n for span in spans for n in span} & {*one.new.lines}
+        lines = code.lines[one.path] & {*one.new.lines}
+        if one.path not in evidence.untraceable:
+            lines &= {n for span in spans for n in span}
         is_proven = bool(evidence.proving_tests)
         if lines or (is_proven and not one.old and len(outer) == 1):
             variants = variants_of(state, one, lines, takes_back=is_proven and edits > 1)
@@ -102,7 +105,7 @@ class _Tests:
                 (r.seconds for r in before.results.values() if r.path in files), default=0
             )
             limit = min(left, 3 + 3 * self.slowest) if self.slowest else left
-            selection = Selection(2 + 5 * longest, limit, files, explained=False)
+            selection = Selection(2 + 5 * longest, limit, files)
             run = await self.bench.run(state, selection)
             if limit == left and run.having("hung") and run.seconds >= limit:
                 raise TimeoutError

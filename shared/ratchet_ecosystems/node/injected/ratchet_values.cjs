@@ -7,9 +7,11 @@ const LONGEST_TEXT = 2000, MOST_ITEMS = 40, MOST_PARTS = 200, DEEPEST = 6, MOST_
 const isObject = (value) => typeof value === "object" && value !== null;
 const isPlain = (value) => !Object.getPrototypeOf(Object.getPrototypeOf(value) || Object.prototype);
 
+// With those of a plain object that comparisons pass over.
 function fields(value) {
-  const own = Object.keys(value).map((key) => [key, Object.getOwnPropertyDescriptor(value, key)]);
-  return own.filter(([, field]) => field && "value" in field).map(([key, field]) => [key, field.value]);
+  const own = Object.entries(Object.getOwnPropertyDescriptors(value));
+  const kept = own.filter(([, field]) => "value" in field && (field.enumerable || isPlain(value)));
+  return kept.map(([key, field]) => [field.enumerable ? key : `_hidden ${key}`, field.value]);
 }
 
 function simple(value) {
@@ -24,7 +26,7 @@ function simple(value) {
     return { kind: "Date", raw: +value, text: `new Date("${value.toISOString()}")` };
   }
   if (!isObject(value) || types.isRegExp(value) || types.isDate(value) || ArrayBuffer.isView(value)) {
-    return { kind: "other", name: typeof value, text: String(value).slice(0, LONGEST_TEXT) };
+    return { kind: "other", name: typeof value === "number" ? "non-finite" : typeof value, text: String(value).slice(0, LONGEST_TEXT) };
   }
 }
 

@@ -16,15 +16,21 @@ _OPTIONS = Options(
     r"--(bail|reporter|outputFile.*|coverage\..*|shard)",
     "--(typecheck(.only|.enabled)?|globals|dom|silent|isolate|allowOnly|logHeapUsage)",
 )
+_TYPE_OPTIONS = Options("--typecheck(.only|.enabled)?")
 _FAILED_GROUP = re.compile(
     r"^ FAIL +(?:\|.*?\| +)?(\S+)((?: > .*?)?)(?: \[ .* \])?$(?=(?:\n FAIL .*)*([^⎯]*))", re.M
 )
 
 
 async def _run(step: RunnerStep) -> list[Result]:
-    invocation, arguments = step.invocation, step.command.arguments
-    arguments = arguments[1:] if arguments[:1] in (("run",), ("watch",), ("dev",)) else arguments
-    argv = ["vitest", "run", *step.narrowed(_OPTIONS, arguments, step.files), *title_filter(step)]
+    invocation, (mode, arguments) = step.invocation, _taken_apart(step)
+    if _checks_types(step) and not invocation.selection.checks_types:
+        if mode == "typecheck":
+            return []
+        arguments = [*_TYPE_OPTIONS.kept(arguments)]
+        arguments += ["--typecheck.enabled=false"] * (not _is_older(step))
+    argv = ["vitest", mode, *step.narrowed(_OPTIONS, arguments, step.files), *title_filter(step)]
+    argv += ["--run"] * (mode != "run")
     if not _is_older(step):
         argv += [f"--exclude={invocation.environment.inner(n)}/**" for n in invocation.nested]
     argv += ["--reporter=json", "--reporter=dot", f"--outputFile.json={step.report}", "--bail=0"]
@@ -33,8 +39,19 @@ async def _run(step: RunnerStep) -> list[Result]:
     outcome = await step.run([*argv, *_coverage(step), "--passWithNoTests"], _variables(step))
     results = reported(step)
     if results is None:
-        return step.crash(outcome)
+        is_empty = not outcome.status and "No test files found" in outcome.stdout + outcome.stderr
+        return [] if is_empty else step.crash(outcome)
     return step.ended(list(_with_failed_hooks(step, results, outcome.stderr)), outcome)
+
+
+def _taken_apart(step: RunnerStep) -> tuple[str, list[str]]:
+    """Its subcommand, which may follow options. Before 1.0, type tests had one of their own."""
+    arguments = list(step.command.arguments)
+    first = next(iter(_OPTIONS.files(arguments)), "")
+    has_own_mode = first == "typecheck" and _is_older(step)
+    if has_own_mode or first in ("run", "watch", "dev"):
+        arguments.remove(first)
+    return first if has_own_mode else "run", arguments
 
 
 def _is_older(step: RunnerStep) -> bool:
