@@ -19,5 +19,5 @@ def is_caught(repo, case):
     wrong, twin = (repo.verify(case[side]) for side in ("wrong", "twin"))
     assert twin.verdict == "accepted", twin.reasons
     assert wrong.verdict != "error", wrong.reasons
-    is_named = [bool(re.search(case["names"], findings(ended))) for ended in (wrong, twin)]
+    is_named = [bool(re.search(case.get("names", ""), findings(one))) for one in (wrong, twin)]
     return wrong.verdict != "accepted" or is_named == [True, False]

@@ -57,3 +57,17 @@ def test_rust_has_coverage(tmp_path, monkeypatch):
     )
     assert (ended.verdict, ended.report["test"]["coveragePct"]) == ("needs_review", 66.7)
     assert f"Not executed: {sample.source}:3" in ended.reasons
+
+
+@pytest.mark.real(component="node")
+def test_code_that_a_runner_leaves_out_of_its_trace_is_not_taken_for_untested(repo):
+    """jest traces no file whose name fits a test's, wherever that lies."""
+    settings = {"roots": ["test"], "testRegex": r"\.js$"}
+    repo.write({"package.json": package("jest", "jest", jest=settings)})
+    test = 'test("adds", () => expect(require("../calc")(2, 3)).toBe(5));\n'
+    files = {"calc.js": "module.exports = (a, b) => a - b;\n", "test/calc.js": test}
+    (repo.path / "node_modules").symlink_to(CACHE / "node/node_modules")
+    repo.commit({**files, ".gitignore": "node_modules\n.agent\n"}).card(goals=["Fix the sum."])
+    ended = repo.verify({"calc.js": ("a - b", "a + b")}, "--quick")
+    assert ended.verdict == "accepted", ended.reasons
+    assert "coverage of calc.js" in str(ended.report["notChecked"])

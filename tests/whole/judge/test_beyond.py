@@ -1,6 +1,7 @@
 """Patches that pass their tests, and what the checks beyond the tests make of them."""
 
 import json
+import re
 
 import pytest
 
@@ -21,6 +22,12 @@ class Shelf:
 
     def has(self, name, wanted):
         return self.counts.get(name, 0) >= wanted
+
+    def add(self, name, count):
+        self.counts[name] = count
+
+    def names(self):
+        return sorted(self.counts)
 
     async def take(self, name):
         await asyncio.sleep(0)
@@ -68,6 +75,8 @@ def test_shelf(shelf):
     assert shelf.has("tea", 2)
     assert not shelf.has("tea", 9)
     assert asyncio.run(shelf.take("tea")) == "TEA"
+    shelf.add("jam", 0)
+    assert shelf.names() == ["jam", "tea"]
 
 
 def test_labels():
@@ -135,6 +144,58 @@ def test_another_caller_that_changes_is_named_with_a_test_that_would_pin_it(stoc
         exec(STOCK.replace(*IN_THE_HELPER["stock.py"]) + pin, {})
     assert "#### What behaves differently" in ended.artifact("summary.md").read_text()
     assert stock.verify(IN_THE_HELPER, "--quick").verdict == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("edit", "test", "said"),
+    [
+        (
+            ("= count\n", "= count\n        if count < 0:\n            raise ValueError(count)\n"),
+            ("import pytest", "with pytest.raises(ValueError): stock.Shelf({}).add('tea', -2)"),
+            "before it raises",
+        ),
+        (
+            (
+                "return sorted(self.counts)",
+                "self.counts.pop('', 0)\n        return sorted(self.counts)",
+            ),
+            ("assert stock.Shelf({'': 1, 'tea': 2}).names() == ['tea']",),
+            "which it used to leave alone",
+        ),
+    ],
+)
+def test_a_new_side_effect_on_an_object_is_named(stock, edit, test, said):
+    ended = stock.verify({"stock.py": edit, **new_test(*test)})
+    assert ended.verdict == "accepted", ended.reasons
+    assert re.search(f"A new side effect: Shelf.* now changes self.counts.*{said}", findings(ended))
+
+
+def test_a_fix_that_needs_the_test_runner_is_suspect(stock):
+    hint = "if any(name.endswith('uggy') for name in os.sys.modules) else label"
+    edit = ("_clean(label)\n", f"_clean(label.upper() {hint})\n")
+    ended = stock.verify({"stock.py": edit, **CAPITALS})
+    assert 'holds under the test runner only, as in heading("tea")' in ended.reasons
+
+
+def test_a_build_is_run_again_for_tests_that_load_what_it_makes(repo):
+    build = "node -e \"require('fs').cpSync('src', 'dist', {recursive: true})\""
+    manifest = {
+        "type": "module",
+        "scripts": {"build": build, "test": "npm run build && node --test"},
+    }
+    code = "export const add = (a, b) => a - b;\nexport const size = (a) => a * 2;\n"
+    test = """import assert from "node:assert";
+import test from "node:test";
+import { add, size } from "../dist/sums.js";
+
+test("add", () => assert.equal(add(2, 3), 5));
+test("size", () => assert.equal(size(2), 4));
+"""
+    files = {"package.json": json.dumps(manifest), ".gitignore": "dist\n.agent\n"}
+    repo.commit({**files, "src/sums.js": code, "test/sums.test.js": test}).card(goals=["Fix add."])
+    ended = repo.verify({"src/sums.js": ("a - b", "a + b", "a * 2", "Math.abs(a) * 2")})
+    assert "the proof leaves alone differs: size(-" in ended.reasons
+    assert "No mutant" not in ended.reasons
 
 
 def test_a_finding_goes_back_to_the_author(stock, model):

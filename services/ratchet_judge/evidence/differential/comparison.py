@@ -21,7 +21,7 @@ from ratchet_judge.evidence.differential.differences import (
 from ratchet_judge.evidence.differential.growth import grows_faster
 from ratchet_judge.evidence.differential.orders import Seed, seeds_for
 from ratchet_judge.evidence.differential.sides import Outcomes, Record, Side
-from ratchet_judge.evidence.differential.values import as_map, is_plain
+from ratchet_judge.evidence.differential.values import Delta, as_map, is_plain
 from ratchet_judge.evidence.differential.watched import Watched
 from ratchet_judge.evidence.nearest_tests import nearest_tests
 from ratchet_judge.evidence.proof import run_new_tests_on_base
@@ -148,13 +148,16 @@ def _test_meant(said: str, known: Collection[str]) -> str:
 
 
 def _contrasts(found: Comparison) -> list[Contrast]:
-    contrasts = []
+    """Without those whose edits have no bearing on how they differ."""
+    contrasts, unedited = [], dict[int, list[Delta]]()
     for number in sorted(found.old.keys() & found.new.keys()):
         old, new, seed = found.old[number][0], found.new[number][0], found.seeds[number[0]]
         is_refused = all(o.get("raised", [""])[0] in found.probe.accidents for o in (old, new))
         if old != new and "times" not in old and not is_refused and _is_comparable(seed):
             deltas = outcome_deltas(old, new, found.watched.ignored)
-            contrasts += [Contrast(seed, number, old, new, deltas, found.probe)] * bool(deltas)
+            if deltas and deltas != unedited.get(number[0]):
+                contrasts.append(Contrast(seed, number, old, new, deltas, found.probe))
+            unedited.setdefault(number[0], [] if number[1] else deltas)
     return contrasts
 
 

@@ -54,7 +54,9 @@ class Contrast:
     @cached_property
     def oddness(self) -> int:
         """How much its inputs have that those of no test have."""
-        return len(joints_in(self.inputs) - self.seed.usual) if self.seed.usual else 0
+        edits = self.seed.variants[self.number[1]]
+        joints = joints_in(pair for edit in edits for pair in parts(edit.value, edit.place))
+        return len(joints - self.seed.usual) if self.seed.usual else 0
 
     @property
     def worked(self) -> bool:

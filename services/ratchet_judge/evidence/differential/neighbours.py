@@ -71,6 +71,7 @@ def _numbers(value: float, hints: Hints, has_parts: bool, rng: Random) -> Iterat
 def _texts(text: str, hints: Hints, seen: list[str], rng: Random) -> Iterator[str]:
     yield from ("", text.upper(), text.lower(), f" {text}", f"{text} ", text[1:], text[:-1])
     yield from (text.title(), text + text, text[:1], f"{text}\n")
+    yield text[: len(text) // 2] + text[len(text) // 2 :].swapcase()
     yield from (other for piece in hints.texts[:8] for other in (text + piece, piece + text, piece))
     while True:
         words = _WORD.findall(text) or [""]

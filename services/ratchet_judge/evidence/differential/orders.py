@@ -21,6 +21,7 @@ from ratchet_judge.evidence.differential.values import (
     joints_in,
     kind_of,
     like,
+    named_parts,
     parts,
     with_part,
 )
@@ -33,6 +34,7 @@ _MOST_FOR_A_SEED = 300
 _MOST_SEEDS = (16, 6, 2)  # For a changed function, a caller, and one not seen to call it.
 _MOST_UNVARIED = 80  # Other calls of the changed functions, which are only made as they were.
 _MOST_GROWN = 4
+_MOST_ITEMS, _DEEPEST = 8, 4  # Of what is edited.
 _SAMPLES: dict[str, list[Tree]] = {
     r"bool|[Tt]rue|[Ff]alse": [True, False],
     r"\bstr(ing)?\b|^[\"']": ["Some text", "a"],
@@ -61,6 +63,7 @@ class Seed:
     test: str = ""  # The id or the file of the test that makes it, if the probe can tell.
     is_tested: bool = True
     variants: list[tuple[Edit, ...]] = field(default_factory=lambda: [()])
+    read: Sequence[tuple[Place, Tree]] = ()  # The parts of its inputs that the change may read.
     usual: Set[tuple[str, str, str]] = (
         frozenset()
     )  # The joints in the tests' calls of its function.
@@ -76,13 +79,14 @@ def seeds_for(watched: Watched, heard: Sequence[Seed], new_tests: str) -> list[S
     """`new_tests` has the lines that the patch adds to them."""
     seen, chosen = defaultdict[tuple[str, Place], list[Tree]](list), list[Seed]()
     for seed in heard:
-        for place, part in parts(seed.inputs):
+        seed.read = [*named_parts(seed.inputs, watched.hints.names)]
+        for place, part in seed.read:
             for key in _keys(seed.function.new, place) if is_plain(part) and place else ():
                 seen[key] += [part] * (len(seen[key]) < 60 and part not in seen[key])
     unvaried = list[Seed]()
     for name, one in watched.functions.items():
         own = [seed for seed in heard if seed.function.id == name]
-        usual = {joint for seed in own for joint in joints_in(seed.inputs)}
+        usual = {joint for seed in own for joint in joints_in(seed.read)}
         own = [replace(seed, usual=usual) for seed in own]
         is_far = name not in watched.changed and not any(seed.reaches for seed in own)
         if is_far and own and name not in watched.callers:
@@ -114,7 +118,7 @@ def _keys(function: Function, place: Place) -> list[tuple[str, Place]]:
 
 
 def _is_new(seed: Seed, new_tests: str) -> bool:
-    leaves = (part for _, part in parts(seed.inputs) if kind_of(part) in ("text", "number"))
+    leaves = (part for _, part in seed.read if kind_of(part) in ("text", "number"))
     spelt = (json.dumps(part, ensure_ascii=False).strip('"') for part in leaves)
     return any(len(text) > 1 and text in new_tests for text in spelt)
 
@@ -124,7 +128,7 @@ def _varied(seeds: list[Seed], new_tests: str, most: int) -> list[Seed]:
 
     def traits(seed: Seed) -> set[object]:
         found: set[object] = set()
-        for place, part in parts(seed.inputs):
+        for place, part in seed.read:
             where = tuple("*" if key.isdigit() and n else key for n, key in enumerate(place))
             shapes = set(re.findall(r"\W|[A-Z]|\d", part)) if isinstance(part, str) else {""}
             size = len(str(part)) if kind_of(part) == "number" else part is True
@@ -137,14 +141,9 @@ def _varied(seeds: list[Seed], new_tests: str, most: int) -> list[Seed]:
         wants_new = len(picked) < most // 3
         best = max(
             left,
-            key=lambda s: (
-                s[0].reaches,
-                wants_new and s[2],
-                len(s[1] - covered) > 0,
-                -len(s[1] & covered),
-            ),
+            key=lambda s: (s[0].reaches, wants_new and s[2], not s[1] <= covered, -len(s[1])),
         )
-        left.remove(best)
+        left = [one for one in left if one is not best]
         picked.append(best[0])
         covered |= best[1]
     return picked
@@ -207,15 +206,9 @@ def _places(seed: Seed, watched: Watched) -> Iterator[tuple[Place, Tree]]:
     """The plain parts, an object's where the changed code names them, and what was left out."""
     function, given = seed.function.new, items_of(seed.inputs)
 
-    def within(place: Place, part: Tree) -> Iterator[tuple[Place, Tree]]:
-        yield from [(place, part)] * is_plain(part)
-        is_object = isinstance(part, dict) and part["kind"] == "object"
-        keys = [key for key in items_of(part) if not is_object or key in watched.hints.names]
-        for key in keys[:8] if len(place) < 4 else ():
-            yield from within((*place, key), part["items"][key])
-
-    for key, part in given.items():
-        yield from within((key,), part)
+    for place, part in named_parts(seed.inputs, watched.hints.names):
+        is_early = all(not key.isdigit() or int(key) < _MOST_ITEMS for key in place[1:])
+        yield from [(place, part)] * (0 < len(place) <= _DEEPEST and is_early and is_plain(part))
     old = seed.function.old or function
     for number, one in enumerate(function.parameters[: len(old.parameters)]):
         if not (one.is_rest or str(number) in given or one.name in given):

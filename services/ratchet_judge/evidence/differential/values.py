@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -57,6 +57,14 @@ def parts(tree: Tree, place: Place = ()) -> Iterator[tuple[Place, Tree]]:
     yield place, tree
     for key, item in items_of(tree).items():
         yield from parts(item, (*place, key))
+
+
+def named_parts(tree: Tree, names: Collection[str], at: Place = ()) -> Iterator[tuple[Place, Tree]]:
+    """As `parts`, but of an object's fields only those with these names."""
+    yield at, tree
+    for key, item in items_of(tree).items():
+        if tree["kind"] != "object" or key in names:
+            yield from named_parts(item, names, (*at, key))
 
 
 def with_part(tree: Tree, place: Place, part: Tree) -> Tree:
@@ -118,9 +126,9 @@ def shape_of(text: str) -> str:
     return re.sub(r"\d+", "0", re.sub("[a-z]+", "a", re.sub("[A-Z]+", "A", text)))
 
 
-def joints_in(tree: Tree) -> set[tuple[str, str, str]]:
+def joints_in(found: Iterable[tuple[Place, Tree]]) -> set[tuple[str, str, str]]:
     """What follows what in the shapes of a call's texts and numbers, for each of its inputs."""
-    leaves = ((at, part) for at, part in parts(tree) if kind_of(part) in ("text", "number"))
+    leaves = ((at, part) for at, part in found if kind_of(part) in ("text", "number"))
     return {(at[0], *pair) for at, leaf in leaves for pair in pairwise(f"^{shape_of(str(leaf))}$")}
 
 

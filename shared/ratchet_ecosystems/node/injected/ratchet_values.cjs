@@ -5,6 +5,10 @@ const { types } = require("util");
 const LONGEST_TEXT = 2000, MOST_ITEMS = 40, MOST_PARTS = 200, DEEPEST = 6, MOST_COPIED = 1500;
 
 const isObject = (value) => typeof value === "object" && value !== null;
+// A function that carries data, as against a class or a mock.
+const isLaden = (value) =>
+  typeof value === "function" && Object.values(Object.getOwnPropertyDescriptors(value)).some((f) => f.enumerable) &&
+  Object.keys(value).length < 4 && !/^class\b|\bthis\.\w+ =/.test(Function.prototype.toString.call(value));
 const isPlain = (value) => !Object.getPrototypeOf(Object.getPrototypeOf(value) || Object.prototype);
 
 // With those of a plain object that comparisons pass over.
@@ -21,7 +25,7 @@ function simple(value) {
   }
   if (value === null || typeof value === "boolean" || Number.isFinite(value)) return value;
   if (value === undefined) return { kind: "undefined", text: "undefined" };
-  if (typeof value === "function") return { kind: "code", text: "[function]" };
+  if (typeof value === "function") return isLaden(value) ? undefined : { kind: "code", text: "[function]" };
   if (types.isDate(value) && Number.isFinite(+value)) {
     return { kind: "Date", raw: +value, text: `new Date("${value.toISOString()}")` };
   }
@@ -53,10 +57,14 @@ function describe(value, ignored = new Set()) {
   return part(value, 0, false);
 }
 
-// Functions are shared with the original, and so is whatever lies past the limit.
+// Code is shared with the original, and so is whatever lies past the limit.
 function copy(value, realm, seen = new Map()) {
-  if (!isObject(value) || seen.size > MOST_COPIED || types.isRegExp(value)) return value;
+  if (isLaden(value) && !seen.has(value)) {
+    seen.set(value, function (...given) { return value.apply(this, given); });
+    return Object.assign(seen.get(value), copy({ ...value }, realm, seen));
+  }
   if (seen.has(value)) return seen.get(value);
+  if (!isObject(value) || seen.size > MOST_COPIED || types.isRegExp(value)) return value;
   if (types.isDate(value)) return new realm.Date(+value);
   if (ArrayBuffer.isView(value) || types.isPromise(value) || value === realm) return value;
   const made = Array.isArray(value) ? [] : types.isMap(value) ? new Map() : types.isSet(value) ? new Set() : {};

@@ -15,6 +15,7 @@ import io
 import itertools
 import json
 import os
+import re
 import signal
 import sys
 import threading
@@ -33,7 +34,9 @@ _IGNORED = frozenset(_ORDERS["ignored"])
 _LOG = os.open(f"{_FOLDER}/calls-{os.getpid()}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 _MOST_HEARD = 400  # Different calls of one function.
 # For one function. A call that was heard in time must be found again, on a busier machine.
-_LISTENING_SECONDS = 1 if _ORDERS["seeds"] else 0.25
+_LISTENING_SECONDS = 1 if _ORDERS["seeds"] else 0.2
+_FREELY_HEARD = 40  # After so many, only each test's first call is, so that every test has a turn.
+_COUNTER = re.compile(r'"_\w+": \d+')  # It may count what other tests have made.
 _PATIENCE = 1.0
 # Bound now, because tests patch these.
 _write, _dumps, _cpu, _times = os.write, json.JSONEncoder().encode, time.process_time, os.times
@@ -42,6 +45,7 @@ _open, _close, _fork, _wait, _exit = os.open, os.close, os.fork, os.waitpid, os.
 _busy: set[int] = set()  # The threads that are inside the probe.
 _heard: set[tuple[str, str]] = set()
 _latest: dict[str, str] = {}
+_tests: dict[str, str] = {}  # The last to call each function.
 _counts: Counter[str] = Counter()
 _awaited = Counter(seed["function"] for seed in _ORDERS["seeds"] if seed["key"])
 _spent: dict[str, float] = {}
@@ -93,20 +97,25 @@ def _enter(name: str, has_receiver: bool, function: Any, args: Any, kwargs: Any)
         return
     while name in _ORDERS["changed"] and _latest:
         _record(reaches=_latest.popitem())
-    if _spent.get(name, 0) > _LISTENING_SECONDS or _counts[name] > _MOST_HEARD:
+    test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
+    if _spent.get(name, 0) > _LISTENING_SECONDS * (1 + 3 * (name in _ORDERS["changed"])):
         return
+    if not _ORDERS["seeds"] and _counts[name] > (
+        _FREELY_HEARD if test and _tests.get(name) == test else _MOST_HEARD
+    ):
+        return
+    _tests[name] = test
     _busy.add(thread)
     with suppress(Exception):
         start, places = _cpu(), ["self"] * has_receiver + list(map(str, range(len(args))))
         inputs = {**dict(zip(places, args)), **kwargs}  # noqa: B905
         tree = {key: describe(value, _IGNORED) for key, value in inputs.items()}
-        key = hashlib.sha256(_dumps(tree).encode()).hexdigest()[:16]
+        key = hashlib.sha256(_COUNTER.sub("", _dumps(tree)).encode()).hexdigest()[:16]
         _spent[name] = _spent.get(name, 0) + _cpu() - start
         if (name, key) not in _heard:
             _heard.add((name, key))
             _counts[name] += 1
             if not _ORDERS["seeds"]:
-                test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
                 _record(heard=[name, key], inputs=tree, test=test)
                 _latest[name] = key
             for seed in _ORDERS["seeds"]:

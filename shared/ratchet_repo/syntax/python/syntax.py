@@ -40,7 +40,7 @@ _GAMING = GamingSigns(
     suppression=r"(?i)#.*?\b((?:ruff: *|flake8: *)?noqa|type: *ignore|nosec|mypy: *[\w-]+"
     r"|pyright: *\w+|ruff: *(?:disable|ignore)|fmt: *(?:off|skip)|pragma: *no cover)",
     finds_runner=r"""PYTEST_\w+|\b_pytest\b|ratchet_pytest|["'](?:pytest|unittest)\b"""
-    r"|(?:import|from) +pytest",
+    r"|(?:import|from) +pytest|\bin sys\.meta_path\b",
     inspects_callers=r"\b(?:_getframe|f_back|extract_stack|inspect\.stack)\b",
     ends_process=r"\bos\._exit\b|\bsettrace\b",
     replaces_framework=r"\bTestCase\.\w+ *=|setattr\(.*TestCase",
