@@ -98,6 +98,8 @@ def test_bugs_in_new_python(read, code, advice, doubt):
         ("async function f() { const ok = load(1); if (ok) return 2; }", "", "has no await"),
         ("function f() { return load(1).then(pad); }", "", ""),
         ("function f() { load(1); }", "its errors are lost", ""),
+        ("async function f(s: { put(): Promise<void> }) { s.put(); }", "put is async", ""),
+        ("async function f(s: { put(): Promise<void> }) { void s.put(); }", "", ""),
         ("function f() { return pad(1, 2); }", "", "too many arguments"),
         ("function f(a) { return a === NaN; }", "", "the same answer"),
         ("function f(a) { return a.filter(async (x) => x); }", "", "does not await"),

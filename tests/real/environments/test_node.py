@@ -202,10 +202,12 @@ def test_prismas_client_is_generated_from_each_sides_schema(repo, generator):
     assert ended.report["test"]["proving"] == ["test/sale.js::claim 1"], ended.reasons
 
 
-def test_a_vitest_that_indents_its_report_is_read(repo):
+@pytest.mark.parametrize("script", ["vitest", "vitest --run typecheck && vitest --globals run"])
+def test_an_older_vitest_is_read(repo, script):
+    """It indents its report, and has a subcommand for type tests."""
     test = 'import { test, expect } from "vitest";\nimport { add } from "./calc.js";\n'
     test += 'test("adds", () => expect(add(2, 3)).toBe(5));\n'
-    fields = {"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "0.34.0"}}
+    fields = {"scripts": {"test": script}, "devDependencies": {"vitest": "0.34.0"}}
     code = "export const add = (a, b) => a - b;\n"
     repo.commit({"package.json": manifest(**fields), "calc.js": code, "calc.test.js": test})
     ended = repo.edit({"calc.js": FIXED}).agent("verify", "--json")

@@ -20,7 +20,9 @@ def test_a_nearly_right_patch_is_caught_and_its_twin_accepted(repo, name):
     assert is_caught(repo, MISTAKES[name]) == (name not in NOT_CAUGHT)
 
 
-@pytest.mark.parametrize("sample", [case("jest"), case("mocha")])
+@pytest.mark.parametrize(
+    "sample", [case("jest"), pytest.param("node", marks=pytest.mark.real(component="node"))]
+)
 def test_old_and_new_are_compared_under_any_runner(sample, tmp_path):
     repo = SAMPLES[sample].check_out(tmp_path / "repo")
     ended = repo.verify({SAMPLES[sample].source: ("a - b", "a + b", "a * 2", "Math.abs(a) * 2")})
@@ -36,7 +38,7 @@ def test_old_and_new_are_compared_under_any_runner(sample, tmp_path):
         ),
         case(
             "rust",
-            ("    a - b", "    let sum = if a > 100 { b + a } else { a + b };\n    sum.max(0)"),
+            ("    a - b", "    let sum = if a > 100 { a + b + 1 } else { a + b };\n    sum.max(0)"),
         ),
     ],
 )

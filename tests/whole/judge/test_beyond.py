@@ -224,7 +224,7 @@ def test_a_survivor_and_a_steeper_cost_only_advise(stock):
     test = new_test('assert stock.known(["b", "a", "b"]) == ["b", "a"]')
     ended = stock.verify({"stock.py": ("return sorted(set(names))", loop), **test})
     assert ended.verdict == "accepted", ended.reasons
-    assert "`len(name) <= 40` in place of `len(name) < 40` (stock.py:44)" in findings(ended)
+    assert "`len(name) <= 40` in place of `len(name) < 40` (stock.py:50)" in findings(ended)
     assert "known is slower, and looks quadratic" in findings(ended)
 
 

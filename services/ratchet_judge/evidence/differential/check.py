@@ -117,6 +117,7 @@ def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator
     others = list(most_telling(rest, [*shown, *doubted], _MOST_UNTESTED))
     tested = most_telling([one for one in found.contrasts if one in shown], [], _MOST_TESTED)
     effects = [*_side_effects(found, [one for one in found.contrasts if one not in causes])]
+    effects += _fitted(change, found, [one for one in found.contrasts if one in shown])
     yield from effects
     room = max(0, _MOST_RISKS - len(doubted) - len(effects))
     risky = [one for one, is_new in others if is_new and one.worked][:room]
@@ -134,6 +135,21 @@ def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator
             yield risk.model_copy(update={"text": f"No test shows a difference like this: {told}"})
 
 
+def _fitted(change: Change, found: Comparison, shown: Sequence[Contrast]) -> Iterator[Risk]:
+    """The goal names one function, and an old test of another is rewritten to fit."""
+    wording, functions = change.gates.card.wording, found.watched.functions
+    asked = {name for name, one in functions.items() if names(wording, known_as(one))}
+    rewritten = "\n".join(changed.old for changed in change.inspection.changed_expectations)
+    for one in shown if asked else ():
+        function = one.seed.function
+        is_apart = asked.isdisjoint({function.id, *found.watched.callees[function.id]})
+        if is_apart and names(rewritten, known_as(function)):
+            told = difference_told(one, found.watched)
+            text = f"No goal names {function.new.title}, and its test is rewritten to fit: {told}"
+            yield Risk(kind="behaviour", text=text, path=told.path, line=told.line)
+            return
+
+
 def _side_effects(found: Comparison, among: Sequence[Contrast]) -> Iterator[Risk]:
     """The most telling one. A method that gives nothing is there to change its receiver."""
     telling = [
@@ -141,6 +157,8 @@ def _side_effects(found: Comparison, among: Sequence[Contrast]) -> Iterator[Risk
         for one in among
         if one.worked and one.side_effect and one.seed.function.new.is_public
         if one.side_effect.place[1] != "self" or kind_of(one.new.get("gave", "")) not in _NOTHING
+        if "raised" in one.new
+        or not found.used_to_change(one.seed.function.id, one.side_effect.place[1])
     ]
     for one, _ in most_telling(telling, [], 1):
         path, function, _ = one.seed.function
@@ -158,11 +176,8 @@ def _cause(
         return ""
     changed = {delta.place[1] for delta in one.deltas if delta.place[0] == "after"}
     plain = {key for key, item in items_of(one.inputs).items() if is_plain(item)}
-    if (
-        (changed & plain) - one.old["after"].keys()
-        and "gave" in one.new
-        and not _IN_PLACE.search(wording)
-    ):
+    is_new = any(not found.used_to_change(function.id, key) for key in changed & plain)
+    if is_new and "gave" in one.new and not _IN_PLACE.search(wording):
         return "an argument is newly mutated"
     if not one.is_outward or one in shown:
         return ""
@@ -172,7 +187,8 @@ def _cause(
     if len(kinds - _OF_NO_OWN_TYPE) > 1 and not any(one.kinds & other.kinds for other in shown):
         return "a result changes its type"
     said = f"{wording}\n{added_text(change, True)}"
-    asked = {name for name, f in found.watched.functions.items() if names(said, known_as(f))}
+    public = (f for f in found.watched.functions.values() if f.new.is_public)
+    asked = {f.id for f in public if names(said, known_as(f))}
     is_entered = any(other.seed.function.id == function.id for other in shown)
     is_excused = asked & {function.id, *found.watched.callees[function.id]}
     return "" if is_entered or is_excused else "a function that the proof leaves alone differs"

@@ -55,6 +55,11 @@ class Comparison:
     need_a_runner: list[Contrast] = field(default_factory=list)  # Without one they are as before.
     is_cut_short: bool = False
 
+    def used_to_change(self, function: str, key: str) -> bool:
+        """Whether the old code changed that input, in any call."""
+        ours = (o for (seed, _), o in self.old.items() if self.seeds[seed].function.id == function)
+        return any(key in outcome.get("after", ()) for outcomes in ours for outcome in outcomes)
+
 
 async def compare(change: Change, found: Comparison, end: float) -> None:
     """Raises TimeoutError as soon as it is plain that the rounds will not fit."""
@@ -177,6 +182,7 @@ def _worth_a_recheck(contrasts: Sequence[Contrast]) -> set[Contrast]:
     for name in {one.seed.function.id for one in contrasts}:
         own = [one for one in contrasts if one.seed.function.id == name]
         picks += most_telling(own, [], _FOR_EACH_FUNCTION)
+        picks += most_telling([one for one in own if one.is_tested], [], 1)
     picks += most_telling([one for one in contrasts if one.side_effect], [], _FOR_EACH_FUNCTION)
     return {one for one, _ in picks}
 

@@ -12,6 +12,7 @@ from ratchet_ecosystems.base.probe import Probe
 from ratchet_judge.evidence.differential.orders import Seed
 from ratchet_judge.evidence.differential.sides import Record
 from ratchet_judge.evidence.differential.values import (
+    ABSENT,
     Delta,
     Tree,
     deltas,
@@ -134,7 +135,10 @@ def _left_half_done(old: Record, new: Record, ignored: Collection[str]) -> Itera
     """What a call that is newly refused has put into its inputs all the same."""
     for key, (given, left) in new.get("after", {}).items() if "gave" in old else ():
         for delta in deltas(given, left, ignored, ("after", key)):
-            if len(items_of(delta.new)) > len(items_of(delta.old)) and kind_of(delta.old) != "null":
+            is_longer = (
+                len(items_of(delta.new)) > len(items_of(delta.old)) and delta.old is not None
+            )
+            if is_longer or (delta.old is ABSENT and delta.place[-1][:1] != "_"):
                 yield delta
                 return
 

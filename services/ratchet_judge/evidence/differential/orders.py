@@ -103,18 +103,18 @@ def seeds_for(watched: Watched, heard: Sequence[Seed], new_tests: str) -> list[S
     for seed, weight in zip(chosen, weights, strict=True):
         count = min(_MOST_FOR_A_SEED, _MOST_VARIANTS * weight // sum(weights))
         seed.variants = [(), *_variants(seed, watched, seen, count)]
-    for seed, place in islice(_growing(chosen, watched), _MOST_GROWN):
-        chosen.append(replace(seed, variants=[(Edit(place),)]))
+    chosen += [*islice(_growing(chosen, watched), _MOST_GROWN)]
     return [*chosen, *unvaried]
 
 
 def _keys(function: Function, place: Place) -> list[tuple[str, Place]]:
-    """Values are shared within a function, and between parameters of one name."""
+    """Values are shared within a function or a class, and between parameters of one name."""
     inner = tuple("*" if key.isdigit() else key for key in place[1:])
     placed = [p.name for p in function.parameters]
     is_known = place[0].isdigit() and int(place[0]) < len(placed)
     name = placed[int(place[0])] if is_known else place[0]
-    return [(function.name, (name, *inner)), ("", (name, *inner))]
+    scope = function.name.rpartition(".")[0] if name == "self" else function.name
+    return [(scope, (name, *inner)), ("", (name, *inner))]
 
 
 def _is_new(seed: Seed, new_tests: str) -> bool:
@@ -236,13 +236,20 @@ def _edits(
     by_kind = {kind_of(other): other for other in own if kind_of(other) != kind_of(part)}
     for other in (*by_kind.values(), *samples):
         yield Edit(place, other, is_state)
+    if is_state and len(place) == 2:  # What one object of its class has held, another may.
+        yield from (Edit(place, other) for other in own[:_MOST_ITEMS] if other != part)
     start = (
         part
         if kind_of(part) not in ("absent", "null", "undefined")
         else next(iter([*own, *samples]), None)
     )
+    # A record keeps the fields that the code names, though an argument may do without one.
+    needed, size = items_of(part).keys() & watched.hints.names, len(items_of(part))
     near = (
-        Edit(place, n, is_state) for n in neighbours(start, watched.hints, own, rng) if n != part
+        Edit(place, other, is_state)
+        for other in neighbours(start, watched.hints, own, rng)
+        if other != part
+        if needed <= items_of(other).keys() or (len(place) == 1 and len(items_of(other)) < size)
     )
     yield from islice(near, 12)
     if not is_state:
@@ -257,7 +264,7 @@ def _edits(
 def _guesses(place: Place, part: Tree, parameter: Parameter, function: Function) -> Iterator[Edit]:
     """What is easily taken for nothing, and the options that the function reads."""
     is_empty = kind_of(part) in ("absent", "null", "undefined")
-    may_be_null = len(place) > 1 or re.search(r"None|null|undefined|\?", text_of(function.node))
+    may_be_null = re.search(r"None|null|undefined|\?", text_of(function.node))
     if kind_of(part) == "list" and re.search(r"Iterable\[", parameter.annotation):
         yield Edit(place, {**part, "kind": "iterator"})
     is_typed = len(place) == 1 and not _ANYTHING.fullmatch(parameter.annotation)
@@ -275,13 +282,14 @@ def _guesses(place: Place, part: Tree, parameter: Parameter, function: Function)
             yield from (Edit(place, as_map({**items_of(part), key: v}), True) for v in _FALSY[:4])
 
 
-def _growing(seeds: Sequence[Seed], watched: Watched) -> Iterator[tuple[Seed, Place]]:
-    """One for each list or text that a changed function takes, the lists first."""
-    found: dict[tuple[bool, str, str], Seed] = {}
+def _growing(seeds: Sequence[Seed], watched: Watched) -> Iterator[Seed]:
+    """One for all the lists that a changed function takes, and then one for each of its texts."""
+    found: dict[tuple[bool, str, tuple[str, ...]], Seed] = {}
     for seed in (s for s in seeds if s.function.old and s.function.id in watched.changed):
-        for key, part in items_of(seed.inputs).items():
-            if (kind_of(part) == "list" and items_of(part) and is_plain(part)) or (
-                part and isinstance(part, str)
-            ):
-                found[isinstance(part, str), seed.function.id, key] = seed
-    return ((found[key], key[2:]) for key in sorted(found))
+        given = items_of(seed.inputs).items()
+        lists = (k for k, v in given if kind_of(v) == "list" and items_of(v) and is_plain(v))
+        found[False, seed.function.id, tuple(lists)] = seed
+        found |= {(True, seed.function.id, (k,)): seed for k, v in given if v and type(v) is str}
+    for (*_, keys), seed in sorted(found.items(), key=lambda pair: (pair[0][0], -len(pair[0][2]))):
+        if keys:
+            yield replace(seed, variants=[tuple(Edit((key,)) for key in keys)])

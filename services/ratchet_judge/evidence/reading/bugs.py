@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator
 
 from ratchet.concurrency import off_loop
 from ratchet.contracts.reviews import Risk
-from ratchet_judge.evidence.changed import find_changed
+from ratchet_judge.evidence.changed import find_changed, find_graph
 from ratchet_judge.evidence.protocol import Change, Result, doubt_about
-from ratchet_judge.evidence.reading.oversights import oversights_in
+from ratchet_judge.evidence.reading.oversights import oversights_in, unawaited_in
 from ratchet_judge.evidence.roles import find_roles
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.bugs import Bug
@@ -20,7 +20,13 @@ async def read_for_bugs(change: Change, end: float) -> AsyncIterator[Result]:
     state, changed = change.state, await change.once(find_changed)
     for path in filter(state.has, (await change.once(find_roles)).code.lines):
         found = await off_loop(new_bugs, state, path)
-        found += (bug for one in changed if one.path == path for bug in oversights_in(state, one))
+        imported, told = (
+            (await change.once(find_graph)).imported.get(path, ()),
+            {b.line for b in found},
+        )
+        for one in (one for one in changed if one.path == path):
+            found += oversights_in(state, one)
+            found += (bug for bug in unawaited_in(state, one, imported) if bug.line not in told)
         for bug in list(dict.fromkeys(found))[:_MOST_IN_A_FILE]:
             risk = Risk(kind="bug", text=f"{path}:{bug.line}: {bug.text}", path=path, line=bug.line)
             yield risk

@@ -77,8 +77,9 @@ def _never_called(change: Change, new: Sequence[Versions], graph: Graph) -> Iter
     old = (f for path in code for f in functions_of(path, state.base.text(path)).values())
     meant = next((f.title for f in old if names(card.wording, f.short_name)), None)
     outer = [one for one in new if one.new.kind != "closure"]
-    for one in outer:
-        code[one.path] = code[one.path].replace((one.new.node.text or b"").decode(), "")
+    for path in {one.path for one in outer}:
+        own = {line for one in outer if one.path == path for line in one.new.lines}
+        code[path] = "\n".join(text for n, text in enumerate(state.lines(path), 1) if n not in own)
     is_used = any(
         names(text, f.new.short_name) for f in outer for text in (*code.values(), card.wording)
     )

@@ -1,7 +1,7 @@
-"""What is easily lost as a function is rewritten: a parameter, and that 0 is a value."""
+"""What is easily lost as a function is rewritten: a parameter, an await, and that 0 is a value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
@@ -10,6 +10,7 @@ from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.bugs import Bug, bug_at
 from ratchet_repo.syntax.base.functions import Function
 from ratchet_repo.syntax.base.trees import descendants, field_of, text_of
+from ratchet_repo.syntax.languages import syntax_of
 
 _NUMBER = r"\b(int|float|number|Decimal)\b(?!\[)"
 _NULL = r"(?:is(?: not)? None|[=!]==? *(?:null|undefined)|\?\?)"
@@ -36,6 +37,18 @@ def oversights_in(state: Snapshot, one: Versions) -> Iterator[Bug]:
                 yield bug_at(node, f"{said}, which 0, false and an empty one lack too", False)
     for name in _unused(one.new) - _unused(one.old) if _does_something(one.new) else ():
         yield bug_at(one.new.node, f"{one.new.title} does not use its parameter {name}", False)
+
+
+def unawaited_in(state: Snapshot, one: Versions, imported: Iterable[str]) -> Iterator[Bug]:
+    """It goes by name, among what the function's file and those that it imports declare."""
+    pattern, edited = syntax_of(one.path).functions.awaitable, state.changed_lines(one.path)
+    texts = map(state.text, (one.path, *imported)) if one.new.is_async else ()
+    declared = {found[found.lastindex or 0] for t in texts for found in re.finditer(pattern, t)}
+    for node in descendants(one.new.body):
+        if node.type == "expression_statement" and node.start_point.row + 1 in edited:
+            name = field_of(node.named_children[0], "function").rpartition(".")[2]
+            if name in declared:
+                yield bug_at(node, f"{name} is async, and this call has no await", False)
 
 
 def _is_tested_for_truth(node: Node) -> bool:

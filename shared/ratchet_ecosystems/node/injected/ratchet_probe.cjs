@@ -90,19 +90,26 @@ function observe(invoke, inputs, takeSaid, done) {
   else gave(result);
 }
 
-function growth(invoke, inputs, key, realm) {
+function growth(invoke, inputs, keys, realm) {
   const times = [];
   for (const size of orders.sizes) {
-    const larger = { ...inputs, [key]: grown(inputs[key], size, realm) }, start = now();
-    Promise.resolve(call(invoke, larger)).catch(() => {});
-    times.push(now() - start);
+    const larger = { ...inputs };
+    for (const key of keys) larger[key] = grown(inputs[key], size, realm);
+    // The best of a few, as compiling and collecting garbage come and go.
+    let best = Infinity;
+    for (let round = 0, end = now() + 3 * orders.slow; round < 4 && now() < end; round++) {
+      const start = now();
+      Promise.resolve(call(invoke, larger)).catch(() => {});
+      best = Math.min(best, now() - start);
+    }
+    times.push(best);
     if (times[times.length - 1] > orders.slow) break;
   }
   return { times };
 }
 
 function attempt(invoke, inputs, edits, realm, takeSaid, done) {
-  if (edits.length && !("value" in edits[0])) return done(growth(invoke, inputs, edits[0].path[0], realm));
+  if (edits.length && !("value" in edits[0])) return done(growth(invoke, inputs, edits.map(({ path }) => path[0]), realm));
   for (const { path, value } of edits) {
     path.slice(0, -1).reduce((inner, key) => inner[key], inputs)[path[path.length - 1]] = build(value, realm);
   }

@@ -171,7 +171,7 @@ def _explore(seed: dict[str, Any], function: Any, inputs: dict[str, Any]) -> Non
 def _try(seed: int, number: int, function: Any, inputs: dict[str, Any], edits: Any) -> None:
     with suppress(Exception):
         if edits and "value" not in edits[0]:
-            found = _growth(function, inputs, edits[0]["path"][0])
+            found = _growth(function, inputs, [edit["path"][0] for edit in edits])
         else:
             for edit in edits:
                 inputs = edited(inputs, edit["path"], build(edit["value"]))
@@ -212,10 +212,10 @@ def _observe(function: Any, inputs: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def _growth(function: Any, inputs: dict[str, Any], key: str) -> dict[str, Any]:
+def _growth(function: Any, inputs: dict[str, Any], keys: list[str]) -> dict[str, Any]:
     times: list[float] = []
     for size in _ORDERS["sizes"]:
-        larger, start = {**inputs, key: grown(inputs[key], size)}, _cpu()
+        larger, start = {**inputs, **{key: grown(inputs[key], size) for key in keys}}, _cpu()
         _call(function, larger)
         times.append(_cpu() - start)
         if times[-1] > _ORDERS["slow"]:

@@ -88,6 +88,7 @@ class Functions:
     constructors: tuple[str, ...] = ()
     comparisons: tuple[str, ...] = ()  # The methods through which an assertion may compare.
     empty_body = ""  # One that does nothing, where that always compiles.
+    awaitable = "(?!)"  # Finds, in a group, each name that is declared to need an `await`.
 
     def found_in(self, root: Node) -> list[Function]:
         seen: Counter[str] = Counter()

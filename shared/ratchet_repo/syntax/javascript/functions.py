@@ -40,6 +40,10 @@ class JavaScriptFunctions(Functions):
     constructors = ("constructor",)
     comparisons = ("equals", "asymmetricMatch")
     empty_body = "{}"
+    awaitable = (
+        r"\basync (?:function )?(\w+)[(<]|(\w+) *[=:] *async\b"
+        r"|(\w+)\??(?:: *)?(?:<[^>\n]*>)?\([^()]*\)(?::| =>) *Promise<"
+    )
 
     def read(self, node: Node, root: Node) -> Function | None:
         owners = [n for n in ancestors(node) if n.type in (*_FUNCTIONS, *_CLASSES, "object")]

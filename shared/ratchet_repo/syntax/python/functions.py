@@ -21,6 +21,7 @@ class PythonFunctions(Functions):
     constructors = ("__init__", "__new__", "__post_init__")
     comparisons = ("__eq__",)
     empty_body = "pass"
+    awaitable = r"\basync def (\w+)"
 
     def read(self, node: Node, root: Node) -> Function | None:
         around = node.parent.named_children if node.parent else []
