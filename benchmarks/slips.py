@@ -8,6 +8,7 @@ patch gets. Whether one of them points at the slip is for a reader to say. It re
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,6 @@ from pathlib import Path
 
 from benchmarks.rows import add_row
 from ratchet.contracts.runs import Report
-from ratchet.git.command import Git
 
 
 def _verify(repo: Path, *arguments: str) -> Report:
@@ -28,6 +28,26 @@ def _findings(report: Report) -> list[str]:
     return [*risks, *(c.text for c in report.concerns if c.text.rstrip(".") not in risks)]
 
 
+def _committed(clone: Path, parent: str, patch: Path, work: Path) -> str:
+    """On no branch, and with the clone's files left as they are."""
+
+    def git(*arguments: str) -> str:
+        command = [
+            "git",
+            "-c",
+            "user.name=Ratchet",
+            "-c",
+            "user.email=ratchet@localhost",
+            *arguments,
+        ]
+        env = {**os.environ, "GIT_INDEX_FILE": str(work / "index")}
+        return subprocess.check_output(command, cwd=clone, env=env, text=True).strip()
+
+    git("read-tree", parent)
+    git("apply", "--cached", str(patch))
+    return git("commit-tree", git("write-tree"), "-p", parent, "-m", "With a slip")
+
+
 def judged(folder: Path, work: Path) -> dict[str, object]:
     case = json.loads((folder / "case.json").read_text())
     clone, goal, commit = Path(case["repo"]), f"--goal={case['goal']}", case["commit"]
@@ -35,9 +55,8 @@ def judged(folder: Path, work: Path) -> dict[str, object]:
     # Only a commit that needs a person can owe that to the checks beyond the tests.
     is_doubted = merged.verdict == "needs_review"
     quick = _verify(clone, goal, f"--commit={commit}", "--quick") if is_doubted else merged
-    Git(clone).text("worktree", "add", "--detach", str(work / clone.name), f"{commit}^")
-    slipped = _verify(work / clone.name, goal, f"--patch={folder / 'slipped.patch'}")
-    Git(clone).text("worktree", "remove", "--force", str(work / clone.name))
+    planted = _committed(clone, f"{commit}^", folder / "slipped.patch", work)
+    slipped = _verify(clone, goal, f"--commit={planted}")
     return {
         "quick": quick.verdict,
         "merged": merged.verdict,

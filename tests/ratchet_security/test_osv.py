@@ -129,5 +129,5 @@ def test_a_range_that_moves_is_looked_up_by_its_lowest_release(osv, path, text, 
     report = scanned({path: text % now}, {path: text % was})
     assert report.verdict == verdict
     assert ("only the lowest release" in "".join(report.not_checked)) == (
-        now not in ("<3", "==1.0.0")
+        now not in ("<3", "==1.0.0", "^2 || <1")
     )
