@@ -73,6 +73,8 @@ SCRIPT = "async function load(key) { return key; }\nfunction pad(text) { return 
         ("def f(pad):\n    return pad(1, 2, 3)\n", "", ""),
         ("async def f():\n    if load(1):\n        return 2\n", "", "has no await"),
         ("async def f():\n    return [await load(1), load(2)]\n", "", ""),
+        ("def f(a):\n    return type(a) in (dict, list)\n", "which no subclass has", ""),
+        ("def f(a, b):\n    return type(a) is type(b)\n", "", ""),
         ("def f(a=[]):\n    a.append(1)\n", "", "B006"),
         ("def f(a=[]):\n    return len(a)\n", "B006", ""),
         (

@@ -1,4 +1,4 @@
-"""What is easily lost as a function is rewritten: a parameter, an await, and that 0 is a value."""
+"""What is easily lost as a function is rewritten: a parameter, an await, subclasses and 0."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,7 @@ from ratchet_repo.syntax.languages import syntax_of
 
 _NUMBER = r"\b(int|float|number|Decimal)\b(?!\[)"
 _NULL = r"(?:is(?: not)? None|[=!]==? *(?:null|undefined)|\?\?)"
+_EXACT_TYPE = re.compile(r"type\([^()\n]+\) +(is|in|not in|[=!]=) (?!.*type\()[^\n]{1,60}$")
 _PLAIN = ("identifier", "attribute", "member_expression")
 
 
@@ -35,6 +36,11 @@ def oversights_in(state: Snapshot, one: Versions) -> Iterator[Bug]:
             ):
                 said = f"{name} was tested for no value, and is now tested for truth"
                 yield bug_at(node, f"{said}, which 0, false and an empty one lack too", False)
+    for node in (n for n in descendants(one.new.body) if n.type == "comparison_operator"):
+        if _EXACT_TYPE.match(text_of(node)) and text_of(node) not in map(text_of, before):
+            yield bug_at(
+                node, f"`{text_of(node)}` tests the exact type, which no subclass has", False
+            )
     for name in _unused(one.new) - _unused(one.old) if _does_something(one.new) else ():
         yield bug_at(one.new.node, f"{one.new.title} does not use its parameter {name}", False)
 
