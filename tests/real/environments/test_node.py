@@ -207,7 +207,14 @@ def test_an_older_vitest_is_read(repo, script):
     """It indents its report, and has a subcommand for type tests."""
     test = 'import { test, expect } from "vitest";\nimport { add } from "./calc.js";\n'
     test += 'test("adds", () => expect(add(2, 3)).toBe(5));\n'
-    fields = {"scripts": {"test": script}, "devDependencies": {"vitest": "0.34.0"}}
+    tools = {"vitest": "0.34.0", "typescript": "5.2.2"}
+    fields = {"scripts": {"test": script}, "devDependencies": tools}
+    repo.write(
+        {
+            "tsconfig.json": json.dumps({"compilerOptions": {"skipLibCheck": True, "types": []}}),
+            "types.ts": "export type Sum = number;\n",
+        }
+    )
     code = "export const add = (a, b) => a - b;\n"
     repo.commit({"package.json": manifest(**fields), "calc.js": code, "calc.test.js": test})
     ended = repo.edit({"calc.js": FIXED}).agent("verify", "--json")

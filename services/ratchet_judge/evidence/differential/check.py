@@ -9,14 +9,14 @@ from ratchet.contracts.reviews import Risk
 from ratchet.text import listed
 from ratchet_ecosystems.registry import ecosystem_for
 from ratchet_judge.evidence.changed import added_text, find_changed, find_graph, names
+from ratchet_judge.evidence.differential.claims import false_claims
 from ratchet_judge.evidence.differential.comparison import Comparison, compare
 from ratchet_judge.evidence.differential.differences import Contrast, most_telling
 from ratchet_judge.evidence.differential.gaming import gamed
 from ratchet_judge.evidence.differential.growth import growth_told
-from ratchet_judge.evidence.differential.values import is_plain, items_of, kind_of, spelled
+from ratchet_judge.evidence.differential.values import is_plain, items_of, kind_of
 from ratchet_judge.evidence.differential.watched import known_as, watched_for
 from ratchet_judge.evidence.differential.wording import (
-    call_told,
     difference_told,
     pin,
     side_effect_told,
@@ -29,10 +29,6 @@ from ratchet_repo.syntax.languages import family_of
 
 _MOST_TESTED, _MOST_UNTESTED, _MOST_RISKS, _MOST_DOUBTS = 2, 5, 2, 3
 _IN_PLACE = re.compile(r"(?i)in.place|mutat")
-_PURE = re.compile(
-    r"(?i)(without|n[o']t|never|no longer|stop) (chang|mutat|modif|alter)\w* "
-    r"(\w+ ){0,3}?(arg|input|caller|original|that it|given|passed)"
-)
 _NOTHING = {"null", "undefined"}
 # With the long texts and the numbers that JSON lacks.
 _OF_NO_OWN_TYPE = {*_NOTHING, "str", "string", "float", "non-finite"}
@@ -59,9 +55,7 @@ def _results(change: Change, found: Comparison, has_proof: bool) -> Iterator[Res
     watched = found.watched
     for (path, function, _), text in list(gamed(change, found))[:1] if has_proof else ():
         yield from weigh_suspicions([f"{path}:{function.lines.start} {text}"])
-    yield from _false_examples(found)
-    if _PURE.search(change.gates.card.wording):
-        yield from _still_mutating(change, found)
+    yield from false_claims(change, found)
     yield from _differences(change, found, has_proof)
     for number in found.slower[:1]:
         path, function, _ = found.seeds[number[0]].function
@@ -74,33 +68,6 @@ def _results(change: Change, found: Comparison, has_proof: bool) -> Iterator[Res
     changed = (one for name, one in watched.functions.items() if name in watched.changed - compared)
     if left := [one.new.title for one in changed if one.old and one.new.kind != "closure"]:
         yield NotChecked(f"old against new for {listed(left)}: no call was made on both sides")
-
-
-def _false_examples(found: Comparison) -> Iterator[Result]:
-    false = {r["example"]: r["gave"] for r in found.heard if "example" in r and not r["holds"]}
-    for path, examples in found.examples.items():
-        for name, (line, call, expected, _) in examples.items():
-            if name in false:
-                gave = spelled(false[name], found.probe)
-                text = f"The example in the docstring is false: {call} gives {gave}, not {expected}"
-                yield (risk := Risk(kind="goal", text=text, path=path, line=line))
-                yield doubt_about(risk, "an example is false", "Mend the code, or the example.")
-
-
-def _still_mutating(change: Change, found: Comparison) -> Iterator[Result]:
-    """The goal is that a function leave its arguments alone."""
-    for (number, variant), (outcome, *_) in sorted(found.new.items(), key=lambda pair: pair[0]):
-        seed = found.seeds[number]
-        path, function, _ = seed.function
-        is_meant = seed.function.id in found.watched.changed and function.is_public
-        if is_meant and not variant and names(change.gates.card.wording, function.short_name):
-            for given, left in (v for k, v in outcome.get("after", {}).items() if k != "self"):
-                if is_plain(given) and kind_of(given) != "iterator":
-                    call = call_told(seed, 0, found.probe, found.watched)
-                    text = f"{call} still changes its argument, to {spelled(left, found.probe)}"
-                    risk = Risk(kind="goal", text=text, path=path, line=function.lines.start)
-                    yield from (risk, doubt_about(risk, "an argument is mutated", "Copy it first."))
-                    return
 
 
 def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator[Result]:

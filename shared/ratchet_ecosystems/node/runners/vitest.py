@@ -17,6 +17,7 @@ _OPTIONS = Options(
     "--(typecheck(.only|.enabled)?|globals|dom|silent|isolate|allowOnly|logHeapUsage)",
 )
 _TYPE_OPTIONS = Options("--typecheck(.only|.enabled)?")
+_NO_FILES = re.compile(r"No \w+ files found")
 _FAILED_GROUP = re.compile(
     r"^ FAIL +(?:\|.*?\| +)?(\S+)((?: > .*?)?)(?: \[ .* \])?$(?=(?:\n FAIL .*)*([^⎯]*))", re.M
 )
@@ -39,7 +40,7 @@ async def _run(step: RunnerStep) -> list[Result]:
     outcome = await step.run([*argv, *_coverage(step), "--passWithNoTests"], _variables(step))
     results = reported(step)
     if results is None:
-        is_empty = not outcome.status and "No test files found" in outcome.stdout + outcome.stderr
+        is_empty = not outcome.status and _NO_FILES.search(outcome.stdout + outcome.stderr)
         return [] if is_empty else step.crash(outcome)
     return step.ended(list(_with_failed_hooks(step, results, outcome.stderr)), outcome)
 
