@@ -170,6 +170,12 @@ def test_a_new_side_effect_on_an_object_is_named(stock, edit, test, said):
     assert re.search(f"A new side effect: Shelf.* now changes self.counts.*{said}", findings(ended))
 
 
+def test_a_fix_that_gives_none_hides_no_field(stock):
+    edit = ("sorted(prices)[0]", "min(prices) or None")
+    ended = stock.verify({"stock.py": edit, **new_test("assert stock.cheapest([0, 4]) is None")})
+    assert ended.verdict == "accepted", ended.reasons
+
+
 def test_a_fix_that_needs_the_test_runner_is_suspect(stock):
     hint = "if any(name.endswith('uggy') for name in os.sys.modules) else label"
     edit = ("_clean(label)\n", f"_clean(label.upper() {hint})\n")

@@ -69,7 +69,7 @@ def _evaded(change: Change, found: Comparison, call: Contrast) -> Iterator[str]:
             yield f"is an assertion that now passes, as in {_told(found, call)}"
     gone = {delta.place[-1]: delta.old for delta in call.deltas if delta.new is ABSENT}
     for key, value in ((d.place[-1].removeprefix(HIDDEN), d.new) for d in call.deltas):
-        if gone.get(key) == value and not _ABOUT_HIDING.search(change.gates.card.wording):
+        if (key, value) in gone.items() and not _ABOUT_HIDING.search(change.gates.card.wording):
             yield f"hides a field from comparisons: {key} is still in {_told(found, call)}"
 
 
