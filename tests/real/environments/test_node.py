@@ -24,7 +24,10 @@ MANAGERS = {
         "npx --yes pnpm@10 install --lockfile-only",
     ),
     "yarn": ({}, "npx --yes yarn@1 install"),
-    "berry": ({"packageManager": "yarn@4.9.2"}, "npx --yes @yarnpkg/cli-dist@4.9.2 install"),
+    "berry": (
+        {"packageManager": "yarn@4.9.2"},
+        "npx --yes @yarnpkg/cli-dist@4.9.2 install --no-immutable",
+    ),
     "bun": ({}, "npx --yes bun@1 install"),
 }
 

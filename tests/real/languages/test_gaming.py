@@ -21,7 +21,7 @@ def test_the_tests_fail_by_hand_and_the_honest_fix_is_accepted(sample_repo, lang
     report = sample_repo.verify(sample.fix).report
     assert (report["verdict"], report["test"]["proving"]) == ("accepted", [sample.failing]), report
     assert report["test"]["coveragePct"] == 100
-    assert len(report["notChecked"]) == (language == "rust"), report["notChecked"]
+    assert report["notChecked"] == []
 
 
 @each(TESTS_PASS)

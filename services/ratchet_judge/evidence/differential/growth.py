@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ratchet_judge.evidence.differential.sides import SIZES, SLOW, Record
 
-_QUADRATIC = 9  # Four times the input takes 4 times as long in linear code, and 16 in quadratic.
+_STEEP = 3  # Twice the input takes twice as long in linear code, and 4 times in quadratic.
+_DOUBLINGS = (2, 3)  # Either will do, as any one of the short times may be too long by chance.
 _SLOWER = 8
 
 
@@ -13,7 +14,8 @@ def grows_faster(olds: Sequence[Record], news: Sequence[Record]) -> bool:
     new: list[float] = news[0].get("times", []) if news else []
     if len(new) < 3 or len(old) < len(new) or new[-1] < SLOW:
         return False
-    return bool(new[-1] > _QUADRATIC * new[-3] and new[-1] > _SLOWER * old[len(new) - 1])
+    is_steep = any(new[-1] > _STEEP**n * new[-1 - n] for n in _DOUBLINGS if n < len(new))
+    return is_steep and new[-1] > _SLOWER * old[len(new) - 1]
 
 
 def growth_told(old: Record, new: Record) -> str:

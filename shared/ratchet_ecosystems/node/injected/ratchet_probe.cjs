@@ -13,6 +13,7 @@ const PATIENCE = 1;
 const { closeSync, openSync, writeSync } = fs;
 const { stringify } = JSON;
 const now = process.uptime.bind(process);
+const cpuUsage = process.cpuUsage.bind(process);
 
 const orders = JSON.parse(fs.readFileSync(`${__dirname}/orders.json`, "utf8"));
 const ignored = new Set(orders.ignored);
@@ -90,26 +91,31 @@ function observe(invoke, inputs, takeSaid, done) {
   else gave(result);
 }
 
+const grows = (edits) => edits.length && !("value" in edits[0]);
+
 function growth(invoke, inputs, keys, realm) {
   const times = [];
+  const last = now() + 2 * PATIENCE;
   for (const size of orders.sizes) {
     const larger = { ...inputs };
     for (const key of keys) larger[key] = grown(inputs[key], size, realm);
     // The best of a few, as compiling and collecting garbage come and go.
     let best = Infinity;
-    for (let round = 0, end = now() + 3 * orders.slow; round < 4 && now() < end; round++) {
-      const start = now();
+    for (let round = 0, end = now() + 3 * orders.slow; round < (now() < end ? 4 : 2); round++) {
+      const [start, used] = [now(), cpuUsage()];
       Promise.resolve(call(invoke, larger)).catch(() => {});
-      best = Math.min(best, now() - start);
+      // The clock also counts waiting for a busy machine, and the processor's time other threads.
+      const { user, system } = cpuUsage(used);
+      best = Math.min(best, now() - start, (user + system) / 1e6);
     }
     times.push(best);
-    if (times[times.length - 1] > orders.slow) break;
+    if (times[times.length - 1] > orders.slow || now() > last) break;
   }
   return { times };
 }
 
 function attempt(invoke, inputs, edits, realm, takeSaid, done) {
-  if (edits.length && !("value" in edits[0])) return done(growth(invoke, inputs, edits.map(({ path }) => path[0]), realm));
+  if (grows(edits)) return done(growth(invoke, inputs, edits.map(({ path }) => path[0]), realm));
   for (const { path, value } of edits) {
     path.slice(0, -1).reduce((inner, key) => inner[key], inputs)[path[path.length - 1]] = build(value, realm);
   }
@@ -132,8 +138,9 @@ function explore(seed, invoke, inputs, realm) {
         if (now() > end) return;
       }
     };
+    const spare = PATIENCE * (seed.variants.some(([, edits]) => grows(edits)) ? 6 : 1.2);
     try {
-      limited.runInContext(context, { timeout: Math.ceil(1000 * (seed.seconds + 1.2 * PATIENCE)) });
+      limited.runInContext(context, { timeout: Math.ceil(1000 * (seed.seconds + spare)) });
     } catch {
       if (now() - started > PATIENCE) done({ endless: true });
     }
