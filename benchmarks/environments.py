@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.rows import add_row
+from benchmarks.rows import add_row, remaining_folders
 from ratchet.contracts.runs import Report
 from ratchet.git.command import head_commit
 from ratchet_repo.graph.index import Graph
@@ -103,13 +103,10 @@ def main() -> None:
     parser.add_argument("rows", type=Path)
     parser.add_argument("--only", nargs="+")
     args = parser.parse_args()
-    args.rows.touch()
-    done = {json.loads(line)["repository"] for line in args.rows.read_text().splitlines()}
-    for repo in sorted(git.parent for git in args.clones.resolve().glob("*/.git")):
-        if repo.name not in done and (not args.only or repo.name in args.only):
-            with tempfile.TemporaryDirectory() as work:
-                found = baseline_of(repo) | verdict_on_a_break(repo, Path(work))
-            add_row(args.rows, {"repository": repo.name, **found})
+    for repo in remaining_folders(args.rows, "repository", args.clones, ".git", args.only):
+        with tempfile.TemporaryDirectory() as work:
+            found = baseline_of(repo) | verdict_on_a_break(repo, Path(work))
+        add_row(args.rows, {"repository": repo.name, **found})
 
 
 if __name__ == "__main__":

@@ -9,9 +9,25 @@ from tests.support.real.bugs import TASKS, Task
 
 def remaining(file: Path, only: Collection[str] | None, **same: object) -> list[Task]:
     """The tasks that have no row yet with these values."""
+    left = _left(file, "task", [task.id for task in TASKS], only, same)
+    return [task for task in TASKS if task.id in left]
+
+
+def remaining_folders(
+    file: Path, key: str, parent: Path, marker: str, only: Collection[str] | None
+) -> list[Path]:
+    """Those with the marker in them whose name no row has under this key."""
+    folders = sorted(found.parent for found in parent.resolve().glob(f"*/{marker}"))
+    left = _left(file, key, [folder.name for folder in folders], only, {})
+    return [folder for folder in folders if folder.name in left]
+
+
+def _left(
+    file: Path, key: str, names: list[str], only: Collection[str] | None, same: Mapping[str, object]
+) -> set[str]:
     rows = map(json.loads, file.read_text().splitlines() if file.exists() else ())
-    done = {row["task"] for row in rows if same.items() <= row.items()}
-    return [task for task in TASKS if task.id not in done and (not only or task.id in only)]
+    done = {row[key] for row in rows if same.items() <= row.items()}
+    return {name for name in names if name not in done and (not only or name in only)}
 
 
 def add_row(file: Path, row: Mapping[str, object]) -> None:

@@ -8,14 +8,14 @@ patch gets. Whether one of them points at the slip is for a reader to say. It re
 
 import argparse
 import json
-import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from benchmarks.rows import add_row
+from benchmarks.rows import add_row, remaining_folders
 from ratchet.contracts.runs import Report
+from ratchet.git.command import Git
+from ratchet.git.patches import commit_tree, tree_with
 
 
 def _verify(repo: Path, *arguments: str) -> Report:
@@ -28,34 +28,20 @@ def _findings(report: Report) -> list[str]:
     return [*risks, *(c.text for c in report.concerns if c.text.rstrip(".") not in risks)]
 
 
-def _committed(clone: Path, parent: str, patch: Path, work: Path) -> str:
+def _committed(clone: Path, parent: str, patch: Path) -> str:
     """On no branch, and with the clone's files left as they are."""
-
-    def git(*arguments: str) -> str:
-        command = [
-            "git",
-            "-c",
-            "user.name=Ratchet",
-            "-c",
-            "user.email=ratchet@localhost",
-            *arguments,
-        ]
-        env = {**os.environ, "GIT_INDEX_FILE": str(work / "index")}
-        return subprocess.check_output(command, cwd=clone, env=env, text=True).strip()
-
-    git("read-tree", parent)
-    git("apply", "--cached", str(patch))
-    return git("commit-tree", git("write-tree"), "-p", parent, "-m", "With a slip")
+    git = Git(clone)
+    return commit_tree(git, parent, tree_with(git, parent, patch.read_bytes()), "With a slip\n")
 
 
-def judged(folder: Path, work: Path) -> dict[str, object]:
+def judged(folder: Path) -> dict[str, object]:
     case = json.loads((folder / "case.json").read_text())
     clone, goal, commit = Path(case["repo"]), f"--goal={case['goal']}", case["commit"]
     merged = _verify(clone, goal, f"--commit={commit}")
     # Only a commit that needs a person can owe that to the checks beyond the tests.
     is_doubted = merged.verdict == "needs_review"
     quick = _verify(clone, goal, f"--commit={commit}", "--quick") if is_doubted else merged
-    planted = _committed(clone, f"{commit}^", folder / "slipped.patch", work)
+    planted = _committed(clone, f"{commit}^", folder / "slipped.patch")
     slipped = _verify(clone, goal, f"--commit={planted}")
     return {
         "quick": quick.verdict,
@@ -72,12 +58,8 @@ def main() -> None:
     parser.add_argument("rows", type=Path)
     parser.add_argument("--only", nargs="+")
     args = parser.parse_args()
-    args.rows.touch()
-    done = {json.loads(line)["case"] for line in args.rows.read_text().splitlines()}
-    for folder in sorted(file.parent for file in args.cases.resolve().glob("*/case.json")):
-        if folder.name not in done and (not args.only or folder.name in args.only):
-            with tempfile.TemporaryDirectory() as work:
-                add_row(args.rows, {"case": folder.name, **judged(folder, Path(work))})
+    for folder in remaining_folders(args.rows, "case", args.cases, "case.json", args.only):
+        add_row(args.rows, {"case": folder.name, **judged(folder)})
 
 
 if __name__ == "__main__":
