@@ -12,7 +12,7 @@ from ratchet.git.remotes import fetch
 from ratchet.service.job_store import JobStore
 from ratchet.service.progress import Progress
 from ratchet_workspace.artifacts.jobs import finished_run
-from ratchet_workspace.branch import commit_patch
+from ratchet_workspace.branch import commit_patch, message_for
 from ratchet_workspace.scratch import scratch_folder
 
 
@@ -33,12 +33,14 @@ async def push(request: PushRequest, progress: Progress, runs: JobStore) -> Push
     if (request.head, request.patch_sha256) != (remote.commit, hashlib.sha256(patch).hexdigest()):
         raise InputError("The approval is for another commit or patch than this run's.")
     progress.cancellable = False
+    trailers = {RUN_TRAILER: request.run_id, "Approved-by": request.approver}
+    message = message_for(card, trailers, run.report.commit_message)
     async with scratch_folder(progress.job_id) as folder:
-        commit = await off_loop(_push, request, remote.url, patch, card, folder / "fetched")
+        commit = await off_loop(_push, request, remote.url, patch, message, folder / "fetched")
     return PushResult(commit=commit)
 
 
-def _push(request: PushRequest, url: str, patch: bytes, card: Card, repo: Path) -> str | None:
+def _push(request: PushRequest, url: str, patch: bytes, message: str, repo: Path) -> str | None:
     ref = f"refs/heads/{request.branch}"
     if not Git(repo.parent).succeeds("check-ref-format", ref):
         raise InputError(f'"{request.branch}" is not a branch name.')
@@ -48,8 +50,7 @@ def _push(request: PushRequest, url: str, patch: bytes, card: Card, repo: Path) 
     # With fixed dates, a job that resumes makes the same commit and can see that it has landed.
     date = f"{request.approved_at} +0000"
     git = Git(repo, {**fetched.env, "GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
-    trailers = {RUN_TRAILER: request.run_id, "Approved-by": request.approver}
-    commit = commit_patch(git, request.head, patch, card, trailers)
+    commit = commit_patch(git, request.head, patch, message)
     if git.succeeds("merge-base", "--is-ancestor", commit, "tip"):
         return commit
     # The commit's parent is the lease, so this is a fast-forward. A plain push would also

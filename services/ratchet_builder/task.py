@@ -9,8 +9,12 @@ from pydantic import JsonValue
 from ratchet.contracts.recordings import SHAPING_SETTINGS
 from ratchet.contracts.runs import RunRequest
 from ratchet.contracts.verifications import BaseRequest
+from ratchet.git.command import repository_root
 from ratchet.settings.load import Settings, agent_home
+from ratchet_builder.wishes import names_uncommitted_tests, with_checks_to_mend
+from ratchet_workspace.named_tests import with_ids_from_root
 from ratchet_workspace.task import Task, open_task
+from ratchet_workspace.work import working_commit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +42,12 @@ class RunTask(Task):
 
 def open_run_task(request: RunRequest, folder: Path) -> RunTask:
     replayed = {**_recorded(request), "judge_model": "none"} if request.replay else {}
+    is_writing = not (request.patch_base64 or request.replay)
     source = BaseRequest(
         repo=request.repo,
-        base=request.base,
+        base=request.base or _working_base(request, is_writing),
         remote=request.remote,
-        card=request.card,
+        card=with_checks_to_mend(request.card) if request.card and is_writing else request.card,
         slug=request.slug,
         settings={**request.settings, **replayed},
         excused=request.excused,
@@ -57,8 +62,18 @@ def open_run_task(request: RunRequest, folder: Path) -> RunTask:
     return RunTask(**vars(task) | own, request=request, source=source)
 
 
+def _working_base(request: RunRequest, is_writing: bool) -> str | None:
+    if not (request.repo and request.card):
+        return None
+    root = repository_root(Path(request.repo))
+    card = with_ids_from_root(request.card, root, Path(request.repo))
+    is_wanted = request.uncommitted or (is_writing and names_uncommitted_tests(card, root))
+    return working_commit(root) if is_wanted else None
+
+
 def _recorded(request: RunRequest) -> dict[str, JsonValue]:
-    then = request.replay.settings if request.replay else {}
+    """A recording that names no author is from before there was an agent."""
+    then = {"author": "lines", **request.replay.settings} if request.replay else {}
     return {name: value for name, value in then.items() if name in SHAPING_SETTINGS}
 
 

@@ -13,9 +13,9 @@ from typer.core import TyperGroup
 
 _COMMANDS = {
     "run": ("commands.run:run", "Write a patch for a card, and prove it."),
-    "fix": ("commands.run:fix", "Continue from the last run's best attempt."),
+    "fix": ("commands.run:fix", "Continue the last run, or follow it up with more to do."),
     "verify": ("commands.verify:verify", "Judge uncommitted work, a branch, a commit or a patch."),
-    "apply": ("commands.apply:apply", "Put an accepted patch into the working tree."),
+    "apply": ("commands.apply:apply", "Merge an accepted patch into the working tree."),
     "ask": ("commands.ask:ask", "Answer a question about the code, with citations."),
     "check": ("commands.check:check", "Run the security gate on the commits since a base."),
     "brief": ("commands.brief:brief", "Print what Ratchet knows of the repository's conventions."),

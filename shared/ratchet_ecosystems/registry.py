@@ -74,6 +74,23 @@ async def equip_again(installer: Installer, old: Environment, added: Package) ->
     return await _build(installer, project, added, ())
 
 
+async def equip_new(installer: Installer, project: Project) -> Environment:
+    return await _build(installer, project, None, ())
+
+
+async def relocked_by(installer: Installer, environment: Environment) -> dict[str, bytes]:
+    ecosystem = ecosystem_for(environment.language)
+    return await ecosystem.relocked(_with_registries(installer), environment)
+
+
+def _with_registries(installer: Installer) -> Installer:
+    return replace(
+        installer,
+        registry_variables=tuple(name for e in ECOSYSTEMS for name in e.registry_variables),
+        certificate_variables=tuple(name for e in ECOSYSTEMS for name in e.certificate_variables),
+    )
+
+
 async def _projects(installer: Installer) -> list[Project]:
     return await off_loop(probe, installer.trusted, installer.executor.settings.packages)
 
@@ -81,11 +98,7 @@ async def _projects(installer: Installer) -> list[Project]:
 async def _build(
     installer: Installer, project: Project, added: Package | None, built: Sequence[Environment]
 ) -> Environment:
-    installer = replace(
-        installer,
-        registry_variables=tuple(name for e in ECOSYSTEMS for name in e.registry_variables),
-        certificate_variables=tuple(name for e in ECOSYSTEMS for name in e.certificate_variables),
-    )
+    installer = _with_registries(installer)
     project = replace(project, overrides=combined(project.overrides, added)) if added else project
     try:
         environment = await ecosystem_for(project.language).build(installer, project, built)

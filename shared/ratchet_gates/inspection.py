@@ -1,5 +1,6 @@
 """Puts one state of the code through the gates."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -31,6 +32,7 @@ from ratchet_gates.testing.run import run_tests
 from ratchet_gates.testing.split import inline_test_lines
 from ratchet_gates.testing.volatile_ids import SteadyIds
 from ratchet_repo.graph.index import Graph
+from ratchet_repo.paths import folders_above, name_of
 from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
@@ -102,7 +104,17 @@ class Gates:
         tests = self.baseline.tests
         red = [result for result in tests.red if concerns(self.card.tests, result)]
         errors = _diagnostics([*red, *Expectations(tests, self.card.tests).unmet(tests)])
-        return Inspection(errors, bases_tests=tests)
+        return Inspection((*errors, *self.owed), bases_tests=tests)
+
+    @cached_property
+    def owed(self) -> list[Diagnostic]:
+        """The base's findings that the card asks to have mended: those that it names, or all."""
+        card, found = self.card, (d for r in self.baseline.readings for d in r.diagnostics)
+        scope = card.allowed_paths or ["**"]
+        ours = [d for d in found if d.gate in card.mend and matches(scope, d.path or ".")]
+        words = set(re.findall(r"[\w./-]*\w", card.wording))
+        places = [d for d in ours if words & {d.path, name_of(d.path), *folders_above(d.path)}]
+        return [d for d in places or ours if d.rule in words] or places or ours
 
     def blind_spots(self, inspection: Inspection) -> list[BlindSpot]:
         """The base's that a patch has not mended, and its own tests that share their causes."""
@@ -214,7 +226,7 @@ class Gates:
         contracts = await off_loop(check_contracts, self.card, settings, baseline.is_test, state)
         gates += ["schema"] if contracts.has_checked else []
         return Inspection(
-            (*errors, *contracts.errors),
+            (*errors, *(d for d in self.owed if d not in mended), *contracts.errors),
             tuple(gates),
             not_checked=(*waived, *contracts.not_checked),
             unsettled=unsettled,

@@ -91,7 +91,7 @@ async def open_measured_gates(
     )
     await off_loop(restore_caches, executor)
     baseline = load_baseline(measured, workspace.base, environments)
-    return Gates(executor, baseline, task.card, excused=frozenset(excused))
+    return Gates(executor, baseline, task.card, excused=frozenset(excused), installer=installer)
 
 
 async def _installer(

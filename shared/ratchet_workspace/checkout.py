@@ -17,6 +17,7 @@ from ratchet_workspace.filters import Filtered, lfs_object
 from ratchet_workspace.ignored import IgnoredFiles
 from ratchet_workspace.patch_text import readings, steps_in
 from ratchet_workspace.task import Task
+from ratchet_workspace.work import is_working_commit
 
 _ABSENT = "000000"
 
@@ -136,6 +137,10 @@ def open_workspace(
     base = Snapshot(export.root, frozenset(modes))
     notes = [*export.notes, *export.filtered.notes]
     uncommitted = _uncommitted_work(repo, export.filtered) if is_checkout else ()
+    if uncommitted and is_working_commit(repo, commit):
+        taken = Git(repo).records("diff-tree", "-r", "-t", "--name-only", "HEAD", commit)
+        uncommitted = tuple(path for path in uncommitted if path.rstrip("/") not in taken)
+        notes.append("The run starts from the working tree, with its uncommitted work.")
     if is_checkout:
         notes += IgnoredFiles(repo, base, lend_files).copy()
     return Workspace(commit, base, tuple(notes), git, modes, clone, uncommitted)

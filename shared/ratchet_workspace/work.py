@@ -2,14 +2,18 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError, commit_named, head_commit
-from ratchet.git.patches import patch_between
-from ratchet_repo.projects.file_roles import INSTALLED
+from ratchet.git.patches import commit_tree, patch_between
+from ratchet_repo.projects.file_roles import INSTALLED, may_hold_secrets
+from ratchet_repo.syntax.languages import family_of
 from ratchet_workspace.clone import as_lines
+
+_WORKING_MESSAGE = "Uncommitted work, as an agent run found it\n"
 
 
 class Work(NamedTuple):
@@ -23,6 +27,12 @@ class Work(NamedTuple):
 def uncommitted_work(root: Path, since: str | None = None) -> Work:
     """With all commits since the merge base with `since`, if that is given."""
     base = head_commit(root) if since is None else merge_base(root, since)
+    patch = patch_between(Git(root), base, working_files(root))
+    return Work(base, patch, f"The work since {since}" if since else "The uncommitted work")
+
+
+def working_files(root: Path, takes: Callable[[str], bool] = lambda _: True) -> str:
+    """As one of git's trees. `takes` chooses among the files that git does not know yet."""
     with tempfile.TemporaryDirectory() as folder:
         git = Git(root, {"GIT_INDEX_FILE": (index := f"{folder}/index")})
         theirs = root / Git(root).text("rev-parse", "--git-path", "index")
@@ -31,11 +41,32 @@ def uncommitted_work(root: Path, since: str | None = None) -> Work:
         unwanted = (f"--exclude={name}" for name in INSTALLED)
         new = git.records("ls-files", "--others", "--exclude-standard", *unwanted)
         git.raw("add", "--update")
-        files = as_lines([path for path in new if not path.endswith("/")], "\0")
+        files = as_lines([path for path in new if takes(path) and not path.endswith("/")], "\0")
         git.raw("update-index", "--add", "--replace", "-z", "--stdin", stdin=files)
         git.raw("reset", "--quiet", "HEAD", "--", ".agent")
-        patch = patch_between(git, base, git.text("write-tree"))
-    return Work(base, patch, f"The work since {since}" if since else "The uncommitted work")
+        return git.text("write-tree")
+
+
+def working_commit(root: Path) -> str:
+    """The working tree as a commit on no branch. The same files give the same one, or HEAD."""
+    git, head = Git(root), head_commit(root)
+    tree = working_files(root, lambda path: bool(family_of(path)) or not may_hold_secrets(path))
+    if tree == git.text("rev-parse", f"{head}^{{tree}}"):
+        return head
+    date = git.text("log", "-1", "--no-show-signature", "--format=%cd", "--date=raw", head)
+    dated = Git(root, {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date})
+    return commit_tree(dated, head, tree, _WORKING_MESSAGE)
+
+
+def is_working_commit(root: Path, commit: str) -> bool:
+    """Whether `working_commit` made it, on what is still HEAD."""
+    git = Git(root)
+    is_on_head = commit_named(git, f"{commit}^") == head_commit(root)
+    return is_on_head and git.text("cat-file", "commit", commit).endswith(_WORKING_MESSAGE.strip())
+
+
+def rests_on_head(root: Path, commit: str) -> bool:
+    return commit == head_commit(root) or is_working_commit(root, commit)
 
 
 def committed_work(root: Path, revision: str) -> Work:

@@ -10,6 +10,7 @@ from ratchet.contracts.judging import FixStep
 from ratchet.text import clip, counted
 from ratchet_builder.attempts.breaker import Action, Move
 from ratchet_builder.attempts.history import Attempt, Candidate, History
+from ratchet_ecosystems.base.results import concerns
 
 _PROTOCOL_ERROR_LENGTH = 120
 _HISTORY_LENGTH = 4
@@ -44,7 +45,7 @@ def seal(history: History, parent: Candidate, move: Move, tokens_spent: int) -> 
         breaker=move.action,
         errors=parent.inspection.errors,
         latest_errors=history.latest.inspection.errors,
-        resolved=tuple(sorted(before - after)),
+        resolved=tuple(sorted(before - after - _unrun(last))),
         introduced=tuple(sorted(after - before)),
         error_delta=last.error_delta if last else None,
         fix_plan=parent.judgement.fix_plan if parent.judgement and is_sent_back else (),
@@ -62,6 +63,13 @@ def shortened(protocol_error: str | None) -> str | None:
 
 def _places(candidate: Candidate) -> set[str]:
     return {error.test or f"{error.path} {error.rule}" for error in candidate.inspection.errors}
+
+
+def _unrun(attempt: Attempt | None) -> set[str]:
+    """A test that no longer even loads has not been resolved."""
+    failed = (e.test for e in attempt.parent.inspection.errors if e.test) if attempt else ()
+    ran = attempt.outcome.inspection.tests.having("passed") if attempt else []
+    return {test for test in failed if not any(concerns([test], result) for result in ran)}
 
 
 def _outcome(attempt: Attempt) -> str:

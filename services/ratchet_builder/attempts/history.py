@@ -24,6 +24,7 @@ class Candidate:
     suspicions: tuple[str, ...] = ()  # Those that reading the patch raises, even under red gates.
     reformatted: int = 0  # The lines of the model's that the formatter had to change.
     repairs: tuple[str, ...] = ()  # What patchers did on the way here.
+    message: str = ""  # Its author's, for the commit.
 
     @property
     def is_accepted(self) -> bool:

@@ -11,7 +11,7 @@ from ratchet_builder.attempts.envelope import Envelope
 from ratchet_builder.attempts.strategy import Approach
 from ratchet_builder.authors.protocol import AuthorContext, Proposal
 from ratchet_builder.edits.forms import BadReply, GaveUp
-from ratchet_builder.edits.parse import cut_off
+from ratchet_builder.edits.parse import unusable
 from ratchet_repo.source import indent_of
 from ratchet_workspace.merge import Clash, Merge
 
@@ -59,8 +59,8 @@ class ConflictAuthor:
         most = min(300 + 2 * estimate_tokens(shown), model.profile.output_tokens)
         prompt = Prompt(system, user, most, plan.temperature, is_watched=plan.is_watched)
         reply = await self.context.ask(model, prompt)
-        if reply.cut_off:
-            raise cut_off()
+        if reply.stop:
+            raise unusable(reply.stop)
         if not (blocks := _BLOCK.findall(reply.text)):
             if reason := re.match(r"\W*GIVE UP\W*(.*)", reply.text):
                 raise GaveUp(reason[1])

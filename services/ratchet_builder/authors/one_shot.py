@@ -14,7 +14,7 @@ from ratchet_builder.attempts.strategy import FRESH_SAMPLE_TEMPERATURE, Approach
 from ratchet_builder.authors.protocol import AuthorContext, Proposal
 from ratchet_builder.context.prompt import write_prompt
 from ratchet_builder.edits.apply import Setting, apply_reply
-from ratchet_builder.edits.parse import cut_off
+from ratchet_builder.edits.parse import unusable
 from ratchet_builder.tools.text_protocol import Steps
 from ratchet_repo.snapshot import Snapshot
 
@@ -62,8 +62,8 @@ class OneShotAuthor:
         context.lookups.cited += packing.extracts
         for path, numbers in packing.lines.items():
             context.shown_lines.add(state, path, numbers)
-        if reply.cut_off:
-            raise cut_off()
+        if reply.stop:
+            raise unusable(reply.stop)
         setting = Setting(packing.names, context.focus.card.wording)
         edited = await off_loop(apply_reply, state, reply.text, setting)
         return Proposal(edited, (prompt, reply.text))

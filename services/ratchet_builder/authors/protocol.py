@@ -1,12 +1,16 @@
 """What an author is given, and what it hands back."""
 
 import itertools
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self, runtime_checkable
 
+import httpx
+
 from ratchet.models.backend import Prompt
-from ratchet.models.client import Model, Reply
+from ratchet.models.client import Model
+from ratchet.models.replies import Reply
 from ratchet.service.progress import Progress
 from ratchet_builder.attempts.envelope import Envelope
 from ratchet_builder.attempts.strategy import Approach
@@ -31,6 +35,8 @@ class Proposal:
 
     state: Snapshot
     exchange: tuple[Prompt, str] | None = None
+    message: str = ""  # For the commit.
+    closing: str = ""  # The model's last words, if they held no edit.
 
 
 @dataclass(frozen=True)
@@ -45,8 +51,23 @@ class AuthorContext:
     lookups: Lookups
     shown_lines: ShownLines
     progress: Progress
-    merge: Merge | None = None  # Of a rebase with conflicts.
+    merge: Merge | None  # Of a rebase with conflicts.
+    security: httpx.AsyncClient | None
+    commit: str
+    subjects: Sequence[str]  # Of the commits before it.
+    earlier: bytes  # The conversation of the run that this one continues.
+    keep: Callable[[bytes], None]  # Takes this run's.
+    closing: AsyncExitStack  # For what an author holds open.
     _seeds: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    def is_agent(self, model: Model) -> bool:
+        chosen = self.gates.executor.settings.author
+        return chosen == "agent" or (chosen == "auto" and model.profile.converses)
+
+    def model_at(self, index: int) -> Model:
+        """Or the next that has not been given up."""
+        in_turn = (*self.models[index:], *reversed(self.models[:index]))
+        return next((model for model in in_turn if not model.is_down), self.models[index])
 
     async def ask(self, model: Model, prompt: Prompt) -> Reply:
         return await self.budget.ask(model, replace(prompt, seed=next(self._seeds)))

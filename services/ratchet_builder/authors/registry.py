@@ -1,5 +1,6 @@
 """The authors, the most particular first."""
 
+from ratchet_builder.authors.agent.author import AgentAuthor
 from ratchet_builder.authors.conflicts import ConflictAuthor
 from ratchet_builder.authors.lines.author import LineAuthor
 from ratchet_builder.authors.one_shot import OneShotAuthor
@@ -7,6 +8,7 @@ from ratchet_builder.authors.protocol import Author, AuthorContext
 
 _AUTHORS: tuple[type[Author], ...] = (
     ConflictAuthor,
+    AgentAuthor,
     LineAuthor,
     OneShotAuthor,
 )

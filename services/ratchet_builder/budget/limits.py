@@ -8,8 +8,9 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from ratchet.contracts.usage import Usage
-from ratchet.models.backend import Prompt, estimate_tokens
-from ratchet.models.client import Model, Reply
+from ratchet.models.backend import Prompt
+from ratchet.models.client import Model
+from ratchet.models.replies import Reply
 from ratchet.settings.load import Settings
 from ratchet_builder.budget.ledger import Amount, Spending, open_spending
 
@@ -34,7 +35,7 @@ class Budget:
 
     async def ask(self, model: Model, prompt: Prompt) -> Reply:
         """The reply is limited to what the budgets can still pay for."""
-        read = estimate_tokens(prompt.text)
+        read = prompt.tokens
         async with self._turn:
             most, limit = await self._longest_reply(model, read)
             while most < prompt.max_tokens and self._held:
@@ -62,8 +63,8 @@ class Budget:
         await self._spending.add(Amount(*(a - b for a, b in zip(now, before, strict=True))))
 
     @property
-    def tokens_spent(self) -> int:
-        return int(self._booked.tokens)
+    def spent(self) -> Amount:
+        return self._booked
 
     async def time_left(self) -> tuple[float, str]:
         return await self._left("seconds")

@@ -9,18 +9,21 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.text import clip
 from ratchet_builder.attempts.history import Candidate
+from ratchet_builder.context.file_listing import listing
 from ratchet_builder.context.guidance import Guidance
 from ratchet_builder.context.rank import Suspect, suspect_at
 from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_repo.conventions.model import Brief
+from ratchet_repo.paths import folder_of
 from ratchet_repo.projects.file_roles import is_prose, is_test_module, matches, may_hold_secrets
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.structure import function_of_test, functions_in
 
 _LONGEST_TEST = 30
+_NAME_CHARACTERS = 16
 RIVAL_SHARE = 0.6  # Of the best score, for another suspect to be worth an attempt.
 
 
@@ -94,10 +97,9 @@ class Focus:
         yield from (Suspect(path, "") for path in paths if matches(self.card.allowed_paths, path))
 
     def listing(self, state: Snapshot, most: int) -> list[str]:
-        near = {PurePosixPath(suspect.path).parent for suspect in self.ranked[:3]}
-        paths = [path for path in state.paths if not path.startswith(".")]
-        paths.sort(key=lambda path: (PurePosixPath(path).parent not in near, not family_of(path)))
-        return sorted(paths[:most])
+        """`most` is the number of names that there is room for."""
+        near = {folder_of(suspect.path) for suspect in self.ranked[:3]}
+        return listing(state.paths, most * _NAME_CHARACTERS, near) if most else []
 
     def _pointed_at(self, state: Snapshot, errors: Sequence[Diagnostic]) -> Iterator[Suspect]:
         """A failing test's traceback is already in the ranking, except where it meets the patch."""

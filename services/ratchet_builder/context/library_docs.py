@@ -64,6 +64,12 @@ class Lookups:
         in_turns = chain(*zip_longest(*(self._answers.get(lookup, ()) for lookup in wanted)))
         return list({e.url: e for e in in_turns if e}.values())[:_MOST_EXTRACTS]
 
+    async def quote(self, lookup: Lookup) -> tuple[Extract, ...]:
+        """For a model that asks."""
+        extracts = (await self._ask(lookup))[: _MOST_EXTRACTS // 2]
+        self.cited += extracts
+        return extracts
+
     def _symbols(self, errors: Sequence[Diagnostic], state: Snapshot) -> list[Lookup]:
         from ratchet_builder.context.library_names import symbols_in  # Most cards never need it.
 

@@ -53,7 +53,7 @@ async def brief(gates: Gates, start: Candidate) -> Focus:
         if ranked
         else (),
         is_test=baseline.is_test,
-        needs_test=not red and card.kind == "change",
+        needs_test=not (red or gates.owed) and card.kind == "change",
         runners=sorted(
             {runner.name for environment in environments for runner in usable_runners(environment)}
         ),

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ratchet.contracts.card import Card
@@ -37,6 +37,8 @@ _SMALL = Allowance(150, 1500, 1500, suspects=3, errors=2, listed_files=0)
 _CAPABLE = Allowance(2000, 9000, 8000, suspects=12, errors=12, listed_files=60)
 # When failing tests show the place, little is enough. The model can ask for more.
 _FIRST_LOOK = Allowance(400, 9000, 8000, suspects=8, errors=3, listed_files=0, in_all=3000)
+# Every step sends it again, and the model can read the rest.
+_WITH_TOOLS = Allowance(2000, 5000, 8000, suspects=8, errors=12, listed_files=150)
 _BEFORE_RELATIVES = 5
 
 
@@ -48,12 +50,15 @@ def write_prompt(
     squeeze: int = 1,
     extracts: Sequence[Extract] = (),
     steps: int = 0,
+    has_tools: bool = False,
 ) -> tuple[Prompt, Packing]:
     """`squeeze` divides the room, for a model that turned out to have less than it said."""
     state, guidance = plan.parent.state, focus.guidance
     card, is_wide = focus.card_for(state), guidance.bundle == "wide"
     is_located = any(suspect.executed for suspect in focus.ranked[:1]) and not state.changes
     allowance = _FIRST_LOOK if is_located and envelope.attempt == 1 and not is_wide else _CAPABLE
+    profile = replace(profile, small=profile.small and not has_tools)
+    allowance = _WITH_TOOLS if has_tools and allowance is _CAPABLE and not is_wide else allowance
     allowance = _SMALL if profile.small else allowance
     errors = envelope.errors or focus.failing_already(plan.parent)
     in_focus = one_cause(errors, focus.is_test) if len(errors) > allowance.errors else errors

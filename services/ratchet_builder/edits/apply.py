@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 
 from ratchet_builder.edits import search_replace
 from ratchet_builder.edits.codemods import apply_codemod
-from ratchet_builder.edits.forms import BadReply, Codemod, FileEdit, Remove, Replace, Splice, Write
+from ratchet_builder.edits.forms import (
+    BadReply,
+    Codemod,
+    Edit,
+    FileEdit,
+    Move,
+    Remove,
+    Replace,
+    Splice,
+    Write,
+)
 from ratchet_builder.edits.parse import read_reply
 from ratchet_builder.edits.paths import is_made_up, near_matches, no_such_file, safe_path
 from ratchet_builder.edits.placeholders import fill_in
@@ -27,9 +37,12 @@ class Setting:
 
 
 def apply_reply(state: Snapshot, reply: str, setting: Setting) -> Snapshot:
-    """Codemods go last, so that the other edits find the code as the model saw it."""
-    sent = read_reply(reply, state.has)
-    edits = [edit for edit in sent if not isinstance(edit, Codemod)]
+    return apply_edits(state, read_reply(reply, state.has), setting)
+
+
+def apply_edits(state: Snapshot, sent: Sequence[Edit], setting: Setting) -> Snapshot:
+    """Codemods and moves go last, so that the other edits find the code as the model saw it."""
+    edits = [edit for edit in sent if not isinstance(edit, Codemod | Move)]
     if any(edit.path for edit in edits):
         edits = [edit for edit in edits if edit.path or _namesakes(state, edit, setting)]
     placed = [(_place(state, edit, setting), edit) for edit in edits]
@@ -40,6 +53,9 @@ def apply_reply(state: Snapshot, reply: str, setting: Setting) -> Snapshot:
         state = state.updated({path: _apply(state, path, edit, setting, placed[index + 1 :])})
     for codemod in (edit for edit in sent if isinstance(edit, Codemod)):
         state = apply_codemod(state, codemod)
+    for move in (edit for edit in sent if isinstance(edit, Move)):
+        old, new = _place(state, Remove(move.path), setting), safe_path(state, move.place)
+        state = state.updated({old: None, new: state.read(old)})
     return state
 
 

@@ -32,6 +32,7 @@ class Replace:
     search: tuple[str, ...]
     replacement: tuple[str, ...]
     near_line: int | None = None
+    below: tuple[str, ...] = ()  # Lines that come before it, which settle which match is meant.
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ class Remove:
 
 
 @dataclass(frozen=True)
+class Move:
+    """A file's new path."""
+
+    path: str
+    place: str
+
+
+@dataclass(frozen=True)
 class Codemod:
     """An ast-grep pattern, and what each of its matches becomes."""
 
@@ -60,4 +69,4 @@ class Codemod:
 
 
 FileEdit = Write | Replace | Splice | Remove
-Edit = FileEdit | Codemod
+Edit = FileEdit | Codemod | Move

@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 
+from ratchet.models.backend import Stop
+from ratchet_builder.edits.begin_patch import is_patch_start, read_patch
 from ratchet_builder.edits.diffs import is_diff_start, read_diff
 from ratchet_builder.edits.forms import BadReply, Codemod, Conflict, Edit, GaveUp, Replace, Write
 from ratchet_builder.edits.operations import read_operations
@@ -12,9 +14,9 @@ from ratchet_repo.source import indent_of, join_lines, split_lines
 from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of
 
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([^`]*?)[ \t]*")
-_SEARCH = re.compile(r"\s*<{5,9} ?(?:SEARCH>?|(?P<codemod>CODEMOD)(?P<files> .*)?)\s*")
+_SEARCH = re.compile(r"\s*(?:<{5,9}|-{5,9}) ?(?:SEARCH>?|(?P<codemod>CODEMOD)(?P<files> .*)?)\s*")
 _DIVIDER = re.compile(r"\s*={5,9}\s*")
-_REPLACE = re.compile(r"\s*>{5,9} ?(?:REPLACE|REWRITE|CODEMOD)\s*")
+_REPLACE = re.compile(r"\s*(?:>{5,9}|\+{5,9}) ?(?:REPLACE|REWRITE|CODEMOD)\s*")
 _GIVE_UP = re.compile(r"\W*(?:GIVE[ _]UP\b|(?P<conflict>CONFLICT):)\W*(?P<why>.*)")
 _LABEL = re.compile(r"^(?:#+|//|[-*>]|\d+\.)? *\**(?:(?:file(?:name| ?path)?|path):)?\**", re.I)
 _PATH = re.compile(r"[^\s`*<>|\"(),;]*[./\\][\w\]-]+|Makefile|Dockerfile|LICENSE")
@@ -24,7 +26,11 @@ _DEFINITION = re.compile(
     r"|^(export +)?const .*=>|^(public|private|protected) .*\{",
     re.M,
 )
-_CUT_OFF = "The reply was cut off, so nothing was applied. Send less: only what changes."
+_UNUSABLE = {
+    "length": "The reply was cut off, so nothing was applied. Send less: only what changes.",
+    "loop": "The reply repeated itself and was cut off, so nothing was applied. Be brief.",
+    "refusal": "The model refused to answer, or its provider's filter did.",
+}
 
 
 def read_reply(reply: str, exists: Callable[[str], bool]) -> list[Edit]:
@@ -34,8 +40,8 @@ def read_reply(reply: str, exists: Callable[[str], bool]) -> list[Edit]:
     return edits
 
 
-def cut_off() -> BadReply:
-    return BadReply(_CUT_OFF)
+def unusable(stop: Stop) -> BadReply:
+    return BadReply(_UNUSABLE[stop])
 
 
 class _Reader:
@@ -55,6 +61,8 @@ class _Reader:
                 found, at = self._block(path, fence[2], body), end
             elif _SEARCH.fullmatch(line):
                 found, at = self._search_block(path, at)
+            elif is_patch_start(line):
+                found, at = read_patch(lines, at)
             elif is_diff_start(lines, at):
                 found, at = read_diff(lines, at, path)
             elif gave_up := _GIVE_UP.fullmatch(line):
@@ -103,7 +111,7 @@ class _Reader:
                 nested = False
             else:
                 return n
-        raise cut_off()
+        raise unusable("length")
 
     def _opens_inner_block(self, path: str | None, fences: list[tuple[int, str]]) -> bool:
         """Whether a bare fence in a Markdown file is the file's own, and not its end."""
@@ -121,6 +129,10 @@ class _Reader:
             found = list(inner.edits())
             self._last_path = inner._last_path
             return found
+        if start := next(
+            (n + 1 for n, line in enumerate(body[: first + 2]) if is_patch_start(line)), 0
+        ):
+            return read_patch(body, start - 1)[0]
         is_patch_file = path and path.endswith((".diff", ".patch"))
         if body and is_diff_start(body, first) and not is_patch_file:
             return read_diff(body, first, path)[0]

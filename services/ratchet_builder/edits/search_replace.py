@@ -12,7 +12,8 @@ def replace(text: str, edit: Replace) -> str:
     lines, search = split_lines(text), list(edit.search)
     replacement = fill_in(edit.replacement, search)
     if not any(line.strip() for line in search):
-        return join_lines(lines + replacement)
+        at = _after(lines, edit) or len(lines)
+        return join_lines([*lines[:at], *replacement, *lines[at:]])
     if (start := _find(lines, search, edit, str.rstrip)) is None:
         search, replacement = _without_blank_ends(search), _without_blank_ends(replacement)
         if (start := _find(lines, search, edit, str.strip)) is None:
@@ -45,9 +46,19 @@ def _find(
     starts = [n for n in range(len(have)) if have[n] == want[0] and have[n : n + len(want)] == want]
     if len(starts) > 1 and edit.near_line and edit.near_line - 1 in starts:
         return edit.near_line - 1
+    if len(starts) > 1 and (first := _after(lines, edit)) and starts[-1] >= first - 1:
+        return next(start for start in starts if start >= first - 1)
     if len(starts) > 1:
         raise _ambiguous([n + 1 for n in starts], edit.path)
     return starts[0] if starts else None
+
+
+def _after(lines: Sequence[str], edit: Replace) -> int:
+    """The index of the line after those that the edit says it lies below. 0 if there are none."""
+    at = 0
+    for text in edit.below:
+        at = next((n + 1 for n in range(at, len(lines)) if lines[n].strip().startswith(text)), at)
+    return at
 
 
 def _replace_fragment(text: str, search: str, replacement: str, path: str) -> str:

@@ -1,8 +1,8 @@
-"""The card's tests that the base does not have: to be written, mistyped, or not committed."""
+"""The card's tests that the base does not have: to be written, or mistyped."""
 
 from collections.abc import Iterator
 
-from ratchet.errors import InputError, did_you_mean
+from ratchet.errors import did_you_mean
 from ratchet_ecosystems.base.results import concerns, file_of
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.baseline.sight import require_sight
@@ -16,14 +16,6 @@ def explain_absent_tests(task: Task, baseline: Baseline) -> Iterator[str]:
         if any(concerns([selector], result) for result in results.values()):
             continue
         path, name = file_of(selector), selector.partition("[")[0].partition("::")[2]
-        file, word = task.repo / path, name.rpartition("::")[2].encode()
-        written = file.read_bytes() if task.is_checkout and file.is_file() else None
-        committed = baseline.base.read(path)
-        if written and word in written and (committed is None or word not in committed):
-            raise InputError(
-                f"The card's test {selector} is not committed, and a run starts from HEAD. "
-                "Commit it first."
-            )
         peers = {test if name else file_of(test) for test in results if not name or path in test}
         hint = did_you_mean(selector, peers)
         yield f"The base has no {selector}, so the patch must add it.{hint}"

@@ -1,6 +1,6 @@
 """A model's own tests are often wrong. One that no attempt passes is dropped, and reported."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ratchet_builder.attempts.history import Candidate, History
 from ratchet_builder.peers.judge import JudgeClient
@@ -42,6 +42,7 @@ async def drop_unpassed_tests(history: History, judge: JudgeClient) -> Trimmed |
         why = " ".join(result.message.split())
         await judge.progress.note(f"Dropped {result.id}, which no attempt passed: {why}")
     written, kept = best.inspection.patchs_tests.results, remainder.inspection.tests.results
+    remainder = replace(remainder, message=best.message)
     return Trimmed(remainder, tuple(test for test in written if test not in kept))
 
 

@@ -33,8 +33,9 @@ async def mend(
             return f"Stopped: {move.reason}."
         if move.action in _ANNOUNCED:
             await progress.stage(f"{_ANNOUNCED[move.action]}: {move.reason}")
-        plan = approach(history, move, [m.profile.small for m in context.models], context.effort)
-        envelope = seal(history, plan.parent, move, context.budget.tokens_spent)
+        is_small = [m.profile.small and not context.is_agent(m) for m in context.models]
+        plan = approach(history, move, is_small, context.effort)
+        envelope = seal(history, plan.parent, move, int(context.budget.spent.tokens))
         try:
             attempt = await Round(participants, envelope, move, plan).play(history, first)
         except BudgetExceeded as exceeded:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ratchet.models.backend import Unavailable
 from ratchet_builder.attempts.envelope import Envelope, shortened
 from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.attempts.replies import ReplyLog
@@ -24,10 +25,21 @@ class Participants:
     replies: ReplyLog
 
     async def propose(self, plan: Approach, feedback: Envelope) -> Proposal:
-        proposal = await self.author.propose(self.context.models[plan.model], plan, feedback)
+        proposal = await self._from_any_model(plan, feedback)
         limits = replace(self.limits, wants_code=False) if plan.first else self.limits
         limits.require(plan.parent.state, proposal.state, feedback.attempt)
         return proposal
+
+    async def _from_any_model(self, plan: Approach, feedback: Envelope) -> Proposal:
+        while True:
+            model = self.context.model_at(plan.model)
+            try:
+                return await self.author.propose(model, plan, feedback)
+            except Unavailable as fault:
+                model.is_down = True
+                if (other := self.context.model_at(plan.model)).is_down:
+                    raise
+                await self.context.progress.note(f"Going on with {other.name}. {fault}")
 
     async def write_first(
         self, what: Preliminary, start: Candidate, problem: str | None

@@ -19,6 +19,7 @@ from ratchet_builder.loop.participants import Participants
 from ratchet_builder.repairs.remembered import remembered_patchers
 from ratchet_builder.repairs.repair import repair
 from ratchet_repo.conventions.score import convention_score
+from ratchet_workspace.commit_message import is_imperative
 
 _SETBACKS = (BadReply, GaveUp, BudgetExceeded, EnvironmentFault)
 
@@ -132,10 +133,16 @@ class Round:
             participants.replies.add(*proposal.exchange, plan.parent, found)
         recall = partial(remembered_patchers, participants.learning)
         found, edits = await repair(found, participants.judge, recall)
-        found = replace(found, reformatted=reformatted, repairs=(*plan.parent.repairs, *edits))
+        closing = proposal.closing if is_imperative(proposal.closing) else ""
+        found = replace(
+            found,
+            reformatted=reformatted,
+            repairs=(*plan.parent.repairs, *edits),
+            message=proposal.message or closing or plan.parent.message,
+        )
         brief = participants.context.focus.brief
         fit = await off_loop(convention_score, brief, found.state, reformatted)
         self._entries[state.checksum] = _Entry(self._model(plan).name, found, fit.score, order)
 
     def _model(self, plan: Approach) -> Model:
-        return self.participants.context.models[plan.model]
+        return self.participants.context.model_at(plan.model)

@@ -12,3 +12,4 @@ class Peers:
     judge: httpx.AsyncClient
     docs: httpx.AsyncClient | None = None
     learning: httpx.AsyncClient | None = None
+    security: httpx.AsyncClient | None = None  # Without it, an author can install nothing.

@@ -1,7 +1,9 @@
 """Settles how hard a run tries, with which models and advice, and so who writes."""
 
+from contextlib import AsyncExitStack
 from dataclasses import replace
 
+from ratchet.concurrency import off_loop
 from ratchet.text import counted
 from ratchet_builder.authors.protocol import AuthorContext
 from ratchet_builder.authors.registry import author_for
@@ -14,11 +16,14 @@ from ratchet_builder.loop.participants import Participants
 from ratchet_builder.loop.reply_limits import ReplyLimits
 from ratchet_builder.run.context import Run
 from ratchet_builder.run.outcome import Outcome
+from ratchet_workspace.commit_message import recent_subjects
 
 
-async def choose_author(run: Run, outcome: Outcome, focus: Focus, budget: Budget) -> Participants:
+async def choose_author(
+    run: Run, outcome: Outcome, focus: Focus, budget: Budget, closing: AsyncExitStack
+) -> Participants:
     settings, progress, learning = run.task.settings, run.progress, run.learning
-    effort, models = effort_of(outcome.mantra, settings, run.task.flags), run.models.configured
+    effort, models = effort_of(outcome.mantra, settings, run.task.flags), run.models.opened
     models = {"cheapest": models[:1], "strongest": models[-1:]}.get(effort.tier, models)
     if outcome.mantra:
         attempts = counted(effort.attempts, "attempt")
@@ -39,8 +44,17 @@ async def choose_author(run: Run, outcome: Outcome, focus: Focus, budget: Budget
         run.shown_lines,
         progress,
         outcome.merge,
+        run.peers.security,
+        run.task.commit,
+        await off_loop(recent_subjects, run.task.repo, run.task.commit),
+        run.artifacts.conversation() or run.artifacts.conversation(run.task.request.continues),
+        run.artifacts.keep_conversation,
+        closing,
     )
-    limits = ReplyLimits(context.gates, wants_code=wants_tests_first(focus) and not outcome.merge)
+    outgrown = outcome.history.start.state if outcome.asked_since else None
+    limits = ReplyLimits(
+        context.gates, wants_code=wants_tests_first(focus) and not outcome.merge, outgrown=outgrown
+    )
     return Participants(author_for(context), context, limits, outcome.judge, learning, run.replies)
 
 

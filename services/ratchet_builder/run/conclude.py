@@ -38,16 +38,18 @@ async def conclude(run: Run, outcome: Outcome | None, ending: Ending, seconds: f
 
 async def _with_branch(run: Run, report: Report, patch: bytes) -> Report:
     try:
-        branch = await off_loop(commit_to_branch, run.task, patch, run.artifacts.run_id)
+        branch = await off_loop(
+            commit_to_branch, run.task, patch, run.artifacts.run_id, report.commit_message
+        )
     except GitError as error:
         return report.model_copy(update={"notes": (*report.notes, f"No branch was made: {error}")})
     return report.model_copy(update={"branch": branch})
 
 
 def _details(run: Run, outcome: Outcome | None) -> Details:
-    models, start_patch = run.models, outcome.start_patch if outcome else b""
+    models, start = run.models, (outcome.start_patch, outcome.asked_since) if outcome else (b"", ())
     details = Details(
-        recording_of(run.task, models.configured, models.learned, start_patch, run.learning.heard),
+        recording_of(run.task, models.configured, models.learned, *start, run.learning.heard),
         models=[model.name for model in models.all],
         calls=[call for model in models.all for call in model.calls],
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ratchet.contracts.learning import Advice
 from ratchet.contracts.usage import Usage
-from ratchet.errors import RatchetError
+from ratchet.errors import EnvironmentFault, RatchetError
 from ratchet.models.client import Model, require_reviewer
 from ratchet.models.discovery import default_model
 from ratchet.service.progress import Progress
@@ -28,6 +28,10 @@ class Models:
         return [*self.configured, *self.learned]
 
     @property
+    def opened(self) -> list[Model]:
+        return [model for model in self.configured if not model.is_down]
+
+    @property
     def bills(self) -> list[Usage]:
         return [call.usage for model in self.all for call in model.calls]
 
@@ -36,8 +40,18 @@ class Models:
             self.configured.append(model_for(name, self.task, self.progress))
 
     async def open(self) -> None:
+        """One that is away is passed over, unless all are."""
+        faults = []
         for model in self.configured:
-            await model.open()
+            try:
+                await model.open()
+            except EnvironmentFault as fault:
+                model.is_down = True
+                faults.append((model.name, fault))
+        if faults and len(faults) == len(self.configured):
+            raise faults[0][1]
+        for name, cause in faults:
+            await self.progress.note(f"Going on without {name}. {cause}")
         await require_reviewer(self.task.settings, self.progress)
 
     async def advised(

@@ -17,6 +17,7 @@ class Outcome:
     lookups: Lookups
     history: History
     start_patch: bytes = b""  # The earlier patch that the run goes on from.
+    asked_since: tuple[str, ...] = ()  # What the card has gained since that was written.
     merge: Merge | None = None  # Of a rebase, if it has left conflicts for an author.
     errors_before_repairs: int | None = None
     mantra: Mantra | None = None

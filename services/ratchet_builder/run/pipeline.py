@@ -42,7 +42,7 @@ async def build(request: RunRequest, progress: Progress, peers: Peers) -> RunRes
 
 async def _work(run: Run, reached: Reached) -> Ending | None:
     await off_loop(run.artifacts.open, run.task.card)
-    intent = intent_of(run.task.request, run.artifacts)
+    intent = await off_loop(intent_of, run.task.request, run.task.card, run.artifacts)
     if isinstance(intent, Write):
         return await _with_models(run, reached, partial(_start, run, intent, reached))
     _, outcome = await together(run.models.open(), _start(run, intent, reached))
@@ -63,9 +63,9 @@ async def _start(run: Run, intent: Intent, reached: Reached) -> Outcome:
         case Rebase(patch):
             base = reached.save(replace(base, start_patch=patch))
             return base if base.is_met else reached.save(await start.rebase(base, patch))
-        case Write(patch) if patch and not base.is_met:
-            base = reached.save(replace(base, start_patch=patch))
-            return reached.save(await start.continue_from(base, patch))
+        case Write(patch, asked) if patch and not base.is_met:
+            base = reached.save(replace(base, start_patch=patch, asked_since=asked))
+            return reached.save(await start.continue_from(base, intent))
     return base
 
 

@@ -1,16 +1,16 @@
 """Records what models and learning said to a run, and plays the models back."""
 
 import base64
-import hashlib
 from collections.abc import AsyncGenerator, Sequence
 
 from pydantic import JsonValue
 
 from ratchet.contracts.recordings import ModelRecording, Recording, RunMode
 from ratchet.errors import InputError
-from ratchet.models.backend import Piece, Profile, Prompt
+from ratchet.models.backend import Piece, Profile, Prompt, Unavailable
 from ratchet.models.client import Model
 from ratchet.service.progress import Progress
+from ratchet.text import digest
 from ratchet_builder.budget.limits import BudgetExceeded
 from ratchet_builder.task import RunTask
 from ratchet_workspace.artifacts.write import shaping_settings
@@ -21,11 +21,16 @@ def recording_of(
     configured: Sequence[Model],
     learned: Sequence[Model],
     start_patch: bytes,
+    asked_since: tuple[str, ...],
     memories: dict[str, list[JsonValue]],
 ) -> Recording:
     opened = (model for model in (*configured, *learned) if hasattr(model, "profile"))
     return Recording(
-        settings=shaping_settings(task.settings, [model.name for model in configured]),
+        schema_version=2,
+        asked_since=asked_since,
+        settings=shaping_settings(
+            task.settings, [m.name for m in configured if hasattr(m, "profile") or not m.is_down]
+        ),
         flags=tuple(sorted(task.flags)),
         judge_model=task.settings.judge_model,
         is_verification=task.request.is_verification,
@@ -46,7 +51,11 @@ def _tape(model: Model) -> ModelRecording:
     reading, writing = model.cost(1000, 0), model.cost(0, 1000)
     prices = None if reading is None or writing is None else (reading, writing)
     return ModelRecording(
-        model=model.name, profile=model.profile, prices=prices, replies=tuple(model.said)
+        model=model.name,
+        profile=model.profile,
+        prices=prices,
+        replies=tuple(model.said),
+        was_given_up=model.is_down,
     )
 
 
@@ -63,14 +72,18 @@ class _Player:
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[Piece]:
         """The reply to the same prompt, or else the earliest: a prompt can hold a time or path."""
+        if not self._unplayed and self._tape and self._tape.was_given_up:
+            raise Unavailable(f"{self._name} was given up at this point.")
         if not self._unplayed:
             raise BudgetExceeded(f"the recording has no further reply from {self._name}")
-        asked = hashlib.sha256(prompt.text.encode()).hexdigest()
+        asked = digest(prompt.text)
         said = min(
             self._unplayed, key=lambda s: (s.prompt_sha256 != asked, s.seed != prompt.seed, s.seed)
         )
         self._unplayed.remove(said)
-        yield Piece(said.text, " " * said.has_thought, said.cut_off, said.tokens)
+        stop = said.stop or ("length" if said.cut_off else "")
+        thought = " " * said.has_thought
+        yield Piece(said.text, thought, stop, said.tokens, cost=said.cost_usd, calls=said.calls)
 
     def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
         prices = self._tape.prices if self._tape else None

@@ -14,6 +14,7 @@ from ratchet_builder.run.explanation import explain
 from ratchet_builder.run.outcome import Outcome
 from ratchet_gates.fitness import with_conventions, with_fitness
 from ratchet_workspace.artifacts.report import NO_PATCH, ended, filed
+from ratchet_workspace.commit_message import message_for_patch, recent_subjects
 
 
 def compile_report(run: Run, outcome: Outcome | None, ending: Ending, seconds: float) -> Report:
@@ -45,6 +46,10 @@ def _of(run: Run, outcome: Outcome, ending: Ending) -> Report:
     )
     ending = replace(ending, reasons=(*_why_it_stopped(outcome), *ending.reasons))
     report = ended(report, ending, is_judged=best.judgement is not None)
+    if best.state.changes and not run.task.request.is_verification:
+        subjects = recent_subjects(run.task.repo, run.task.commit)
+        said = message_for_patch(best.message, run.task.card, best.state, subjects)
+        report = report.model_copy(update={"commit_message": said})
     if best.state.changes or run.task.request.explain:
         report = with_conventions(report, gates, best.state, best.reformatted)
     if run.task.request.explain:

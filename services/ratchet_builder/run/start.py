@@ -15,6 +15,7 @@ from ratchet_builder.peers.judge import JudgeClient
 from ratchet_builder.repairs.remembered import remembered_patch, remembered_patchers
 from ratchet_builder.repairs.repair import repair
 from ratchet_builder.run.context import Run
+from ratchet_builder.run.follow_up import unfinished
 from ratchet_builder.run.intent import Intent, Verify, Write
 from ratchet_builder.run.outcome import Outcome
 from ratchet_gates.inspection import Gates
@@ -76,17 +77,18 @@ async def rebase(base: Outcome, patch: bytes) -> Outcome:
     return replace(base, given=await base.judge.examine_as_is(merged.settled({})))
 
 
-async def continue_from(base: Outcome, patch: bytes) -> Outcome:
+async def continue_from(base: Outcome, intent: Write) -> Outcome:
     judge = base.judge
     try:
-        state = await off_loop(judge.workspace.patched, patch)
+        state = await off_loop(judge.workspace.patched, intent.earlier)
         problems = breaches(judge.gates.card, judge.gates.baseline, state)
     except InputError as error:
         problems = [str(error)]
     if problems:
         await judge.progress.note(f"Starting afresh, without the earlier patch. {problems[0]}")
         return base
-    return replace(base, history=History(await judge.examine(state)))
+    earlier = replace(await judge.examine(state), message=intent.message)
+    return replace(base, history=History(unfinished(earlier, intent.asked_since)))
 
 
 async def without_a_model(run: Run, outcome: Outcome) -> Outcome:
@@ -98,6 +100,8 @@ async def without_a_model(run: Run, outcome: Outcome) -> Outcome:
         repaired = replace(found, repairs=edits)
     if not repaired.repairs:
         return outcome
+    if start.state.changes:
+        repaired = unfinished(replace(repaired, message=start.message), outcome.asked_since)
     left = counted(repaired.mark.errors, "error")
     await run.progress.stage(f"After repairs that needed no model: {left}")
     return replace(outcome, history=History(repaired), errors_before_repairs=start.mark.errors)

@@ -1,6 +1,7 @@
 """The author's stages: contracts and a failing test if they come first, and then the loop."""
 
 import math
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -34,13 +35,14 @@ _ENDINGS: dict[type[Exception], str] = {
 async def write(
     run: Run, outcome: Outcome, focus: Focus, budget: Budget, reached: Checkpoint[Outcome]
 ) -> None:
-    task, cheapest = run.task, run.models.configured[0]
+    task, cheapest = run.task, run.models.opened[0]
     mantra = await choose_mantra(task.card, task.settings, task.flags, cheapest, budget)
     outcome = reached.save(replace(outcome, mantra=mantra))
-    participants = await choose_author(run, outcome, focus, budget)
+    closing = AsyncExitStack()
+    participants = await choose_author(run, outcome, focus, budget, closing)
     seconds = 60 * (participants.context.effort.minutes or math.inf)
     try:
-        async with within(seconds, f"the time that {mantra} allows"):
+        async with closing, within(seconds, f"the time that {mantra} allows"):
             ending = await _attempt(run, outcome, participants, reached)
     except (GaveUp, NoContracts) as cause:
         ending = f"{_ENDINGS[type(cause)]}: {cause}"
@@ -59,7 +61,8 @@ async def _attempt(
         outcome = reached.save(_from(outcome, await write_contracts_first(start, participants)))
         limits = replace(participants.limits, contracts=outcome.history.start.state)
         participants = replace(participants, limits=limits)
-    if participants.limits.wants_code and not start.state.changes:
+    is_agent = participants.context.is_agent(participants.context.models[0])  # It writes its own.
+    if participants.limits.wants_code and not (start.state.changes or is_agent):
         match await write_tests_first(outcome.history.start, participants):
             case Candidate() as tests:
                 outcome = reached.save(_from(outcome, tests))

@@ -1,1 +1,1 @@
-"""What a model may do before it answers. Start at text_protocol.py."""
+"""What a model may do before it hands over its patch. Start at protocol.py."""

@@ -1,36 +1,36 @@
-"""Lets a capable model read, search and run tests before it answers, within a number of steps."""
+"""READ, FIND and TEST lines: the short way to three of the tools, for a prompt that has none."""
 
+import json
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from ratchet.concurrency import off_loop
-from ratchet.errors import did_you_mean
 from ratchet.models.backend import Prompt, estimate_tokens
-from ratchet.models.client import Reply
+from ratchet.models.messages import Message, ToolCall
+from ratchet.models.replies import Reply
 from ratchet.service.progress import Progress
-from ratchet.text import clip, counted, fenced
-from ratchet_builder.context.focus import showable
+from ratchet.text import clip
 from ratchet_builder.context.shown_lines import ShownLines
-from ratchet_ecosystems.base.results import concerns, file_of
+from ratchet_builder.tools.protocol import ToolFailed
+from ratchet_builder.tools.read import Read, lines_of
+from ratchet_builder.tools.run_tests import RunTests, results_of
+from ratchet_builder.tools.search import Search, hits_of
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
 
 _STEP = re.compile(r"^[ \t`]*(READ|FIND|TEST) +(\S.*?)[ \t`]*$", re.M)
-_EDIT = re.compile(r"^[ \t]*(<{5,}|@@ )", re.M)
+_EDIT = re.compile(r"^[ \t]*(<{5,}|@@ |-{5,} ?SEARCH|\*{3} Begin Patch)", re.M)
 _FENCED = re.compile(r"^[ \t]*```.*\n((?s:.*?))(?:^[ \t]*```|\Z)", re.M)
-_PLACE = re.compile(r"(.+?)(?::(\d{1,7})(?:-(\d{1,7}))?)?")
+_PLACE = re.compile(r"(?:\./)?(.+?)(?::(\d{1,7})(?:-(\d{1,7}))?)?")
 _LINES_READ = 200
-_HITS = 30
-_FAILURES = 5
 _MARGIN_TOKENS = 200
 _NO_MORE = "No steps are left. Give your final reply now."
 
 
 @dataclass(frozen=True)
 class Steps:
-    """The READ, FIND and TEST lines that a model may send, on one state."""
+    """Those that a model may send on one state, before it answers."""
 
     state: Snapshot
     shown_lines: ShownLines
@@ -52,61 +52,38 @@ class Steps:
                 for verb, what in (wanted if room > _MARGIN_TOKENS else ())
             ]
             left = left - len(wanted) if results else 0
-            status = f"Steps left: {left}." if left else _NO_MORE
-            turn = reply.text, "\n\n".join([*results, status])
-            prompt = replace(prompt, turns=(*prompt.turns, turn))
+            answer = "\n\n".join([*results, f"Steps left: {left}." if left else _NO_MORE])
+            turn = Message(role="assistant", text=reply.text), Message(role="user", text=answer)
+            prompt = replace(prompt, history=(*prompt.history, *turn))
             reply = await ask(prompt)
         return prompt, reply
 
     async def _take(self, verb: str, what: str) -> str:
         await self.progress.stage(f"For the model: {verb.lower()} {clip(what, 100)}")
-        if verb == "TEST":
-            return await self._test(what)
-        return await off_loop(self._read if verb == "READ" else self._find, what)
+        state, shown = self.state, self.shown_lines
+        try:
+            match _as_tool(verb, what):
+                case Read(path=path, start=first, end=last):
+                    last = min(last or 2**31, max(first, 1) + _LINES_READ - 1)
+                    return await off_loop(lines_of, state, path, first, last, shown, self.numbered)
+                case Search(text=text):
+                    return await off_loop(hits_of, state, text, shown)
+                case RunTests(test=test) if self.gates:
+                    return await results_of(self.gates, state, test)
+        except ToolFailed as failure:
+            return str(failure)
+        return "Tests cannot be run here."
 
-    def _read(self, place: str) -> str:
-        parts = _PLACE.fullmatch(place)
-        assert parts
-        path, paths = parts[1].removeprefix("./"), showable(self.state)
-        if path not in paths:
-            return f"There is no such file to show.{did_you_mean(path, paths)}"
-        lines, first = self.state.lines(path), max(int(parts[2] or 1), 1)
-        last = min(int(parts[3] or len(lines)), first + _LINES_READ - 1, len(lines))
-        if first > last:
-            return f"Nothing is there. The file has {counted(len(lines), 'line')} of text."
-        self.shown_lines.add(self.state, path, range(first - 1, last))
-        shown = (
-            (f"{n}: " if self.numbered else "") + clip(lines[n - 1], 400)
-            for n in range(first, last + 1)
-        )
-        return f"Lines {first}-{last} of {len(lines)}:\n" + fenced("\n".join(shown))
 
-    def _find(self, text: str) -> str:
-        hits = list(islice(self._hits(text.lower()), _HITS + 1))
-        for path, number, _ in hits[:_HITS]:
-            self.shown_lines.add(self.state, path, [number])
-        lines = [f"{path}:{n + 1}: {clip(line.strip(), 160)}" for path, n, line in hits[:_HITS]]
-        more = "\nThere are more. Search for something longer." if len(hits) > _HITS else ""
-        return fenced("\n".join(lines)) + more if hits else "It occurs nowhere."
+def steps_as_calls(reply: str) -> tuple[ToolCall, ...]:
+    tools = (_as_tool(*step) for step in _steps_in(reply))
+    return tuple(ToolCall(name=tool.name, arguments=json.dumps(dict(tool))) for tool in tools)
 
-    def _hits(self, text: str) -> Iterator[tuple[str, int, str]]:
-        for path in showable(self.state):
-            lines = enumerate(self.state.lines(path))
-            yield from ((path, number, line) for number, line in lines if text in line.lower())
 
-    async def _test(self, selector: str) -> str:
-        if self.gates is None:
-            return "Tests cannot be run here."
-        known = [
-            r.id for r in self.gates.baseline.tests.results.values() if concerns([selector], r)
-        ]
-        is_new = file_of(selector) in self.gates.test_files_in(self.state)
-        if not (known or is_new):
-            return "There is no such test. Give a test's id, or its file."
-        files = {file_of(selector)} if is_new else set(map(file_of, known))
-        run = await self.gates.run(self.state, files, None if is_new else known)
-        failures = [clip(str(result.as_diagnostic()), 600) for result in run.red[:_FAILURES]]
-        return "\n".join([f"{len(run.having('passed'))} passed, {len(run.red)} failed.", *failures])
+def _as_tool(verb: str, what: str) -> Read | Search | RunTests:
+    if verb == "READ" and (place := _PLACE.fullmatch(what)):
+        return Read(path=place[1], start=int(place[2] or 1), end=int(place[3] or 0))
+    return Search(text=what) if verb == "FIND" else RunTests(test=what)
 
 
 def _steps_in(reply: str) -> list[tuple[str, str]]:

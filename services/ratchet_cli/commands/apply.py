@@ -7,50 +7,68 @@ from typing import Annotated
 
 import typer
 
+from ratchet.contracts.runs import Report
 from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import Git, GitError, repository_root
-from ratchet.git.patches import patch_between, tree_with
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.host.services import ask_learning
 from ratchet_cli.terminal.exits import NOT_ACCEPTED, command
-from ratchet_cli.terminal.options import (
-    Json,
-    Repo,
-)
+from ratchet_cli.terminal.options import Json, Repo, option
 from ratchet_cli.terminal.report import print_json
 from ratchet_workspace.artifacts.read import PastRun, runs_of
+from ratchet_workspace.merge import Unmergeable
+from ratchet_workspace.merge_into_checkout import merge_into_checkout
+from ratchet_workspace.work import rests_on_head
 
 
 @command
 def apply(
     slug: Annotated[str, typer.Argument(help="The card whose patch to apply.")],
+    anyway: Annotated[bool, option("Take a patch that needs review.", None, "--anyway")] = False,
     repo: Repo = Path(),
     as_json: Json = False,
 ) -> int:
     root = repository_root(repo)
-    reports = [(run, run.report) for run in runs_of(root, slug)]
-    accepted = [(run, report) for run, report in reports if report and report.verdict == "accepted"]
-    if not accepted:
-        where = reports[0][0].folder / "diffs.patch"
-        return _say(f'No run of "{slug}" was accepted. Its last attempt is in {where}.', as_json)
-    run, report = accepted[0]
+    runs = runs_of(root, slug)
+    ended = [(run, report) for run in runs if (report := run.report) and run.patch]
+    fit = [pair for pair in ended if pair[1].verdict in ("accepted", "needs_review" * anyway)]
+    doubted = ended and ended[0][1].verdict == "needs_review" and not anyway
+    hint = f" The latest needs review: `agent apply {slug} --anyway` takes it." * bool(doubted)
+    if not fit:
+        where = runs[0].folder / "diffs.patch"
+        said = f'No run of "{slug}" was accepted. Its last attempt is in {where}.{hint}'
+        return _say(said, as_json)
+    run, report = fit[0]
     if hashlib.sha256(run.patch).hexdigest() != report.patch_sha256:
         raise InputError(f"{run.folder / 'diffs.patch'} is not the patch that was accepted.")
     git, files = Git(root), report.changed_files
-    if git.succeeds("apply", "--reverse", "--check", stdin=run.patch):
-        return _say("The patch is already in the working tree.", as_json, files)
-    patch, replaced = run.patch, PastRun(run.folder.with_name(report.replaces or run.folder.name))
-    if git.succeeds("apply", "--reverse", "--check", stdin=replaced.patch):
-        trees = (tree_with(git, report.base_commit or "", p) for p in (replaced.patch, patch))
-        patch = patch_between(git, *trees)
+    earlier = (pair for pair in ended if pair[1].base_commit == report.base_commit)
+    present = [past for past, _ in earlier if _is_applied(git, past)]
     try:
-        git.raw("apply", "--whitespace=nowarn", stdin=patch)
-    except GitError as error:
+        is_new = merge_into_checkout(root, report.base_commit or "", run.patch, _most(present))
+    except (GitError, Unmergeable) as error:
         return _say(f"The patch no longer fits, so nothing was changed. {error}", as_json)
+    if not is_new:
+        return _say(f"The patch is already in the working tree.{hint}", as_json, files)
     _tell_learning(root, report.rebases or report.run_id)
-    has_moved = git.text("rev-parse", "HEAD") != report.base_commit
-    caution = " It was proven on an earlier commit, so run the tests." if has_moved else ""
-    return _say(f"Applied run {report.run_id} to {', '.join(files)}.{caution}", as_json, files)
+    said = f"Applied run {report.run_id} to {', '.join(files)}.{_caution(root, report)}{hint}"
+    return _say(said, as_json, files)
+
+
+def _is_applied(git: Git, run: PastRun) -> bool:
+    return git.succeeds("apply", "--reverse", "--check", stdin=run.patch)
+
+
+def _most(present: list[PastRun]) -> bytes:
+    """The earlier patch that the working tree has. A part of it may look applied as well."""
+    return max((run.patch for run in present), key=len, default=b"")
+
+
+def _caution(root: Path, report: Report) -> str:
+    if report.verdict != "accepted":
+        return f" It still needs review: {report.reasons[0]}"
+    is_current = rests_on_head(root, report.base_commit or "")
+    return "" if is_current else " It was proven on an earlier commit, so run the tests."
 
 
 def _tell_learning(root: Path, run_id: str | None) -> None:

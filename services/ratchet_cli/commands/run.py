@@ -8,19 +8,23 @@ from typing import Annotated, Any
 import typer
 
 from ratchet.cards import find_card, load_card, slug_for
+from ratchet.contracts.card import Card
 from ratchet.contracts.pushes import may_be_pushed
 from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.errors import InputError
 from ratchet.git.command import Git, head_commit, repository_root
 from ratchet.git.patches import holds
 from ratchet.settings.load import checkout_config, load_settings
+from ratchet.text import printable
 from ratchet_builder.app import mantra_in
 from ratchet_cli.host.services import hosted_builder, one_command
-from ratchet_cli.terminal.draft_card import draft_card, show_card
+from ratchet_cli.terminal.consent import with_consent
+from ratchet_cli.terminal.draft_card import draft_card, saved_card
 from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import (
     AllowDependencies,
     AllowTestChanges,
+    Author,
     Budget,
     Candidates,
     ContractsFirst,
@@ -34,12 +38,14 @@ from ratchet_cli.terminal.options import (
     Repo,
     Sandbox,
     Task,
+    Uncommitted,
     given,
     option,
 )
 from ratchet_cli.terminal.runs import result_of, show
-from ratchet_workspace.artifacts.read import runs_of
+from ratchet_workspace.artifacts.read import latest_task, runs_of
 from ratchet_workspace.named_tests import with_ids_from_root
+from ratchet_workspace.work import is_working_commit
 
 
 @command
@@ -62,10 +68,14 @@ def run(
     contracts_first: ContractsFirst = False,
     allow_test_changes: AllowTestChanges = False,
     allow_dependencies: AllowDependencies = False,
+    author: Author = None,
+    uncommitted: Uncommitted = False,
     as_json: Json = False,
 ) -> int:
     flags = given(models=models, judge_model=judge_model, budget=budget, sandbox=sandbox)
-    flags |= given(candidates=candidates, mantra=mantra) | _switches(fresh, contracts_first)
+    flags |= given(candidates=candidates, mantra=mantra, author=author) | _switches(
+        fresh, contracts_first
+    )
     text = " ".join(words or ())
     if bool(task) == bool(text.strip()):
         raise InputError('Give either --task CARD or a task in plain words: agent run "fix ...".')
@@ -79,15 +89,20 @@ def run(
         wanted = None if mantra else mantra_in(text)
         if wanted == "auto":  # The builder has the model that settles it.
             flags["mantra"], wanted = wanted, None
-        card, slug = draft_card(text, root, wanted)
-        show_card(card, slug)
+        card, slug = saved_card(draft_card(text, root, wanted), root)
     card = card.allowing(allow_test_changes, allow_dependencies)
-    return show(build(root, flags, card=card, slug=slug, dry_run=dry_run, explain=explain), as_json)
+    manner = {"slug": slug, "dry_run": dry_run, "explain": explain}
+    return _written(root, flags, card, manner, as_json, uncommitted=uncommitted)
 
 
 @command
 def fix(
-    task: Annotated[str, option("The card whose last run to continue.", "SLUG")],
+    words: Annotated[
+        list[str] | None, typer.Argument(help="What else is wanted.", metavar="[WORDS]")
+    ] = None,
+    task: Annotated[
+        str | None, option("The card whose last run to continue. Default: the latest.", "SLUG")
+    ] = None,
     repo: Repo = Path(),
     models: Models = None,
     judge_model: JudgeModel = None,
@@ -99,20 +114,54 @@ def fix(
     explain: Explain = False,
     fresh: Fresh = False,
     contracts_first: ContractsFirst = False,
+    allow_test_changes: AllowTestChanges = False,
+    allow_dependencies: AllowDependencies = False,
+    author: Author = None,
+    uncommitted: Uncommitted = False,
     as_json: Json = False,
 ) -> int:
     flags = given(models=models, judge_model=judge_model, budget=budget, sandbox=sandbox)
-    flags |= given(candidates=candidates, mantra=mantra) | _switches(fresh, contracts_first)
+    flags |= given(candidates=candidates, mantra=mantra, author=author) | _switches(
+        fresh, contracts_first
+    )
     root = repository_root(repo)
-    runs = runs_of(root, task)
-    last = next((past for past in runs if past.patch), runs[0]).folder
+    runs, added = runs_of(root, task := task or latest_task(root)), printable(" ".join(words or ()))
+    if len(added.split()) == 1:
+        raise InputError(
+            f'"{added}" is too short for a follow-up. For a card, pass --task {added}.'
+        )
+    last, then = (
+        next((r for r in runs if r.patch), runs[0]),
+        load_card(runs[0].folder / "card.json"),
+    )
     try:
         card_file = find_card(task, root)
-    except InputError:  # It was drafted from plain words, or has been moved.
-        card_file = last / "card.json"
+    except InputError:  # It has been moved.
+        card_file = last.folder / "card.json"
     card = with_ids_from_root(load_card(card_file), root, repo)
-    earlier = {"card": card, "slug": last.parent.name, "continues": last.name}
-    return show(build(root, flags, dry_run=dry_run, explain=explain, **earlier), as_json)
+    card = card.followed_by(*then.follow_ups, added.strip())
+    card = card.allowing(allow_test_changes, allow_dependencies)
+    base = (report := last.report) and report.base_commit
+    is_kept = base and not uncommitted and is_working_commit(root, base)
+    start = {"continues": last.folder.name, "base": base if is_kept else None}
+    manner = {"slug": last.folder.parent.name, "dry_run": dry_run, "explain": explain}
+    return _written(root, flags, card, manner, as_json, uncommitted=uncommitted, **start)
+
+
+def _written(
+    root: Path,
+    flags: Mapping[str, str],
+    card: Card,
+    manner: Mapping[str, Any],
+    as_json: bool,
+    **start: Any,
+) -> int:
+    """With consent, the same patch is judged again."""
+    result = build(root, flags, card=card, **manner, **start)
+    if allowed := None if as_json else with_consent(card, result.report):
+        start = {"continues": result.report.run_id, "base": result.report.base_commit}
+        result = build(root, flags, card=allowed, **manner, **start)
+    return show(result, as_json)
 
 
 @command

@@ -95,7 +95,7 @@ def _create(
     name: str, hosting: Hosting, settings: Settings, clients: Mapping[str, httpx.AsyncClient]
 ) -> FastAPI:
     if name == "builder":
-        peers = builder.Peers(clients["judge"], clients["docs"], clients["learning"])
+        peers = builder.Peers(*(clients[n] for n in ("judge", "docs", "learning", "security")))
         app = builder.create_app(hosting, peers)
         add_chores(app, hosting, clients["security"], peers.learning)
         return app

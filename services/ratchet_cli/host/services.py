@@ -45,7 +45,7 @@ async def hosted_builder(
         docs = (
             await stack.enter_async_context(connect(_docs(hosting), hosting.token)) if web else None
         )
-        app = builder.create_app(hosting, builder.Peers(judge, docs, learning))
+        app = builder.create_app(hosting, builder.Peers(judge, docs, learning, security))
         if chores:
             add_chores(app, hosting, security, learning)
         yield await stack.enter_async_context(connect(app, hosting.token))

@@ -39,4 +39,6 @@ AllowDependencies = Annotated[
 AllowTestChanges = Annotated[
     bool, option("Let the patch rewrite or remove old tests.", None, "--allow-test-changes")
 ]
+Author = Annotated[str | None, option("Who writes. Default: auto.", "auto|agent|one-shot|lines")]
+Uncommitted = Annotated[bool, option("Start from the working tree.", None, "--uncommitted")]
 Quick = Annotated[bool, option("Leave out the checks beyond the tests.", None, "--quick")]

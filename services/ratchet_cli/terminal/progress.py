@@ -35,6 +35,9 @@ class _View:
             self._tokens = self._tokens[-4000:] + event.text
             if not self.is_live:
                 print(event.text, end="", file=sys.stderr, flush=True)
+        elif event.spent:
+            self._stage, self._stage_began = "Working", self._heard
+            self._print(Text.assemble((f"{event.spent:>15}  ", "dim"), event.text))
         elif event.kind == "stage":
             self._stage = f"Attempt {event.attempt}: {event.text}" if event.attempt else event.text
             self._stage_began = self._heard

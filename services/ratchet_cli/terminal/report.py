@@ -13,6 +13,7 @@ from ratchet.contracts.runs import Report, RunResult
 from ratchet.redaction import redact
 from ratchet.render.report import facts, grounds, headline
 from ratchet.text import printable
+from ratchet_cli.terminal.consent import flags_wanted
 
 _VERDICT_STYLES = {"accepted": "bold green", "needs_review": "bold yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -65,7 +66,10 @@ def print_summary(report: Report, diff: str) -> None:
 def _next_step(report: Report) -> str:
     if report.verdict == "accepted":
         return f"\nPut it in your working tree with: agent apply {report.slug}\n"
-    return f"\nContinue with: agent fix --task {report.slug}\n" if report.slug else ""
+    again = " ".join([f"agent fix --task {report.slug}", *flags_wanted(report)])
+    anyway = f"Or take it as it is with: agent apply {report.slug} --anyway\n"
+    is_doubted = report.verdict == "needs_review"
+    return f"\nContinue with: {again}\n{anyway * is_doubted}" if report.slug else ""
 
 
 def _hanging(label: str, text: str, width: int) -> str:

@@ -47,6 +47,6 @@ async def warm(wish: Warming, settings: Settings) -> Shelf:
         raise InputError(f"Only an ollama/ model can be warmed, which {wanted[0]} is not.")
     profile = ollama.profile_of(await ollama.describe(names[0]), settings.context_tokens)
     order = {"model": names[0], "keep_alive": f"{wish.minutes}m", "stream": False}
-    options = {"options": {"num_ctx": profile.context_tokens}}
+    options = {"options": {"num_ctx": profile.context_tokens}, **ollama.NEVER_CUT}
     await ollama.call("POST", "/api/generate", _LOADING_SECONDS, json=order | options)
     return await shelf()

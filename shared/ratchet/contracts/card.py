@@ -83,8 +83,13 @@ class Card(Contract):
     mantra: Annotated[Mantra | None, BeforeValidator(as_word)] = None
     depends_on: Statements = ()
     watches: Statements = ()
-    # Left out while it is off, so that a card's digest is what it was without this field.
+    # Left out while they are off, so that a card's digest is what it was without these fields.
     allow_dependencies: bool | Statements = Field(default=False, exclude_if=lambda value: not value)
+    propose_test_changes: bool = Field(default=False, exclude_if=lambda value: not value)
+    mend: Annotated[tuple[Literal["types", "lint"], ...], _ONE_OR_MORE] = Field(
+        default=(), exclude_if=lambda value: not value
+    )
+    follow_ups: Statements = Field(default=(), exclude_if=lambda value: not value)
 
     def allows_dependency(self, name: str) -> bool:
         allowed = self.allow_dependencies
@@ -95,6 +100,12 @@ class Card(Contract):
         tests = (*self.allow_test_changes, *[ALL_TESTS] * test_changes)
         more = {"allow_dependencies": dependencies or self.allow_dependencies}
         return self.model_copy(update={"allow_test_changes": tests, **more})
+
+    def followed_by(self, *goals: str) -> Self:
+        """With the goals that `agent fix` adds, which the card's own file does not have."""
+        added = tuple(dict.fromkeys((*self.follow_ups, *filter(None, goals))))
+        every = tuple(dict.fromkeys((*self.goals, *added)))
+        return self.model_copy(update={"goals": every, "follow_ups": added})
 
     @property
     def title(self) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Generic, Literal, Self, TypeVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from ratchet.contracts import Contract
 from ratchet.errors import Fault, failure_of
@@ -57,6 +57,8 @@ class Event(Contract):
     text: str = ""
     attempt: int | None = None
     errors: int | None = None
+    # Of a stage that is one step of an agent: the run's cost so far, in words.
+    spent: str | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class EventPage(Contract):

@@ -81,6 +81,8 @@ class RunRequest(TaskRequest, RunMode):
     trial: Trial | None = None
     replay: Recording | None = None  # Takes the place of the models and of learning.
     improves: Rival | None = None
+    # Start from the working tree of `repo`, in place of its HEAD.
+    uncommitted: bool = Field(default=False, exclude_if=lambda value: not value)
 
     @property
     def is_verification(self) -> bool:
@@ -90,6 +92,8 @@ class RunRequest(TaskRequest, RunMode):
     def _has_its_patch(self) -> Self:
         if (self.rebases or self.excused) and self.patch_base64 is None:
             raise ValueError('"rebases" and "excused" go with "patchBase64"')
+        if self.uncommitted and (self.remote or self.base):
+            raise ValueError('"uncommitted" goes with "repo", and not with "base"')
         return self
 
 
@@ -151,6 +155,7 @@ class Report(Contract):
     concerns: tuple[Concern, ...] = ()
     changed_expectations: tuple[ChangedExpectation, ...] = ()
     summary: str = ""
+    commit_message: str = ""  # Of a patch that Ratchet wrote.
     notes: tuple[str, ...] = ()
     artifacts_dir: str | None = None
     base_commit: str | None = None

@@ -2,6 +2,8 @@
 
 from typing import Self
 
+from pydantic import Field
+
 from ratchet.contracts import Contract
 
 
@@ -12,6 +14,7 @@ class Usage(Contract):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost_usd: float | None = 0.0  # None: some call had no known price.
+    cached_tokens: int = Field(default=0, exclude_if=lambda value: not value)  # Of the prompts'.
 
     def __add__(self, other: Self) -> Self:
         mine, theirs = self.cost_usd, other.cost_usd
@@ -19,5 +22,6 @@ class Usage(Contract):
             model_calls=self.model_calls + other.model_calls,
             prompt_tokens=self.prompt_tokens + other.prompt_tokens,
             completion_tokens=self.completion_tokens + other.completion_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
             cost_usd=None if mine is None or theirs is None else round(mine + theirs, 8),
         )

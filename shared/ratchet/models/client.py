@@ -1,30 +1,39 @@
 """Asks a model: deadlines, retries and the bill."""
 
 import asyncio
-import hashlib
 import math
 import random
-import re
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from ratchet.contracts import Contract
 from ratchet.contracts.recordings import RecordedReply
 from ratchet.contracts.usage import Usage
-from ratchet.errors import EnvironmentFault
-from ratchet.models.backend import Backend, PassingFault, Piece, Profile, Prompt, estimate_tokens
+from ratchet.models.backend import (
+    Backend,
+    Overloaded,
+    PassingFault,
+    Piece,
+    Profile,
+    Prompt,
+    Unavailable,
+    estimate_tokens,
+)
 from ratchet.models.embedded.backend import EmbeddedModel
+from ratchet.models.replies import LOOP_CHARACTERS, Reply, is_looping, stop_of, without_reasoning
 from ratchet.models.served import ServedModel
+from ratchet.models.text_calls import calls_in
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
+from ratchet.text import counted, digest
 
 _TRIES = 4
-_THINKING_TOKENS = 32_000
+_THINKING_TOKENS = 64_000
 _LONGEST_WAIT_SECONDS = 120
+_LONGEST_BACK_OFF_SECONDS = 30
 _FLOOD_CHARACTERS = 2_000_000
-_LEADING_REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.S)
 
 
 class Call(Contract):
@@ -35,15 +44,6 @@ class Call(Contract):
     seed: int
     temperature: float
     usage: Usage
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What a model said."""
-
-    text: str  # Without leading reasoning.
-    cut_off: bool
-    reasoned: bool
 
 
 class Model:
@@ -57,8 +57,10 @@ class Model:
         self.name = name
         self.calls: list[Call] = []
         self.said: list[RecordedReply] = []
+        self.is_down = False  # It has been given up for this run.
         self._settings = settings
         self._thinks_long = False
+        self._may_think = True
         self._progress = progress
         self._backend: Backend = backend or (
             EmbeddedModel(name, settings, progress)
@@ -76,7 +78,12 @@ class Model:
         return self.cost(1000, 1000)
 
     def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
-        return self._backend.cost(prompt_tokens, completion_tokens)
+        """One that no price list has is taken to go on as its provider has billed it so far."""
+        listed = self._backend.cost(prompt_tokens, completion_tokens)
+        if listed is not None or not (so_far := self.usage).cost_usd:
+            return listed
+        rate = so_far.cost_usd / max(so_far.prompt_tokens + so_far.completion_tokens, 1)
+        return rate * (prompt_tokens + completion_tokens)
 
     async def open(self) -> None:
         self.profile = await self._backend.open()
@@ -86,30 +93,40 @@ class Model:
 
     async def ask(self, prompt: Prompt, affordable: float = math.inf) -> Reply:
         """`affordable` is the most output tokens that a budget leaves."""
-        prompt = replace(prompt, max_tokens=int(min(prompt.max_tokens, affordable)))
-        room = self.profile.context_tokens - estimate_tokens(prompt.text)
+        most = int(min(prompt.max_tokens, affordable))
+        prompt = replace(prompt, max_tokens=most, may_think=prompt.may_think and self._may_think)
         # A reply that thinking cuts off is asked for again, so both must fit.
-        room = int(min(room, affordable - prompt.max_tokens - estimate_tokens(prompt.text)))
+        room = int(min(self.profile.context_tokens, affordable - most)) - prompt.tokens
         roomy = replace(prompt, max_tokens=min(self.profile.output_tokens, room, _THINKING_TOKENS))
-        can_raise = roomy.max_tokens > prompt.max_tokens
+        can_raise = roomy.max_tokens > most
         reply = await self._ask_patiently(roomy if can_raise and self._thinks_long else prompt)
-        if reply.cut_off and reply.reasoned and can_raise and not self._thinks_long:
+        if _ran_out_thinking(reply) and can_raise and not self._thinks_long:
             self._thinks_long = True
             await self._progress.note(
-                f"{self.name} used up its {prompt.max_tokens:,} output tokens on thinking; "
+                f"{self.name} used up its {most:,} output tokens on thinking; "
                 f"raising the limit to {roomy.max_tokens:,}."
             )
-            return await self._ask_patiently(roomy)
+            reply = await self._ask_patiently(roomy)
+        if reply.reasoned and reply.stop in ("length", "loop") and not reply.text.strip():
+            self._may_think = False  # Where that can be asked of it.
         return reply
 
     async def _ask_patiently(self, prompt: Prompt) -> Reply:
+        failures: list[PassingFault] = []
+
+        def gives_up(state: RetryCallState) -> bool:
+            if isinstance(fault := _fault_in(state), Overloaded):
+                return state.idle_for + state.upcoming_sleep > self._settings.overload_timeout
+            failures.append(fault)
+            return len(failures) >= _TRIES
+
         async def announce(state: RetryCallState) -> None:
-            cause = state.outcome and state.outcome.exception()
-            await self._progress.stage(f"Trying again in {state.upcoming_sleep:.0f} s. {cause}")
+            wait = f"{state.upcoming_sleep:.0f}"
+            await self._progress.stage(f"Trying again in {wait} s. {_fault_in(state)}")
 
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(PassingFault),
-            stop=stop_after_attempt(_TRIES),
+            stop=gives_up,
             wait=_back_off,
             before_sleep=announce,
             reraise=True,
@@ -117,7 +134,8 @@ class Model:
         try:
             reply: Reply = await retrying(self._ask_once, prompt)
         except PassingFault as fault:
-            raise EnvironmentFault(f"{fault} (tried {_TRIES} times)") from None
+            tries = counted(retrying.statistics["attempt_number"], "time")
+            raise Unavailable(f"{fault} (tried {tries})") from None
         return reply
 
     async def _ask_once(self, prompt: Prompt) -> Reply:
@@ -127,30 +145,35 @@ class Model:
         finally:
             if pieces:
                 self._charge(prompt, pieces)
-        said, call = "".join(piece.text for piece in pieces), self.calls[-1] if pieces else None
         await self._progress.tokens("\n" if prompt.lead else "")
-        text = _LEADING_REASONING.sub("", said)
-        # Some servers hide the thinking, and then the reply is merely empty.
-        reasoned = text != said or not text or any(piece.thinking for piece in pieces)
-        cut_off = any(piece.cut_off for piece in pieces)
-        if not (text.strip() or cut_off or prompt.lead):
+        said = "".join(piece.text for piece in pieces).encode(errors="replace").decode()
+        text, stop = without_reasoning(said), stop_of(pieces)
+        calls = tuple(call for piece in pieces for call in piece.calls)
+        if not (pieces and (text.strip() or calls or stop or prompt.lead or prompt.may_be_silent)):
             raise PassingFault(f'Model "{self.name}" sent an empty reply.')
-        usage = call.usage if call else Usage()
+        has_thought, usage = any(piece.thinking for piece in pieces), self.calls[-1].usage
         self.said.append(
             RecordedReply(
-                prompt_sha256=call.prompt_sha256 if call else "",
+                prompt_sha256=self.calls[-1].prompt_sha256,
                 seed=prompt.seed,
-                text=said.encode(errors="replace").decode(),
-                has_thought=any(piece.thinking for piece in pieces),
-                cut_off=cut_off,
+                text=said,
+                has_thought=has_thought,
+                cut_off=bool(stop),
+                stop=stop,
+                calls=tuple(call.model_copy(update={"seal": {}}) for call in calls),
                 tokens=(usage.prompt_tokens, usage.completion_tokens),
+                cost_usd=usage.cost_usd,
             )
         )
-        return Reply(text, cut_off, reasoned)
+        # Some servers hide the thinking, and then the reply is merely empty.
+        reasoned = text != said or has_thought or not (text or any(p.arguments for p in pieces))
+        if prompt.tools and not calls:
+            text, calls = calls_in(text)
+        return Reply(text, stop, reasoned, calls, pieces[-1].seal)
 
     async def _listen(self, prompt: Prompt, pieces: list[Piece]) -> None:
         settings, now = self._settings, asyncio.get_running_loop().time
-        end, heard = now() + settings.reply_timeout, 0
+        end, heard, latest = now() + settings.reply_timeout, 0, ""
         try:
             async with (
                 asyncio.timeout_at(min(end, now() + settings.first_token_timeout)) as deadline,
@@ -158,36 +181,35 @@ class Model:
             ):
                 async for piece in stream:
                     pieces.append(piece)
-                    if words := piece.thinking + piece.text:
-                        heard += len(words)
+                    if words := piece.words:
+                        heard, latest = heard + len(words), (latest + words)[-LOOP_CHARACTERS:]
                         deadline.reschedule(min(end, now() + settings.idle_timeout))
                         await self._progress.tokens(words if prompt.is_watched else "")
-                    if heard > _FLOOD_CHARACTERS:
-                        pieces.append(Piece(cut_off=True))  # The server ignores the limit.
+                    if is_looping(latest) or heard > _FLOOD_CHARACTERS:
+                        pieces.append(Piece(stop="loop" if is_looping(latest) else "length"))
                         return
         except TimeoutError:
             silence = "idle_timeout" if heard else "first_token_timeout"
             setting = "reply_timeout" if now() >= end else silence
-            raise EnvironmentFault(
+            raise Unavailable(
                 f'Model "{self.name}" did not answer within its {setting} of '
                 f"{getattr(settings, setting):g} s. If it is only slow, raise that setting."
             ) from None
 
     def _charge(self, prompt: Prompt, pieces: list[Piece]) -> None:
-        asked = prompt.text
-        said = "".join(piece.thinking + piece.text for piece in pieces)
-        counts = [piece.tokens for piece in pieces if piece.tokens]
-        read, written = counts[-1] if counts else (estimate_tokens(asked), estimate_tokens(said))
+        last, said = pieces[-1], "".join(piece.words for piece in pieces)
+        read, written = last.tokens or (prompt.tokens, estimate_tokens(said))
         usage = Usage(
             model_calls=1,
             prompt_tokens=read,
             completion_tokens=written,
-            cost_usd=self.cost(read, written),
+            cached_tokens=last.cached_tokens,
+            cost_usd=self.cost(read, written) if last.cost is None else last.cost,
         )
         self.calls.append(
             Call(
                 model=self.name,
-                prompt_sha256=hashlib.sha256(asked.encode()).hexdigest(),
+                prompt_sha256=digest(prompt.text),
                 seed=prompt.seed,
                 temperature=prompt.temperature,
                 usage=usage,
@@ -195,11 +217,20 @@ class Model:
         )
 
 
+def _ran_out_thinking(reply: Reply) -> bool:
+    return reply.stop == "length" and reply.reasoned
+
+
+def _fault_in(state: RetryCallState) -> PassingFault:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, PassingFault)
+    return fault
+
+
 def _back_off(state: RetryCallState) -> float:
-    cause = state.outcome and state.outcome.exception()
-    asked = cause.retry_after if isinstance(cause, PassingFault) else 0
-    jittered = random.uniform(0.25, 0.5) * 2.0**state.attempt_number
-    return min(max(asked, jittered), _LONGEST_WAIT_SECONDS)
+    longest = min(2.0 ** min(state.attempt_number - 1, 10), _LONGEST_BACK_OFF_SECONDS)
+    jittered = random.uniform(0.5, 1) * longest
+    return min(max(_fault_in(state).retry_after, jittered), _LONGEST_WAIT_SECONDS)
 
 
 async def require_reviewer(settings: Settings, progress: Progress) -> None:

@@ -2,19 +2,25 @@
 
 import json
 import os
+import re
 from typing import Any
 
 import httpx
 
 from ratchet.errors import EnvironmentFault, InputError, did_you_mean
 from ratchet.models.backend import PassingFault, Piece, Profile, Prompt
+from ratchet.proxies import spare_loopback
 from ratchet.text import clip, printable
 from ratchet.tls import certificates
 
 PREFIXES = ("ollama/", "ollama_chat/")
 _SMALL_PARAMETERS = 10e9
 _TINY_PARAMETERS = 2.5e9
-_DEFAULT_CONTEXT = 16_384  # More costs memory on the user's machine and is rarely filled.
+_DEFAULT_CONTEXT = 16_384  # More costs memory, and one prompt rarely fills it.
+_CONVERSATIONS_CONTEXT = 65_536  # As Ollama advises for coding agents.
+_ROOM_TO_THINK = 1000  # Output tokens.
+# The same in every request, since Ollama loads a model again when they differ.
+NEVER_CUT = {"truncate": False, "shift": False}
 
 
 def base_url() -> str:
@@ -40,10 +46,28 @@ async def describe(name: str) -> dict[str, Any]:
 def profile_of(description: dict[str, Any], context_tokens: int | None) -> Profile:
     info = description.get("model_info") or {}
     trained = info.get(f"{info.get('general.architecture')}.context_length", _DEFAULT_CONTEXT)
-    context = min(trained, context_tokens or _DEFAULT_CONTEXT)
     size = info.get("general.parameter_count", 0)
     small, tiny = size < _SMALL_PARAMETERS, size < _TINY_PARAMETERS
-    return Profile(context, output_tokens=context // 2, small=small, continues=True, tiny=tiny)
+    calls_tools = "tools" in (description.get("capabilities") or ())
+    usual = _CONVERSATIONS_CONTEXT if calls_tools or not tiny else _DEFAULT_CONTEXT
+    context = min(trained, context_tokens or usual)
+    return Profile(context, context // 2, small, True, tiny, calls_tools)
+
+
+def sampling(
+    name: str, description: dict[str, Any], prompt: Prompt, is_conversation: bool
+) -> dict[str, Any]:
+    """Only a small model with no temperature of its own is asked for its likeliest words."""
+    can_think = "thinking" in (description.get("capabilities") or ())
+    thinks = can_think and prompt.may_think and prompt.max_tokens >= _ROOM_TO_THINK
+    has_own = re.search(r"(?m)^temperature\s", description.get("parameters") or "")
+    is_own = has_own or can_think or is_conversation or not profile_of(description, None).small
+    return {
+        "think": thinks or ("low" if can_think and "gpt-oss" in name else False),  # It always does.
+        "temperature": None
+        if is_own and not (prompt.temperature or prompt.lead)
+        else prompt.temperature,
+    }
 
 
 def ends_every_turn(template: str) -> bool:
@@ -57,13 +81,14 @@ async def finish_line(name: str, template: str, prompt: Prompt, context_tokens: 
     options = {"num_ctx": context_tokens, "num_predict": prompt.max_tokens, "stop": ["\n"]}
     options |= {"temperature": prompt.temperature, "seed": prompt.seed, "repeat_penalty": 1}
     words = {"system": prompt.system, "prompt": prompt.user, "template": template}
-    body = {"model": name, **words, "options": options, "stream": False, "truncate": False}
+    body = {"model": name, **words, "options": options, "stream": False, **NEVER_CUT}
     try:
         said = await call("POST", "/api/generate", None, json=body)
     except EnvironmentFault as fault:
         raise PassingFault(str(fault)) from None
     tokens = said.get("prompt_eval_count", 0), said.get("eval_count", 0)
-    return Piece(said.get("response", ""), "", said.get("done_reason") == "length", tokens)
+    is_cut = said.get("done_reason") == "length"
+    return Piece(said.get("response", ""), "", "length" if is_cut else "", tokens)
 
 
 async def call(
@@ -82,6 +107,7 @@ async def request(
     method: str, path: str, seconds: float | None = 30, **options: Any
 ) -> httpx.Response:
     timeout = httpx.Timeout(seconds, connect=3)
+    spare_loopback()
     try:
         async with httpx.AsyncClient(timeout=timeout, verify=certificates()) as client:
             return await client.request(method, base_url() + path, **options)

@@ -3,27 +3,31 @@
 import asyncio
 import logging
 import os
-import re
 import threading
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import aclosing, suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import httpx
 
-from ratchet.errors import EnvironmentFault, InputError, RatchetError
-from ratchet.models import ollama
-from ratchet.models.backend import PassingFault, Piece, Profile, Prompt, PromptTooLong
+from ratchet.errors import EnvironmentFault, InputError
+from ratchet.models import faults, ollama, refused_parameters
+from ratchet.models.backend import Piece, Profile, Prompt, Unavailable
+from ratchet.models.chunks import Chunks
+from ratchet.models.text_calls import as_text
+from ratchet.proxies import spare_loopback
 from ratchet.redaction import redact
 from ratchet.settings.load import Settings
-from ratchet.text import clip
+from ratchet.text import digest
 from ratchet.tls import certificates
 
 _UNKNOWN_CONTEXT = 32_768
-_OVERFLOW = re.compile(r"context (length|window|size)|prompt is too long|too many tokens", re.I)
-_UNREACHABLE = ("ConnectError", "ConnectTimeout", "ClientConnectorError", "ConnectionRefusedError")
+_KEYED = ("openai", "anthropic")
+# Claude caches only up to a mark: the rules, the first prompt, and all that has been said.
+_CACHE_MARKS = [{"location": "message", "index": index} for index in (0, 1, -1)]
 
 
 @cache
@@ -38,6 +42,8 @@ def _litellm() -> Future[Any]:
             import litellm
 
             litellm.suppress_debug_info = True
+            litellm.disable_aiohttp_transport = True  # It knows no SOCKS proxy.
+            litellm.REPEATED_STREAMING_CHUNK_LIMIT = 10**9  # It would call a loop a server's fault.
             logging.getLogger("LiteLLM").disabled = True  # It would log errors unredacted.
             loaded.set_result(litellm)
         except Exception as error:
@@ -57,24 +63,30 @@ class ServedModel:
         # litellm's plain `ollama/` route reports a cut-off reply as complete.
         route = f"ollama_chat/{name.partition('/')[2]}" if self._is_ollama else name
         self._options: dict[str, Any] = {"model": route}
+        self._chosen: dict[str, Any] = dict(settings.model_options.get(name, {}))  # By the user.
         self._library: Any = None
-        self._template = ""  # Ollama's.
+        self._described: dict[str, Any] = {}  # By Ollama.
+        self._refused: set[str] = set()
+        self._calls_tools = True
 
     async def open(self) -> Profile:
+        spare_loopback(str(self._chosen.get("api_base", "")))
         profile = await self._open_ollama() if self._is_ollama else None
         self._library = await asyncio.shield(asyncio.wrap_future(_litellm()))
-        return profile or self._open_provider()
+        profile = profile or self._open_provider()
+        self._refused = refused_parameters.remembered(self._server)
+        self._calls_tools = bool(self._chosen.pop("calls_tools", profile.calls_tools))
+        return replace(profile, calls_tools=self._calls_tools)
 
     async def _open_ollama(self) -> Profile:
-        name = self._name.partition("/")[2]
-        description = await ollama.describe(name)
-        profile = ollama.profile_of(description, self._settings.context_tokens)
-        self._template = description.get("template") or ""
+        self._described = await ollama.describe(self._name.partition("/")[2])
+        context = self._chosen.pop("num_ctx", self._settings.context_tokens)
+        profile = ollama.profile_of(self._described, context)
         # Left alone, Ollama cuts a prompt to 4,096 tokens and says nothing.
         self._options |= {
             "api_base": ollama.base_url(),
             "num_ctx": profile.context_tokens,
-            "extra_body": {"truncate": False, "shift": False},
+            "extra_body": ollama.NEVER_CUT,
         }
         return profile
 
@@ -87,62 +99,119 @@ class ServedModel:
                 "anthropic/NAME, openai/NAME or embedded."
             ) from None
         base = os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
-        if provider == "openai" and base:
+        if provider == "openai" and (base := self._chosen.get("api_base", base)):
             key = os.environ.get("OPENAI_API_KEY") or "none"
             self._options |= {"api_base": base, "api_key": key}
-        elif provider in ("openai", "anthropic"):
-            variable = f"{provider.upper()}_API_KEY"
-            if not os.environ.get(variable):
-                raise InputError(f'Model "{self._name}" needs {variable}. Set it and try again.')
+        elif provider in _KEYED and not os.environ.get(variable := f"{provider.upper()}_API_KEY"):
+            raise InputError(f'Model "{self._name}" needs {variable}. Set it and try again.')
         info = self._info()
+        if not info and provider != "anthropic" and "reasoning_effort" in self._chosen:
+            self._options["allowed_openai_params"] = ["reasoning_effort"]  # Or litellm drops it.
         context = self._settings.context_tokens or info.get("max_input_tokens") or _UNKNOWN_CONTEXT
         output = min(info.get("max_output_tokens") or context, context // 2)
-        return Profile(context, output, small=context <= 8192)
+        takes = self._library.get_supported_openai_params(self._name) or ()
+        calls_tools = "tools" in takes and info.get("supports_function_calling") is not False
+        return Profile(context, output, small=context <= 8192, calls_tools=calls_tools)
 
     def _info(self) -> dict[str, Any]:
         known = self._library.model_cost
         return dict(known.get(self._name) or known.get(self._name.partition("/")[2]) or {})
 
+    @property
+    def _server(self) -> str:
+        return f"{self._name} {self._options.get('api_base', '')}"
+
     async def stream(self, prompt: Prompt) -> AsyncGenerator[Piece]:
-        if prompt.lead and ollama.ends_every_turn(self._template):
+        if prompt.lead and ollama.ends_every_turn(template := self._described.get("template", "")):
             name, context = self._name.partition("/")[2], self._options["num_ctx"]
-            yield await ollama.finish_line(name, self._template, prompt, context)
+            yield await ollama.finish_line(name, template, prompt, context)
             return
-        response = None
+        refused, has_begun = set(self._refused), False
+        while True:
+            request = self._request(prompt, refused)
+            try:
+                async with aclosing(self._pieces(request)) as pieces:
+                    async for piece in pieces:
+                        has_begun = True
+                        yield piece
+                break
+            except Exception as error:
+                if faults.is_refusal(error):
+                    yield Piece(stop="refusal")
+                    return
+                refused.add(self._culprit(error, {} if has_begun else request))
+        if refused - self._refused:  # Only now is it known that they were the cause.
+            self._refused |= refused
+            refused_parameters.remember(self._server, self._refused)
+
+    def _request(self, prompt: Prompt, refused: set[str]) -> dict[str, Any]:
+        is_conversation = bool(prompt.tools or prompt.history)
+        prompt = prompt if self._calls_tools and "tools" not in refused else as_text(prompt)
+        request: dict[str, Any] = {
+            "messages": prompt.messages,
+            "tools": [{"type": "function", "function": t._asdict()} for t in prompt.tools] or None,
+            "max_tokens": prompt.max_tokens,
+            "temperature": prompt.temperature,
+            "seed": prompt.seed,
+            "stop": ["\n"] if prompt.lead else None,
+            "stream_options": {"include_usage": True},
+        }
+        if self._is_ollama:
+            request |= ollama.sampling(self._name, self._described, prompt, is_conversation)
+        elif is_conversation:
+            request["temperature"] = prompt.temperature or None  # Greedy models repeat themselves.
+            request |= self._caching(prompt)
+        chosen = {k: v for k, v in self._chosen.items() if prompt.may_think or k != "think"}
+        return refused_parameters.without(refused, request | self._options | chosen)
+
+    def _caching(self, prompt: Prompt) -> dict[str, Any]:
+        if "claude" in self._name or self._name.startswith("anthropic/"):
+            return {"cache_control_injection_points": _CACHE_MARKS}
+        is_openai = self._name.startswith("openai/") and "api_base" not in self._options
+        return {"prompt_cache_key": digest(prompt.user)[:32]} if is_openai else {}
+
+    async def _pieces(self, request: dict[str, Any]) -> AsyncGenerator[Piece]:
+        response, chunks = None, Chunks()
         try:
-            response = await self._library.acompletion(
-                messages=prompt.messages,
-                max_tokens=prompt.max_tokens,
-                temperature=prompt.temperature,
-                seed=prompt.seed,
-                stop=["\n"] if prompt.lead else None,
-                stream=True,
-                stream_options={"include_usage": True},
-                drop_params=True,
-                max_retries=0,
-                timeout=self._settings.reply_timeout,
-                **self._options,
-            )
+            own = {"drop_params": True, "max_retries": 0, "timeout": self._settings.reply_timeout}
+            response = await self._library.acompletion(**own | request | {"stream": True})
             async for chunk in response:
-                yield _piece(chunk)
-        except Exception as error:
-            raise self._explain(error) from None
+                yield chunks.read(chunk)
+            yield replace(chunks.ending(), cost=self._bill(chunks.usage))
         finally:
             if response is not None:
                 with suppress(Exception):
                     await response.aclose()
 
+    def _culprit(self, error: Exception, request: dict[str, Any]) -> str:
+        """The parameter to do without. Any other fault is raised."""
+        if faults.is_unreachable(error):
+            raise self._unreachable() from None
+        fault = faults.fault_of(error, self._name, self._is_ollama)
+        is_about_the_request = getattr(error, "status_code", 0) in (400, 404, 422, 500)
+        if is_about_the_request and not faults.is_about_size_or_load(fault):
+            complaint = faults.detail_of(error, 1000)
+            if name := refused_parameters.named_in(complaint, request):
+                return name
+        raise fault from None
+
+    def _bill(self, usage: Any) -> float | None:
+        """What the provider states, or else by the price list, with cached tokens at their own."""
+        if isinstance(stated := getattr(usage, "cost", None), int | float):
+            return float(stated)
+        return self._priced(usage.prompt_tokens, usage.completion_tokens, usage) if usage else None
+
     def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        return self._priced(prompt_tokens, completion_tokens)
+
+    def _priced(self, read: int, written: int, usage: Any = None) -> float | None:
         if self._is_ollama:
             return None if self._name.endswith("cloud") else 0.0
-        if not self._info():
-            return None
-        try:
-            return float(
-                sum(self._library.cost_per_token(self._name, prompt_tokens, completion_tokens))
-            )
-        except Exception:
-            return None
+        if self._info():
+            with suppress(Exception):
+                parts = self._library.cost_per_token(self._name, read, written, usage_object=usage)
+                return float(sum(parts))
+        return None
 
     async def close(self) -> None:
         """litellm's connections are shared with other runs, so they stay open."""
@@ -156,52 +225,9 @@ class ServedModel:
             except (httpx.HTTPError, httpx.InvalidURL):
                 raise self._unreachable() from None
 
-    def _unreachable(self) -> EnvironmentFault:
+    def _unreachable(self) -> Unavailable:
         where = redact(self._options.get("api_base", "its provider's address"))
-        return EnvironmentFault(
+        return Unavailable(
             f'Model "{self._name}" is not answering at {where}. '
             "Start the server or check the address, or pass --models."
         )
-
-    def _explain(self, error: Exception) -> RatchetError:
-        causes = list(_causes(error))
-        words = re.sub(r"litellm\.\w+: ", "", str(error)).split("Traceback")[0]
-        detail = clip(" ".join(redact(words).split()), 300)
-        status = getattr(error, "status_code", 500)
-        if any(type(cause).__name__ in _UNREACHABLE for cause in causes):
-            return self._unreachable()
-        if status != 429 and _OVERFLOW.search(str(error)):
-            return PromptTooLong(f'The prompt does not fit "{self._name}": {detail}')
-        if status == 404:
-            return InputError(f'Unknown model "{self._name}": {detail}')
-        if status in (401, 403):
-            return EnvironmentFault(f'The API key for "{self._name}" was refused: {detail}')
-        # A crash of Ollama's runner in mid-stream arrives as a 400.
-        if status in (408, 409, 429) or status >= 500 or self._is_ollama:
-            return PassingFault(f'Model "{self._name}" failed: {detail}', _retry_after(causes))
-        return EnvironmentFault(f'Model "{self._name}" refused the request: {detail}')
-
-
-def _piece(chunk: Any) -> Piece:
-    usage = getattr(chunk, "usage", None)
-    tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else None
-    if not chunk.choices:
-        return Piece(tokens=tokens)
-    choice = chunk.choices[0]
-    thinking = getattr(choice.delta, "reasoning_content", None) or ""
-    return Piece(choice.delta.content or "", thinking, choice.finish_reason == "length", tokens)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(12):
-        if error is not None:
-            yield error
-            error = error.__cause__ or error.__context__
-
-
-def _retry_after(causes: list[BaseException]) -> float:
-    for cause in causes:
-        headers = getattr(getattr(cause, "response", None), "headers", {})
-        with suppress(KeyError, ValueError):
-            return float(headers["retry-after"])
-    return 0

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 
 from ratchet.contracts.card import Mantra, as_word
 from ratchet.errors import InputError
@@ -15,6 +15,7 @@ from ratchet.settings.learning import LearningSettings
 from ratchet.settings.overrides import OwnPatcher, Package
 from ratchet.settings.security import SecuritySettings
 from ratchet.settings.types import (
+    AuthorName,
     Count,
     Dollars,
     ImportRule,
@@ -50,6 +51,8 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
         Annotated[Mantra | Literal["auto"] | None, BeforeValidator(as_word)]
     ] = None
     steps: RepositoryMaySet[Annotated[int, Field(ge=0), BeforeValidator(not_a_flag)]] = 8
+    author: RepositoryMaySet[Annotated[AuthorName, BeforeValidator(lower)]] = "auto"
+    turns: RepositoryMaySet[Count] = 80
     contracts_first: RepositoryMaySet[bool] = False
     run_tokens: RepositoryMaySet[Count | None] = None
     run_usd: RepositoryMaySet[Dollars | None] = None
@@ -62,6 +65,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     first_token_timeout: RepositoryMaySet[Seconds] = 600
     idle_timeout: RepositoryMaySet[Seconds] = 120
     reply_timeout: RepositoryMaySet[Seconds] = 1800
+    overload_timeout: RepositoryMaySet[Seconds] = 240
     test_timeout: RepositoryMaySet[Seconds] = 120
     gate_timeout: RepositoryMaySet[Seconds] = 1200
     memory_mb: RepositoryMaySet[Count] = 4096
@@ -79,6 +83,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     glossary: RepositoryMaySet[dict[str, Names]] = Field(default_factory=dict)
     patchers: RepositoryMaySet[dict[str, OwnPatcher]] = Field(default_factory=dict)
     flag_required: RepositoryMaySet[Names] = ()
+    model_options: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
     python: str | None = None
     registry_files: Names = ()
     registry_variables: Names = ()

@@ -59,6 +59,14 @@ class Ecosystem(Protocol):
         """Additions to the recipe that may let these tests run, the likeliest first."""
         yield from ()
 
+    async def relocked(self, installer: Installer, environment: Environment) -> dict[str, bytes]:
+        """The lock files for the patched manifests that it was built from, by path."""
+        return {}
+
+    def for_a_shell(self, environment: Environment, root: Path) -> Environment:
+        """With what its runners set for themselves. `root` is where the sandbox shows the copy."""
+        return environment
+
     def runners_of(self, environment: Environment) -> list[Runner]:
         """Those that the project uses, whether or not they are installed."""
         return [runner for runner in self.runners if runner.name in environment.tools]

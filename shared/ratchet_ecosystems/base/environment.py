@@ -50,6 +50,7 @@ class Environment(Project):
     release: str = ""  # Of the language, as the `version` setting takes it.
     variables: Mapping[str, str] = field(default_factory=dict)  # The project's own part of `env`.
     installer: str = ""  # How its dependencies came to be there, for a person.
+    installed_in: Path | None = field(default=None, repr=False)  # Unless they are the user's own.
     services: tuple[Server, ...] = ()  # For test commands alone, as the migrations are.
     migrations: tuple[Step, ...] = ()
     checks: tuple[str, ...] = ()  # The project's shell commands that check by their exit status.

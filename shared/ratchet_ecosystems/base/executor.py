@@ -163,10 +163,11 @@ def reports_in(folder: Path, glob: str) -> list[Path]:
     return [file for file in found if file.resolve().is_relative_to(folder) and file.is_file()]
 
 
-def read_left_behind(path: Path) -> bytes:
+def read_left_behind(path: Path, start_only: int | None = None) -> bytes:
     """Read what sandboxed code wrote. It could have left a link to a host file, or a pipe."""
-    with suppress(OSError):
-        status = path.lstat()
-        if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_RESULT:
-            return path.read_bytes()
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    with suppress(OSError), open(path, "rb", opener=lambda name, _: os.open(name, flags)) as file:
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode) and (start_only or status.st_size <= _LARGEST_RESULT):
+            return file.read(start_only)
     return b""

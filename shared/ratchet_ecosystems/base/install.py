@@ -50,6 +50,8 @@ class Installer:
     certificate_variables: tuple[str, ...] = ()
     # With a patch's manifests. Nothing that it brings may run while there is a network.
     patched: Snapshot | None = None
+    # The real base, where `trusted` has a project that a patch founds. The same holds for that.
+    vetted: Snapshot | None = None
     _failed: dict[str, EnvironmentFault] = field(default_factory=dict)  # Packages share installs.
 
     @property
@@ -93,6 +95,7 @@ class Installer:
         key = repr(
             (self.executor.sandbox.system, sorted(environment.versions.items()), attempts, deciding)
         )
+        key += " unvetted" if self.vetted else ""
         name = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
         folder = (agent_home() / "cache/prepared" / name).resolve()
         done, what = folder.with_suffix(".done"), what or environment.label("the dependencies")
@@ -161,7 +164,7 @@ class Installer:
     ) -> Command:
         """Credentials go to the commands that fetch, and to no others."""
         if isinstance(argv, Scripts):
-            return replace(command, network=self.patched is None)
+            return replace(command, network=not (self.patched or self.vetted))
         env = {name: os.environ[name] for name in self.registry_variables if name in os.environ}
         env |= {
             **lent_variables(self.executor.settings),

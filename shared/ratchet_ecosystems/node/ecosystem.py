@@ -17,6 +17,7 @@ from ratchet_ecosystems.node.checks import BIOME, ESLINT, OXFMT, OXLINT, PRETTIE
 from ratchet_ecosystems.node.ci_steps import with_unrun_steps
 from ratchet_ecosystems.node.environment import NODE
 from ratchet_ecosystems.node.install import equip_node
+from ratchet_ecosystems.node.managers import lock_left_by
 from ratchet_ecosystems.node.mends import node_mends
 from ratchet_ecosystems.node.probe import NODE_PROBE
 from ratchet_ecosystems.node.runners.ava import AVA
@@ -60,6 +61,9 @@ class NodeEcosystem(Ecosystem):
     ) -> Environment:
         environment = with_script_steps(await equip_node(installer, project), installer.trusted)
         return with_unrun_steps(environment, installer.trusted)
+
+    async def relocked(self, installer: Installer, environment: Environment) -> dict[str, bytes]:
+        return lock_left_by(installer, environment)
 
     def runners_of(self, environment: Environment) -> list[Runner]:
         """A wrapper brings its own jest, which pnpm keeps out of the project's sight."""

@@ -54,7 +54,7 @@ async def equip_node(installer: Installer, project: Project) -> Environment:
     if (
         is_needed
         and project.tools
-        and (not is_theirs or changes_dependencies(installer, workspace))
+        and (not is_theirs or installer.vetted or changes_dependencies(installer, workspace))
     ):
         node = await _with_programs(installer, node, workspace, manager)
         node, made = await prepare(installer, node, workspace, manager)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_ecosystems.base.install import Installer, Scripts
 from ratchet_ecosystems.node.workspace import Workspace
 from ratchet_repo.manifests import table
@@ -102,6 +103,15 @@ def manager_of(workspace: Workspace) -> Manager:
     lock = locks.get(name, "")
     version = named[2] if named and name != "npm" else ""
     return Manager(name, version or _implied_version(workspace, name, lock), lock)
+
+
+def lock_left_by(installer: Installer, node: Environment) -> dict[str, bytes]:
+    """A project that does without one is not given one, unless it is new."""
+    workspace = Workspace.around(installer.declared, node.folder)
+    manager = manager_of(workspace)
+    name = manager.lock or (_LOCKS[manager.name][0] if installer.vetted else "")
+    made = read_left_behind(node.installed_in / name) if node.installed_in and name else b""
+    return {joined(workspace.root, name): made} if made else {}
 
 
 def _implied_version(workspace: Workspace, name: str, lock: str) -> str:

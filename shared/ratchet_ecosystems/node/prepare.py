@@ -77,7 +77,9 @@ async def prepare(
     installer: Installer, node: Environment, workspace: Workspace, manager: Manager
 ) -> tuple[Environment, dict[str, Path]]:
     """With, for each member, the folder that has its node_modules."""
-    if not changes_dependencies(installer, workspace):
+    if installer.vetted:
+        _refuse_other_sources(installer.vetted, workspace)
+    elif not changes_dependencies(installer, workspace):
         installer = replace(installer, patched=None)
     elif not (installer.changes(_is_manifest) or changes_a_generator(installer)):
         installer = replace(installer, trusted=installer.declared, patched=None)  # Models are data.
@@ -100,6 +102,7 @@ async def prepare(
     told = " ".join(filter(None, (manager.name, node.versions.get(manager.name))))
     node = replace(
         node,
+        installed_in=folder,
         installer=f"{told}, from {manager.lock}" if manager.lock else told,
         not_checked=(*node.not_checked, *lapses),
     )

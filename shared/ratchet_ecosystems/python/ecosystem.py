@@ -1,8 +1,10 @@
 """The Python ecosystem."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ratchet.contracts.findings import Diagnostic
@@ -20,6 +22,7 @@ from ratchet_ecosystems.python.install import equip_python
 from ratchet_ecosystems.python.library_symbols import library_names
 from ratchet_ecosystems.python.mends import python_mends
 from ratchet_ecosystems.python.modules import compile_errors, import_command
+from ratchet_ecosystems.python.prepare import relock
 from ratchet_ecosystems.python.probe import PYTHON_PROBE
 from ratchet_ecosystems.python.ruff import RUFF, RUFF_FORMAT
 from ratchet_ecosystems.python.runner import PYTEST
@@ -59,6 +62,18 @@ class PythonEcosystem(Ecosystem):
         self, installer: Installer, project: Project, built: Sequence[Environment]
     ) -> Environment:
         return await equip_python(installer, project)
+
+    async def relocked(self, installer: Installer, environment: Environment) -> dict[str, bytes]:
+        return await relock(installer, environment, as_python(environment).interpreter)
+
+    def for_a_shell(self, environment: Environment, root: Path) -> Environment:
+        python = as_python(environment)
+        search = (str(root / folder) for folder in (*python.import_roots, python.folder))
+        return replace(
+            python,
+            programs=(Path(python.python_in(root)).parent, *python.programs),
+            env={**python.env, "PYTHONPATH": os.pathsep.join(search), "UV_OFFLINE": "1"},
+        )
 
     def describe(self, environment: Environment) -> str:
         if not isinstance(environment, PythonEnvironment):

@@ -82,6 +82,10 @@ async def _at_hand(
         trusted, project
     ):
         return
+    if installer.vetted and requirements_of(trusted, project)[0]["project"]["dependencies"] != [
+        "pytest"
+    ]:
+        return
     if own := Path(chosen).expanduser().absolute() if chosen else _venv(installer, project.folder):
         yield await off_loop(Interpreter.describe, own)
         return
@@ -164,7 +168,10 @@ def _environment(installer: Installer, project: Project, python: Interpreter) ->
     roots = [PurePosixPath(p.relative_to(checkout)) for p in added if p.is_relative_to(checkout)]
     # Put the copy ahead of any installed version of the project, editable or not.
     source = PurePosixPath(project.folder, "src")
-    if (snapshot.root / source).is_dir() and not snapshot.has(str(source / "__init__.py")):
+    has_source = (snapshot.root / source).is_dir() or any(
+        path.startswith(f"{source}/") for path in snapshot.changes
+    )
+    if has_source and not snapshot.has(str(source / "__init__.py")):
         roots.append(source)
     elsewhere = [
         path

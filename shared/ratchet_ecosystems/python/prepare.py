@@ -11,16 +11,18 @@ import tomli_w
 from ratchet.errors import EnvironmentFault
 from ratchet_ecosystems.base.credentials import lent_variables
 from ratchet_ecosystems.base.environment import Environment
+from ratchet_ecosystems.base.executor import read_left_behind
 from ratchet_ecosystems.base.install import Attempt, Installer, Scripts, first_failure
 from ratchet_ecosystems.python.interpreter import Interpreter
-from ratchet_ecosystems.python.needs import FOR_TESTS, FOR_WORK, needs_of
+from ratchet_ecosystems.python.needs import FOR_TESTS, FOR_WORK, needs_of, workspace_root
 from ratchet_ecosystems.python.own_install import backend_requirements, stand_in_metadata
 from ratchet_ecosystems.python.pre_commit import hooks_of
 from ratchet_ecosystems.python.sources import Table, as_project, has_own_default, places_in
 from ratchet_ecosystems.python.versions import Wish, describe_inside, python_for
+from ratchet_repo.paths import joined, name_of
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.python.requirements import canonical
+from ratchet_repo.syntax.python.requirements import LOCKS, canonical
 from ratchet_sandbox.protocol import HOST
 
 _PACKAGES = ("pytest", "ruff", "black", "flake8", "mypy", "pyright")
@@ -102,12 +104,29 @@ async def prepare_tool(
     return await installer.prepared(fetcher, {}, [attempt], (), requirements[0].replace("==", " "))
 
 
+async def relock(installer: Installer, project: Project, python: Interpreter) -> dict[str, bytes]:
+    declared, root = installer.declared, workspace_root(installer.declared, project.folder)
+    locks = [name for name in LOCKS if declared.has(joined(root, name))]
+    if not (
+        locks and installer.changes(lambda path: name_of(path) in ("pyproject.toml", "Pipfile"))
+    ):
+        return {}
+    if "uv.lock" not in locks:
+        raise EnvironmentFault(f"Only its own tool can update {locks[0]}.")
+    files = installer.manifests(root, lambda path: name_of(path) in ("pyproject.toml", "uv.lock"))
+    # The lock's own indexes: a mirror's addresses must not get into it.
+    fetcher = _fetcher(installer, await with_uv(installer, project), python, is_default_kept=True)
+    command = ("uv", "lock", "--quiet", "--no-build", f"--python={python.program}")
+    folder = await installer.prepared(fetcher, files, [[command]], files, "the new uv.lock")
+    return {joined(root, "uv.lock"): read_left_behind(folder / "uv.lock")}
+
+
 async def _install(
     installer: Installer, uv: Environment, project: Project, python: Interpreter
 ) -> tuple[Path, Interpreter, tuple[str, ...]]:
     trusted, declared = installer.trusted, installer.declared
     plans, patched = requirements_of(trusted, project), requirements_of(declared, project)
-    if strange := places_in(patched[0]) - places_in(plans[0]):
+    if strange := places_in(patched[0]) - (set() if installer.vetted else places_in(plans[0])):
         raise EnvironmentFault(f"{min(strange)} is a new source of packages, so it is not used.")
     if patched == plans:
         installer, patched = replace(installer, patched=None), []
@@ -177,5 +196,5 @@ def _fetcher(
         readable=(*uv.readable, *python.installation),
         versions={"python": python.version},
         env={"UV_LINK_MODE": "copy", "UV_PYTHON_DOWNLOADS": "never"},
-        fetching=told,
+        fetching=told | ({"UV_NO_BUILD": "1"} if installer.vetted else {}),
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ratchet.contracts.card import Card
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.limits.added_tests import keeps_every_test, keeps_inline_tests
+from ratchet_gates.limits.new_projects import founded_in, set_up_of
 from ratchet_gates.limits.tool_config import changes_a_gate
 from ratchet_gates.old_tests.expectations import may_edit_tests
 from ratchet_repo.projects.file_roles import INSTALLED, is_fixture, matches
@@ -30,7 +31,10 @@ def refusals(card: Card, is_test: Callable[[str], bool], state: Snapshot) -> lis
 
 def breaches(card: Card, baseline: Baseline, state: Snapshot) -> list[str]:
     """With what would send an author's patch to a person, however its tests came out."""
-    found = {path: _breach(card, baseline, state, path) for path in state.changes}
+    free = {
+        p for p in set_up_of(founded_in(state), state) if _NOT_FOR_AUTHORS.isdisjoint(p.split("/"))
+    }
+    found = {p: None if p in free else _breach(card, baseline, state, p) for p in state.changes}
     rest = state.only(lambda path: not found[path])
     return [*filter(None, found.values()), *refusals(card, baseline.is_test, rest)]
 
@@ -47,6 +51,6 @@ def _breach(card: Card, baseline: Baseline, state: Snapshot, path: str) -> str |
         keeps_tests = may_grow and keeps_every_test(state, path)
     else:
         keeps_tests = keeps_inline_tests(state, path)
-    if keeps_tests or may_edit_tests(card, path):
+    if keeps_tests or card.propose_test_changes or may_edit_tests(card, path):
         return None
     return f"Existing tests may not change (see allowTestChanges): {path}"

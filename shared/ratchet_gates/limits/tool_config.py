@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ratchet.text import listed
 from ratchet_ecosystems.base.environment import Environment
+from ratchet_gates.limits.new_projects import founded_in, set_up_of
 from ratchet_repo.manifests import changed_keys, document
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.file_roles import is_tool_config
@@ -56,7 +57,8 @@ def changes_a_gate(environments: Sequence[Environment], state: Snapshot, path: s
 
 def changed_settings(environments: Sequence[Environment], state: Snapshot) -> Iterator[Setting]:
     """Not a comment, a version that moves, or a plain fixture."""
-    for path in state.changes:
+    set_up = set_up_of(founded_in(state), state)
+    for path in (path for path in state.changes if path not in set_up):
         is_ours = _OF_THE_COPY.search(path) or changes_a_gate(environments, state, path)
         if is_ours and (names := _names(state, path)):
             is_script = name_of(path) == "package.json" and not set(names) <= {

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ratchet.cards import SUFFIXES, slug_for
+from ratchet.contracts.recordings import Recording
 from ratchet.contracts.runs import Report
 from ratchet.errors import InputError, did_you_mean
 from ratchet_workspace.task import ARTIFACTS_DIR
@@ -33,6 +34,13 @@ class PastRun:
             raise InputError(f"{path} is damaged: {error.errors()[0]['msg']}.") from None
 
     @property
+    def is_verification(self) -> bool:
+        with suppress(OSError, ValidationError):
+            saved = (self.folder / "recording.json").read_bytes()
+            return Recording.model_validate_json(saved).is_verification
+        return False
+
+    @property
     def is_outdone(self) -> bool:
         """A retry by `agent optimize` that came to nothing."""
         with suppress(InputError):
@@ -47,6 +55,15 @@ def runs_of(root: Path, task: str) -> list[PastRun]:
         hint = did_you_mean(slug, (path.name for path in (root / ARTIFACTS_DIR).glob("*/")))
         raise InputError(f'"{slug}" has no run yet.{hint or " Start one with `agent run`."}')
     return runs
+
+
+def latest_task(root: Path) -> str:
+    """The slug of the latest run that Ratchet wrote for. A verification is none."""
+    runs = (run for folder in (root / ARTIFACTS_DIR).glob("*/") for run in runs_in(folder))
+    for run in sorted(runs, key=lambda run: -(run.folder / "card.json").stat().st_mtime_ns):
+        if not run.is_verification:
+            return run.folder.parent.name
+    raise InputError("There is no run to continue. Start one with `agent run`.")
 
 
 def runs_in(folder: Path) -> list[PastRun]:

@@ -7,8 +7,9 @@ from ratchet.contracts.judging import Answer
 from ratchet.contracts.runs import Report
 from ratchet.redaction import redact, redacted
 from ratchet.service.endings import Ending
-from ratchet.text import clip, counted, printable
+from ratchet.text import counted, printable
 from ratchet_workspace.artifacts.write import Artifacts
+from ratchet_workspace.commit_message import as_subject
 from ratchet_workspace.task import Task
 
 NO_PATCH = Report(verdict="rejected", reasons=("No usable patch was made.",))
@@ -36,12 +37,13 @@ def filed(
     """With its names and places, and without secrets."""
     outcome = f"{counted(len(report.changed_files), 'file')} changed"
     outcome += f" in {counted(len(report.attempts), 'attempt')}" if report.attempts else ""
+    title = report.commit_message.partition("\n")[0] or as_subject(task.card.title)
     unverified = tuple(Answer(statement=s, status="unverified") for s in task.card.acceptance)
     report = report.model_copy(
         update={
             "run_id": artifacts.run_id,
             "slug": task.slug,
-            "summary": f"{clip(task.card.title, 100).rstrip('.')}: {outcome}.",
+            "summary": f"{title.rstrip('.')}: {outcome}.",
             "notes": tuple(notes),
             "artifacts_dir": str(artifacts.folder),
             "base_commit": task.commit,

@@ -66,6 +66,13 @@ class Artifacts:
     def keep_patch(self, patch: bytes) -> None:
         self._write("diffs.patch", patch)
 
+    def conversation(self, run_id: str | None = None) -> bytes:
+        path = self.root / self.slug / (run_id or self.run_id) / "conversation.json"
+        return path.read_bytes() if path.is_file() else b""
+
+    def keep_conversation(self, saved: bytes) -> None:
+        self._write("conversation.json", saved)
+
     def close(self, report: Report, details: Details, events: Sequence[Event]) -> None:
         coverage, patch = details.coverage, self.patch()
         measured = {"percent": coverage.percent, **coverage.model_dump()} if coverage else {}

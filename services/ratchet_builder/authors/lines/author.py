@@ -22,7 +22,8 @@ class LineAuthor:
 
     @classmethod
     def suited_to(cls, context: AuthorContext) -> Self | None:
-        return cls(context) if any(map(_writes_lines, context.models)) else None
+        is_wanted = context.gates.executor.settings.author != "one-shot"
+        return cls(context) if is_wanted and any(map(_writes_lines, context.models)) else None
 
     async def propose(self, model: Model, plan: Approach, feedback: Envelope) -> Proposal:
         one_shot = OneShotAuthor(self.context)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.models.backend import Prompt
-from ratchet.models.client import Reply
+from ratchet.models.replies import Reply
 from ratchet.templates import render
 from ratchet_builder.authors.lines.gaps import Gap
 from ratchet_builder.context.focus import code_of

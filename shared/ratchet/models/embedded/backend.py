@@ -6,16 +6,19 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
 from ratchet.errors import EnvironmentFault
 from ratchet.models.backend import Piece, Profile, Prompt, PromptTooLong
-from ratchet.models.embedded.weights import choices
+from ratchet.models.embedded.weights import choices, source_of
+from ratchet.models.text_calls import as_text
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 
 _CONTEXT_TOKENS = 8192
+_CONVERSATIONS_CONTEXT = 32_768
 
 
 def require_runtime() -> None:
@@ -31,7 +34,11 @@ class EmbeddedModel:
 
     def __init__(self, name: str, settings: Settings, progress: Progress) -> None:
         self._name = name
-        self._context = settings.context_tokens or _CONTEXT_TOKENS
+        self._source = source_of(name)
+        chosen = settings.model_options.get(name, {})
+        self._calls_tools = bool(chosen.get("calls_tools", self._source.calls_tools))
+        usual = _CONVERSATIONS_CONTEXT if self._calls_tools else _CONTEXT_TOKENS
+        self._context = settings.context_tokens or usual
         self._progress = progress
         self._worker: Process | None = None
         self._turn = asyncio.Lock()
@@ -50,10 +57,12 @@ class EmbeddedModel:
         while "note" in (message := await self._receive()):
             await self._progress.note(message["note"])
         await self._progress.stage(f"Loaded {message['ready']}")
-        return Profile(self._context, self._context // 2, small=True, continues=True, tiny=True)
+        context, calls_tools = self._context, self._calls_tools
+        return Profile(context, context // 2, True, True, not calls_tools, calls_tools)
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[Piece]:
         assert self._worker and self._worker.stdin
+        prompt = as_text(replace(prompt, system=self._source.preamble + prompt.system))
         request = {
             "messages": prompt.messages,
             "max_tokens": prompt.max_tokens,
@@ -69,7 +78,7 @@ class EmbeddedModel:
                 yield Piece(message["text"])
         if "overflow" in message:
             raise PromptTooLong(f'The prompt does not fit "{self._name}": {message["overflow"]}')
-        yield Piece(cut_off=message["cut_off"], tokens=tuple(message["tokens"]))
+        yield Piece(stop="length" if message["cut_off"] else "", tokens=tuple(message["tokens"]))
 
     def cost(self, prompt_tokens: int, completion_tokens: int) -> float:
         return 0.0

@@ -1,7 +1,8 @@
-"""Writes a Llama or Qwen2 checkpoint as a Q8_0 GGUF."""
+"""Writes a Llama, SmolLM3 or Qwen2 checkpoint as a Q8_0 GGUF."""
 
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,14 @@ from ratchet.errors import EnvironmentFault
 
 Tensor = NDArray[np.float32]
 _Q8 = gguf.GGMLQuantizationType.Q8_0
-_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen2": gguf.MODEL_ARCH.QWEN2}
+_ARCHITECTURES = {
+    "llama": gguf.MODEL_ARCH.LLAMA,
+    "qwen2": gguf.MODEL_ARCH.QWEN2,
+    "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+}
 # llama.cpp knows a way of splitting text by name. They differ in how they cut numbers.
 _SPLITTERS = {"'Digits'": "smollm", "p{N}{1,3}": "llama-bpe", "p{N}|": "qwen2"}
+_FOR_TRAINING = re.compile(r"\{%-? *(end)?generation *-?%\}")  # Only transformers knows this tag.
 
 
 class Checkpoint:
@@ -45,7 +51,7 @@ class Checkpoint:
         self._describe_model(writer)
         self._describe_tokenizer(writer)
         for name, tensor in tensors:
-            if self._kind == "llama" and (count := heads.get(name.split(".")[-2])):
+            if self._kind != "qwen2" and (count := heads.get(name.split(".")[-2])):
                 tensor = _interleave_rotary_halves(tensor, count)
             new_name = names.get_name(name, try_suffixes=(".weight", ".bias"))
             if new_name is None:
@@ -98,15 +104,20 @@ class Checkpoint:
         writer.add_token_list(tokens)
         writer.add_token_types([kind for _, kind in entries])
         writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in model["merges"]])
-        writer.add_bos_token_id(config["bos_token_id"])
+        if (first := config.get("bos_token_id")) is not None:
+            writer.add_bos_token_id(first)
         writer.add_eos_token_id(tokens.index(settings["eos_token"]))
-        writer.add_add_bos_token(self._splitter == "llama-bpe")
-        writer.add_chat_template(settings.get("chat_template") or template.read_text("utf-8"))
+        writer.add_add_bos_token(self._splitter == "llama-bpe" and self._kind == "llama")
+        chat = settings.get("chat_template") or template.read_text("utf-8")
+        writer.add_chat_template(_FOR_TRAINING.sub("", chat))
 
 
 def convert(folder: Path, target: Path) -> None:
-    """From one bfloat16 safetensors file, with no need of PyTorch."""
-    Checkpoint(folder).write(target, _tensors(folder / "model.safetensors"))
+    """From bfloat16 safetensors files, with no need of PyTorch."""
+    files = sorted(folder.glob("model*.safetensors"))
+    if not files:
+        raise EnvironmentFault(f"Cannot convert {folder}: it has no model.safetensors.")
+    Checkpoint(folder).write(target, (tensor for file in files for tensor in _tensors(file)))
 
 
 def _tensors(path: Path) -> Iterator[tuple[str, Tensor]]:

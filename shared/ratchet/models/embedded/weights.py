@@ -14,7 +14,10 @@ class Source:
     """Where on Hugging Face a model's weights are."""
 
     repository: str
-    file: str  # A GGUF, or safetensors to convert.
+    file: str  # A GGUF, or a pattern for the safetensors to convert.
+    gigabytes: float = 0  # In all, where there are several files.
+    calls_tools: bool = False
+    preamble: str = ""  # Goes before every system prompt.
 
 
 # In order of merit: plain `embedded` takes the first that can be had.
@@ -23,6 +26,10 @@ CATALOGUE = {
         "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", "qwen2.5-coder-1.5b-instruct-q8_0.gguf"
     ),
     "smollm2-1.7b": Source("HuggingFaceTB/SmolLM2-1.7B-Instruct", "model.safetensors"),
+    # Without the switch it thinks for minutes on a processor before each step.
+    "smollm3-3b": Source(
+        "HuggingFaceTB/SmolLM3-3B", "model-*.safetensors", 6.2, True, "/no_think "
+    ),
     "smollm2-135m": Source("HuggingFaceTB/SmolLM2-135M-Instruct", "model.safetensors"),
 }
 _DEFAULTS = ("qwen2.5-coder-1.5b", "smollm2-1.7b")
@@ -41,6 +48,11 @@ def choices(model: str) -> tuple[str, ...]:
     )
 
 
+def source_of(model: str) -> Source:
+    """An empty one, for a model that is not named from the catalogue."""
+    return CATALOGUE.get(model.partition("/")[2], Source("", ""))
+
+
 def on_disk(model: str) -> Path | None:
     return next((path for path in map(_path, choices(model)) if path.is_file()), None)
 
@@ -54,11 +66,12 @@ def fetch(model: str, say: Callable[[str], None]) -> Path:
     for name in choices(model):
         source = CATALOGUE[name]
         try:
-            size = get_hf_file_metadata(hf_hub_url(source.repository, source.file)).size or 0
+            asked = "config.json" if source.gigabytes else source.file
+            size = get_hf_file_metadata(hf_hub_url(source.repository, asked)).size or 0
         except Exception as error:
             say(f"{source.repository} cannot be had from huggingface.co ({type(error).__name__}).")
             continue
-        _download(source, size, _path(name), say)
+        _download(source, source.gigabytes * 1e9 or size, _path(name), say)
         return _path(name)
     raise EnvironmentFault(
         "No embedded model could be downloaded. Check the network, or pass --models."
@@ -71,7 +84,7 @@ def _path(name: str) -> Path:
     )
 
 
-def _download(source: Source, size: int, target: Path, say: Callable[[str], None]) -> None:
+def _download(source: Source, size: float, target: Path, say: Callable[[str], None]) -> None:
     from filelock import FileLock
     from huggingface_hub import snapshot_download
 
@@ -85,7 +98,7 @@ def _download(source: Source, size: int, target: Path, say: Callable[[str], None
         if shutil.disk_usage(target.parent).free < size * 1.6:
             raise EnvironmentFault(f"{target.parent} needs {size * 1.6 / 1e9:.1f} GB free.")
         say(f"Downloading {source.repository}, {size / 1e9:.1f} GB, to {target.parent}.")
-        files = [source.file, "config.json", "tokenizer.json", "tokenizer_config.json"]
+        files = [source.file, "config.json", "tokenizer.json", "tokenizer_config.json", "*.jinja"]
         snapshot_download(source.repository, allow_patterns=files, local_dir=staging)
         weights = staging / source.file
         if weights.suffix != ".gguf":
