@@ -14,6 +14,7 @@ _FOREIGN = (
     "AGENT_",
     "OPENAI_",
     "ANTHROPIC_",
+    "GEMINI_",
     "OLLAMA_",
     "VIRTUAL_ENV",
     "CONDA_PREFIX",
@@ -61,6 +62,12 @@ def model(monkeypatch):
         monkeypatch.setenv("OPENAI_API_BASE", f"{server.url}/v1")
         monkeypatch.setenv("AGENT_MODELS", "openai/scripted")
         yield server
+
+
+@pytest.fixture
+def one_shot(home, monkeypatch):
+    """The authors of a model that cannot keep up a conversation, for any model."""
+    monkeypatch.setenv("AGENT_AUTHOR", "lines")
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from ratchet_sandbox.protocol import Command, Limits, Tree
 from tests.support.places import CACHE
 from tests.support.real.bugs import Task
 
-_AIDER, _MINI = "aider-chat==0.86.2", "mini-swe-agent==2.4.6"
+_AIDER, MINI = "aider-chat==0.86.2", "mini-swe-agent==2.4.6"
 _NEVER_SECONDS = 36_000  # The benchmark keeps its own time.
 
 
@@ -50,9 +50,9 @@ class Match:
         }
 
 
-def install_peers() -> None:
+def install_peers(packages: Sequence[str] = (_AIDER, MINI)) -> None:
     uv = CACHE / "uv/bin/uv"
-    for package in (_AIDER, _MINI):
+    for package in packages:
         folder = CACHE / "peers" / package
         subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, folder])
         install = ["pip", "install", "-q", "--compile-bytecode", "-p", str(folder), package]
@@ -115,7 +115,7 @@ async def _mini(match: Match) -> bool:
         settings += [f"model.model_kwargs.num_ctx={match.context_tokens}"]
     return await _confined(
         match,
-        _MINI,
+        MINI,
         [
             *("mini", f"--model={match.model}", f"--task={match.message}", "--yolo"),
             *("--exit-immediately", "--model-class=litellm_textbased"),
@@ -127,7 +127,7 @@ async def _mini(match: Match) -> bool:
 
 async def run_the_suite(match: Match) -> None:
     """As a peer does, for comparison."""
-    await _confined(replace(match, home=match.repo / ".venv"), _MINI, match.test_command.split())
+    await _confined(replace(match, home=match.repo / ".venv"), MINI, match.test_command.split())
 
 
 async def _confined(

@@ -5,9 +5,11 @@ from contextlib import asynccontextmanager
 
 from ratchet.concurrency import off_loop
 from ratchet.contracts.runs import RunRequest
+from ratchet.contracts.security import CheckReport
 from ratchet.service.progress import Progress
 from ratchet_bench.task import Exam
 from ratchet_ecosystems.base.results import concerns
+from ratchet_gates.dependencies import may_change_dependencies, with_dependencies
 from ratchet_gates.inspection import Gates
 from ratchet_gates.open_gates import open_gates
 from ratchet_repo.projects.file_roles import is_tool_config, matches
@@ -27,6 +29,13 @@ async def gates_for(
         yield workspace, await open_gates(task, workspace, folder, progress)
 
 
+async def with_its_dependencies(gates: Gates, state: Snapshot) -> Gates:
+    """Whatever the security gate says of them, since grading asks only whether tests pass."""
+    if not may_change_dependencies(state):
+        return gates
+    return (await with_dependencies(gates, state, CheckReport.unanswered("it was not asked")))[0]
+
+
 async def passes(exam: Exam, patch: bytes, request: RunRequest, progress: Progress) -> bool:
     async with gates_for(request, progress) as (workspace, gates):
 
@@ -35,6 +44,9 @@ async def passes(exam: Exam, patch: bytes, request: RunRequest, progress: Progre
             return not is_the_exams or matches(gates.card.allow_test_changes, path)
 
         state = (await off_loop(workspace.patched, patch)).only(is_kept).updated(exam.hidden)
+        gates = (
+            await with_its_dependencies(gates, state) if gates.card.allow_dependencies else gates
+        )
         # A second chance, or a flaky test would pass for a false acceptance.
         return await _is_green(exam, state, gates) or await _is_green(exam, state, gates)
 

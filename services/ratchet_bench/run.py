@@ -7,7 +7,16 @@ from pathlib import Path
 
 from ratchet.cards import slug_for
 from ratchet.concurrency import off_loop
-from ratchet.contracts.benches import Bench, BenchRequest, BenchResult, Plan, Row, Suite
+from ratchet.contracts.benches import (
+    FROM_HISTORY,
+    OWN_SUITES,
+    Bench,
+    BenchRequest,
+    BenchResult,
+    Plan,
+    Row,
+    Suite,
+)
 from ratchet.contracts.runs import Report, RunRequest, Trial
 from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import head_commit, repository_root
@@ -61,11 +70,12 @@ async def run_bench(request: BenchRequest, child_runs: ChildRuns) -> BenchResult
 
 async def _settled(plan: Plan, progress: Progress) -> Plan:
     """With its models and commit spelled out, so that it means the same tomorrow."""
-    if "history" in plan.suites and not plan.heads:
+    if FROM_HISTORY.intersection(plan.suites) and not plan.heads:
         plan = plan.model_copy(update={"heads": await off_loop(heads_in, Path(plan.repo or ""))})
     if set(plan.suites) == {"history"}:
         return plan
-    root = repository_root(Path(plan.repo)) if plan.repo else None
+    is_one = plan.repo and (not plan.heads or OWN_SUITES.intersection(plan.suites))
+    root = repository_root(Path(plan.repo or "")) if is_one else None
     settings = load_settings(plan.settings, checkout_config(root) if root else None)
     models = tuple(dict.fromkeys(plan.models or settings.models or [await default_model()]))
     for name in models:

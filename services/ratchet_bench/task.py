@@ -11,7 +11,7 @@ from ratchet.git.command import WITHOUT_USER_CONFIG, Git
 from ratchet.settings.load import agent_home
 from ratchet.text import digest
 
-Files = Mapping[str, bytes]
+Files = Mapping[str, bytes | None]
 
 
 @dataclass(frozen=True)

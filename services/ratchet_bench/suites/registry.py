@@ -9,6 +9,7 @@ from ratchet.contracts.benches import Plan, Suite
 from ratchet.contracts.card import Card
 from ratchet.contracts.runs import RunRequest
 from ratchet.service.progress import Progress
+from ratchet_bench.suites.commits import candidates, commit_cases
 from ratchet_bench.suites.human_eval import Problem, problems
 from ratchet_bench.suites.own_cards import own_cards
 from ratchet_bench.suites.real_bugs import RealBug, real_bugs
@@ -31,6 +32,8 @@ def check(plan: Plan) -> None:
     """Better to hear of a bad card or file now than after hours of another suite."""
     for suite in _LISTS.keys() & plan.suites:
         _LISTS[suite](plan)
+    if plan.commits:
+        candidates(plan)
 
 
 async def cases_of(
@@ -43,6 +46,11 @@ async def cases_of(
         wanted = plan.limit or _SEEDED_FAULTS
         async with aclosing(seeded_faults(clean, wanted, done, progress)) as faults:
             async for case in faults:
+                yield case
+        return
+    if suite == "commits":
+        async with aclosing(commit_cases(plan, done, progress)) as cases:
+            async for case in cases:
                 yield case
         return
     for task in (await off_loop(_LISTS[suite], plan))[: plan.limit]:

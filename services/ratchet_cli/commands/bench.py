@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from ratchet.contracts.benches import (
+    FROM_HISTORY,
     OWN_SUITES,
     BenchRequest,
     BenchResult,
@@ -41,7 +42,7 @@ from ratchet_cli.terminal.options import (
 from ratchet_cli.terminal.report import columns, print_json
 
 _SUITES = get_args(Suite)
-_SUITES_HELP = "Any of real-bugs, humaneval, tricks, seeded, cards, swe-bench and history."
+_SUITES_HELP = "Any of real-bugs, humaneval, tricks, seeded, cards, swe-bench, history and commits."
 Side = Annotated[str, typer.Argument(help="NAME:MODEL if it has several.", metavar="NAME")]
 bench = typer.Typer(invoke_without_command=True)
 
@@ -59,6 +60,7 @@ def run(
         Path | None, option("Unseen tests, in a folder for each card.", "DIR")
     ] = None,
     instances: Annotated[Path | None, option("SWE-bench's, as JSON Lines.", "FILE")] = None,
+    commits: Annotated[str | None, option("The ones to make tasks of.", "REV,REV")] = None,
     seconds: Annotated[str | None, option("The most for one run.", "N")] = None,
     repo: Repo = Path(),
     budget: Budget = None,
@@ -70,6 +72,7 @@ def run(
     if context.invoked_subcommand:
         return None
     orders = given(suites=suites, models=models, limit=limit, hidden=hidden, instances=instances)
+    orders |= given(commits=commits and as_names(commits))
     flags = given(budget=budget, candidates=candidates, mantra=mantra)
     flags |= given(sandbox=sandbox, run_seconds=seconds)
     settings = load_settings(flags)
@@ -103,7 +106,7 @@ def _plan(repo: Path, orders: Mapping[str, Any], settings: Mapping[str, Any]) ->
         raise InputError("--hidden goes with --suite cards.")
     fields = {k: str(v.absolute()) if isinstance(v, Path) else v for k, v in orders.items()}
     fields |= {"suites": suites, "models": as_names(orders.get("models", ())), "settings": settings}
-    if "history" in suites:
+    if FROM_HISTORY.intersection(suites):
         fields["repo"] = str(repo.absolute())
     if OWN_SUITES.intersection(suites):
         fields["repo"] = str(repository_root(repo))

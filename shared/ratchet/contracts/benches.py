@@ -10,8 +10,11 @@ from ratchet.contracts.judging import Verdict
 from ratchet.contracts.runs import Commit, Slug
 from ratchet.contracts.usage import Usage
 
-Suite = Literal["real-bugs", "humaneval", "tricks", "seeded", "cards", "swe-bench", "history"]
+Suite = Literal[
+    "real-bugs", "humaneval", "tricks", "seeded", "cards", "swe-bench", "history", "commits"
+]
 OWN_SUITES: frozenset[Suite] = frozenset({"seeded", "cards"})  # In the user's repository.
+FROM_HISTORY: frozenset[Suite] = frozenset({"history", "commits"})  # Or in a folder of clones.
 
 
 class Plan(Contract):
@@ -27,15 +30,18 @@ class Plan(Contract):
     commit: Commit | None = None
     hidden: str | None = None  # Holds a folder of unseen tests for each of the user's cards.
     instances: str | None = None  # SWE-bench's, as JSON Lines.
-    # For "history": each repository's folder, and the commit to go back from.
+    # For the suites from history: each repository's folder, and the commit to go back from.
     heads: dict[str, Commit] = Field(default_factory=dict, exclude_if=lambda value: not value)
+    commits: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)  # Only these.
 
     @model_validator(mode="after")
     def _has_its_sources(self) -> Self:
         if OWN_SUITES.intersection(self.suites) and not self.repo:
             raise ValueError('the suites "seeded" and "cards" need "repo"')
-        if "history" in self.suites and not self.repo:
-            raise ValueError('the suite "history" needs "repo"')
+        for suite in FROM_HISTORY.intersection(self.suites) if not self.repo else ():
+            raise ValueError(f'the suite "{suite}" needs "repo"')
+        if self.commits and "commits" not in self.suites:
+            raise ValueError('"commits" goes with the suite "commits"')
         if ("swe-bench" in self.suites) != bool(self.instances):
             raise ValueError('the suite "swe-bench" and "instances" go together')
         if self.hidden and "cards" not in self.suites:

@@ -1,7 +1,11 @@
 """Repairs that go by the real compilers' and linters' errors."""
 
+import json
+import shutil
+
 import pytest
 
+from tests.support.places import CACHE
 from tests.support.projects import SAMPLES, case
 from tests.support.repairs import repaired
 
@@ -58,6 +62,51 @@ def test_the_compilers_errors_in_an_attempt_are_repaired(sample_repo, language, 
     done = repaired(sample_repo, patch, tests=sample.failing)
     assert done.errors == []
     assert [part for part in wanted if part not in done.text(sample.source)] == []
+
+
+def _typed(**options):
+    settings = {"strict": True, "noEmit": True, "module": "preserve", "skipLibCheck": True}
+    return json.dumps({"compilerOptions": settings | options, "include": ["src"]})
+
+
+@pytest.mark.real(component="node")
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [
+        ("export const a = sum([1]);", 'import { sum } from "@/math/sum"'),
+        ('import { sum } from "@/math/summ";\nexport const a = sum([1]);', '"@/math/sum"'),
+        ('import { sum } from "@/lib/sum";\nexport const a = sum([1]);', '"@/math/sum"'),
+        ('export const a = slug("b");', 'import { slug } from "words"'),
+        ("export const a: Case = 1;", 'import type { Case } from "words/cases"'),
+        ('import { slug } from "words/dist/inner";\nexport const a = slug("b");', 'from "words";'),
+    ],
+    ids=["by an alias", "a slip in one", "its folder", "exported", "by a subpath", "not exported"],
+)
+def test_the_bases_type_errors_are_mended_through_aliases_and_exports(
+    toolchains, repo, code, wanted
+):
+    entries = {".": {"types": "./dist/index.d.ts"}, "./cases": "./dist/cases.js"}
+    words = {
+        "package.json": json.dumps({"name": "words", "version": "1.0.0", "exports": entries}),
+        "dist/index.d.ts": 'export * from "./inner.js";\n',
+        "dist/inner.d.ts": "export declare function slug(text: string): string;\n",
+        "dist/cases.d.ts": "type Case = number;\nexport { type Case };\n",
+    }
+    manifest = {"dependencies": {"words": "1"}, "devDependencies": {"typescript": "*"}}
+    repo.commit(
+        {
+            **SUM,
+            "src/shop/cart.ts": code + "\n",
+            "tsconfig.json": _typed(paths={"@/*": ["./src/*"]}),
+            "package.json": json.dumps(manifest | {"scripts": {"typecheck": "tsc"}}),
+            ".gitignore": "node_modules\n",
+        }
+    ).write({f"node_modules/words/{path}": text for path, text in words.items()})
+    shutil.copytree(CACHE / "node/node_modules/typescript", repo.path / "node_modules/typescript")
+    (repo.path / "node_modules/.bin").mkdir()
+    (repo.path / "node_modules/.bin/tsc").symlink_to("../typescript/bin/tsc")
+    done = repaired(repo, mend="types")
+    assert (done.errors, wanted in done.text("src/shop/cart.ts")) == ([], True)
 
 
 @pytest.mark.real(component="node")

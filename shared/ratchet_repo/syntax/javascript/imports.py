@@ -46,20 +46,28 @@ class JavaScriptImports(Imports):
         module = imported.module.partition("?")[0]
         if module.startswith("."):
             return self._script(joined(folder_of(path), module))
-        for folder in folders_above(path):
-            for alias, place in self._aliases_in(folder):
-                match = re.fullmatch(re.escape(alias).replace(r"\*", "(.*)") + "()", module)
-                if match and (found := self._script(place.replace("*", match[1]))):
-                    return found
+        for alias, place in self.aliases_for(path):
+            match = re.fullmatch(re.escape(alias).replace(r"\*", "(.*)") + "()", module)
+            if match and (found := self._script(place.replace("*", match[1]))):
+                return found
         home = self.packages().get(node_package(module))
         if home is None:
             return []
         entries = filter(None, (self._script(joined(home, entry)) for entry in ("src", ".")))
         return next(entries, [joined(home, "package.json")])
 
+    def aliases_for(self, path: str) -> list[tuple[str, str]]:
+        """Each with the place that it stands for, the nearest folder's first."""
+        return [pair for folder in folders_above(path) for pair in self._aliases_in(folder)]
+
     @cached_property
     def _aliases_in(self) -> Callable[[str], list[tuple[str, str]]]:
-        return cache(lambda folder: list(self._aliases(joined(folder, "tsconfig.json"))))
+        return cache(lambda f: [*self._aliases(joined(f, "tsconfig.json")), *self._subpaths(f)])
+
+    def _subpaths(self, folder: str) -> list[tuple[str, str]]:
+        """A package's `imports`, such as `#utils/*`."""
+        named = table(self.files.document(joined(folder, "package.json")), "imports")
+        return [(k, joined(folder, v)) for k, v in named.items() if isinstance(v, str)]
 
     def _aliases(self, path: str, depth: int = 4) -> Iterator[tuple[str, str]]:
         """With those of the files that it extends, and of its neighbours that it refers to."""

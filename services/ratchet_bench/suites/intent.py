@@ -1,0 +1,79 @@
+"""What a commit set out to do, without how: its message, its docs and its public interface."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ratchet.cards import card_for
+from ratchet.contracts.card import ALL_TESTS, Card
+from ratchet.text import clip, fenced
+from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.projects.requirements import dependency_names
+from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.base.outline import Unit
+from ratchet_repo.syntax.languages import family_of, syntax_of
+from ratchet_repo.syntax.structure import units_in
+
+_LONGEST_PART = 3000
+_TRAILER = re.compile(r"(?im)^(co-authored-by|signed-off-by):.*\n?")
+_A_TYPE = re.compile(r"^\s*(export +|pub +|declare +)*(interface|type|enum|struct) ", re.M)
+_PASSED_ON = re.compile(r"^export (type )?[{*]|^__all__", re.M)
+
+
+def card_of(message: str, state: Snapshot, is_test: Callable[[str], bool]) -> Card:
+    paths = [path for path in state.edited if not is_test(path)]
+    prose = {path: sorted(state.changed_lines(path)) for path in filter(is_prose, paths)}
+    public = {path: sorted(set(_interface(state, path))) for path in filter(family_of, paths)}
+    added = (dependency_names(state, p) - dependency_names(state.base, p) for p in paths)
+    packages = sorted(set[str]().union(*added))
+    card = card_for(_TRAILER.sub("", message))
+    parts = (
+        card.context,
+        _quoted("The docs will say", state, prose),
+        _quoted("The public interface will have", state, public),
+        f"It is to depend on {', '.join(packages)}." * bool(packages),
+    )
+    return Card(
+        goals=card.goals,
+        context="\n\n".join(filter(None, parts)),
+        allow_test_changes=(ALL_TESTS,),
+        allow_dependencies=tuple(packages),
+    )
+
+
+def _quoted(title: str, state: Snapshot, lines: dict[str, list[int]]) -> str:
+    texts = {path: state.lines(path) for path, numbers in lines.items() if numbers}
+    blocks = (
+        f"{path}\n" + fenced(clip("\n".join(text[n - 1] for n in lines[path]), _LONGEST_PART))
+        for path, text in texts.items()
+    )
+    return "\n".join([f"{title}:", *blocks]) if texts else ""
+
+
+def _interface(state: Snapshot, path: str) -> Iterator[int]:
+    """Lines, from 1: the heads, docs and fields of what is public and has changed."""
+    lines, changed, syntax = state.lines(path), state.changed_lines(path), syntax_of(path)
+    pending = list(units_in(path, state.text(path), into_functions=False))
+    for unit in pending if "migrations/" not in path else ():
+        head = range(unit.lines.start, max(unit.body, unit.lines.start + 1))
+        text = "\n".join(unit.of(lines))
+        if _A_TYPE.match(_without_comments(text)) or _PASSED_ON.match(text):
+            yield from _with_head(head, unit.lines, changed)
+        elif unit.is_definition and syntax.is_public(unit, "\n".join(lines[n] for n in head)):
+            pending += unit.members
+            yield from _with_head(head, [*head, *_told(unit)], changed)
+
+
+def _told(unit: Unit) -> Iterator[int]:
+    """A function's docstring, or a class's with its fields."""
+    yield from unit.docstring.lines if unit.docstring else ()
+    fields = (one for one in unit.members if one.names and not one.is_definition)
+    yield from (n for one in fields if not one.names[0].startswith(("_", "#")) for n in one.lines)
+
+
+def _with_head(head: range, lines: range | list[int], changed: set[int]) -> set[int]:
+    new = {number + 1 for number in lines} & changed
+    return new | {number + 1 for number in head} if new else new
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r"(?s)\A(\s*(/\*.*?\*/|//[^\n]*))+", "", text)
