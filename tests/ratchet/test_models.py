@@ -220,8 +220,11 @@ async def test_a_provider_is_reached_through_socks(model, monkeypatch, name):
         for variable in ("http_proxy", "all_proxy"):
             monkeypatch.setenv(variable, f"socks5://127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "")
-        monkeypatch.setenv(f"{name.partition('/')[0].upper()}_API_BASE", "http://provider.invalid")
-        assert (await asked(name))[0].text == "Hello."
+        monkeypatch.setenv(
+            f"{name.partition('/')[0].upper()}_API_BASE",
+            "http://provider.invalid",  # Only the proxy sees this name.
+        )
+        assert (await asked(name, first_token_timeout=30))[0].text == "Hello."
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def _litellm() -> Future[Any]:
 
     def load() -> None:
         os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"  # Or it calls home on import.
+        os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"  # Or before asking Claude.
         os.environ["LITELLM_MODE"] = "PRODUCTION"  # Or it takes endpoints from a stray .env.
         try:
             import litellm

@@ -52,7 +52,7 @@ def probe(snapshot: Snapshot, packages: Mapping[str, Package] | None = None) -> 
         projects = list(_overridden(snapshot, projects, folder, package))
     # So that the first test can be added to a repository that has no code yet.
     runners = (name for name, t in DEFAULT_LANGUAGE.packaging.tools.items() if t.gate == "tests")
-    return projects or [Project("", DEFAULT_LANGUAGE.family, tuple(runners))]
+    return projects or [Project("", DEFAULT_LANGUAGE.family, (next(runners),))]
 
 
 def _projects(snapshot: Snapshot, syntax: Syntax, paths: list[str]) -> Iterator[Project]:

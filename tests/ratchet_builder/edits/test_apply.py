@@ -70,6 +70,8 @@ FUNCTION = "def add(a, b):\n    return a + b\n"
 FORMS = {
     "whole file": block("calc.py", FIXED),
     "function": FIX,
+    "dashed markers": SEARCH.replace("<<<<<<<", "-------").replace(">>>>>>>", "+++++++"),
+    "begin patch, fenced": "```diff\n*** Begin Patch\n*** Update File: calc.py\n@@\n-    return a - b\n+    return a + b\n*** End Patch\n```",
     "function with chatter": f"Here is the fix for `calc.py`:\n\n```python\n{FUNCTION}```\nDone.",
     "function without a path": f"```\n{FUNCTION}```",
     "function with a demonstration": block("calc.py", FUNCTION + "\nx = add(1, 2)\nprint(x)\n"),
@@ -353,3 +355,33 @@ def test_syntax_newer_than_our_own_python_is_edited(edit):
 def test_a_model_may_give_up(edit):
     with pytest.raises(GaveUp, match=r"^the test contradicts the card$"):
         edit({}, "GIVE UP: the test contradicts the card")
+
+
+def begun(*lines):
+    return "\n".join(["Here:", "*** Begin Patch", *lines, "*** End Patch"])
+
+
+def test_a_begin_patch_adds_deletes_moves_and_finds_a_hunk_by_the_line_above_it(edit):
+    twins = "def one():\n    return 0\n\n\ndef two():\n    return 0\n"
+    reply = begun(
+        *(
+            "*** Update File: a.py",
+            "*** Move to: b.py",
+            "@@ def two():",
+            "-    return 0",
+            "+    return 2",
+        ),
+        *("*** Add File: docs/new.md", "+```", "+text", "+```"),
+        "*** Delete File: old.txt",
+    )
+    assert edit({"a.py": twins, "old.txt": "x\n"}, reply) == {
+        "a.py": None,
+        "b.py": twins[:-2] + "2\n",
+        "docs/new.md": "```\ntext\n```\n",
+        "old.txt": None,
+    }
+
+
+def test_a_begin_patch_that_never_ends_applies_nothing(edit):
+    with pytest.raises(BadReply, match="End Patch"):
+        edit({"calc.py": BUGGY}, "*** Begin Patch\n*** Delete File: calc.py\n")

@@ -196,3 +196,10 @@ def test_each_candidate_has_a_copy_of_its_own(calc, model):
     model.answer = answer
     [attempt] = calc.run("--candidates=2").report["attempts"]
     assert (attempt["candidates"], attempt["errors"]) == (2, 0)
+
+
+def test_a_first_module_and_its_test_need_no_manifest(repo, model):
+    code = write("calc.py", BUGGY.replace("a - b", "a + b"))
+    model.says(calls(write("test_calc.py", TESTS), submit()), calls(code, submit()))
+    ended = repo.commit({"README.md": "# Calc\n"}).card(goals="Write calc.py").run("--budget=1")
+    assert (ended.verdict, "only tests" in model.results(1)[-1]) == ("accepted", True)
