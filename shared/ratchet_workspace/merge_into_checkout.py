@@ -1,6 +1,8 @@
 """Puts a patch into the user's working tree by a three-way merge: all of it, or nothing."""
 
 import tempfile
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from ratchet.git.command import Git, GitError
@@ -10,13 +12,15 @@ from ratchet_workspace.merge import Unmergeable
 from ratchet_workspace.work import working_files
 
 
-def merge_into_checkout(root: Path, base: str, patch: bytes, present: bytes = b"") -> bool:
-    """False if it changes nothing. `present` is an earlier patch of that base, to be replaced."""
+def merge_into_checkout(root: Path, base: str, patch: bytes, earlier: Collection[bytes]) -> bool:
+    """False if it changes nothing. Of the `earlier` patches, one that is there is replaced."""
     git = Git(root)
     if git.succeeds("cat-file", "-e", f"{base}^{{commit}}"):  # Or else history was rewritten.
-        start = tree_with(git, base, present) if present else base
-        patch = patch_between(git, start, tree_with(git, base, patch))
-        patch = patch and _merged(git, working_files(root), patch)
+        ours, theirs = working_files(root), tree_with(git, base, patch)
+        # The largest first, since a part of a patch is there whenever the whole is.
+        trees = (tree_with(git, base, old) for old in sorted({*earlier}, key=len, reverse=True))
+        start = next((tree for tree in trees if _has(git, base, ours, tree)), base)
+        patch = patch_between(git, ours, _merged(git, start, ours, theirs))
     elif git.succeeds("apply", "--reverse", "--check", stdin=patch):
         return False
     if patch:
@@ -24,20 +28,27 @@ def merge_into_checkout(root: Path, base: str, patch: bytes, present: bytes = b"
     return bool(patch)
 
 
-def _merged(git: Git, ours: str, patch: bytes) -> bytes:
+def _has(git: Git, start: str, ours: str, theirs: str) -> bool:
+    with suppress(GitError, Unmergeable):
+        return _merged(git, start, ours, theirs) == ours
+    return False
+
+
+def _merged(git: Git, start: str, ours: str, theirs: str) -> str:
+    def differing(one: str, other: str) -> set[str]:
+        return set(git.records("diff-tree", "-r", "--name-only", "--no-renames", one, other))
+
+    if not (paths := differing(start, theirs) & differing(ours, theirs)):
+        return ours
+    patch = patch_between(git, start, theirs, *sorted(paths))
     with tempfile.TemporaryDirectory() as folder:
-        git = Git(git.cwd, {"GIT_INDEX_FILE": f"{folder}/index"})
-        git.raw("read-tree", ours)
-        if git.succeeds("apply", "--cached", "--reverse", "--check", stdin=patch):
-            return b""
-        try:
-            git.raw("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
-        except GitError:
-            unmerged = {line.partition("\t")[2] for line in git.records("ls-files", "--unmerged")}
-            if not unmerged:
-                raise
-            raise Unmergeable(
-                f"Your changes conflict with it in {listed(sorted(unmerged))}. "
-                "Commit them, and `agent rebase` will resolve that."
-            ) from None
-        return patch_between(git, ours, git.text("write-tree"))
+        apart = Git(git.cwd, {"GIT_INDEX_FILE": f"{folder}/index"})
+        apart.raw("read-tree", ours)
+        if apart.succeeds("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch):
+            return apart.text("write-tree")
+        unmerged = {line.partition("\t")[2] for line in apart.records("ls-files", "--unmerged")}
+    clashing = sorted(unmerged or paths & differing(start, ours))
+    raise Unmergeable(
+        f"Your changes conflict with it in {listed(clashing)}. "
+        "Commit them, and `agent rebase` will resolve that."
+    )

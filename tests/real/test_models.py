@@ -62,3 +62,47 @@ async def test_real_ollama_finishes_a_line_that_was_begun_for_it(tmp_path, monke
         lead = '```python\n# {{ .Broken "é" \\\nprint("one, two, three, four,'
         pieces = model.stream(Prompt("You write Python.", "Count to ten.", 4, lead=lead))
         assert "".join([piece.text async for piece in pieces]).startswith(" five")
+
+
+# Ollama knows SmolLM3's weights, but has no template of its own for its tool calls.
+WITH_TOOLS = """<|im_start|>system
+{{ .System }}{{ if .Tools }}
+
+You may call the functions whose signatures are within <tools></tools> XML tags:
+<tools>{{ range .Tools }}
+{{ .Function }}{{ end }}
+</tools>
+For each call, return a JSON object within <tool_call></tool_call> XML tags:
+<tool_call>
+{"name": <function-name>, "arguments": <args-json-object>}
+</tool_call>{{ end }}<|im_end|>
+{{ range .Messages }}{{ if eq .Role "assistant" }}<|im_start|>assistant
+<think>
+
+</think>
+{{ .Content }}{{ range .ToolCalls }}<tool_call>
+{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
+</tool_call>{{ end }}<|im_end|>
+{{ else if ne .Role "system" }}<|im_start|>user
+{{ .Content }}<|im_end|>
+{{ end }}{{ end }}<|im_start|>assistant
+<think>
+
+</think>
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["ollama/able", "embedded/smollm3-3b"])
+def test_a_real_model_fixes_a_bug_with_tool_calls(calc, tmp_path, monkeypatch, name):
+    gguf, options = fetch("embedded/smollm3-3b", print), ["temperature 0", 'stop "<|im_end|>"']
+    monkeypatch.setenv("AGENT_CONTEXT_TOKENS", "12288")
+    with components.ollama(tmp_path, "able", gguf, options, WITH_TOOLS) as url:
+        monkeypatch.setenv("OLLAMA_API_BASE", url)
+        ended = calc.run(f"--models={name}", "--budget=3")
+    messages = json.loads(ended.artifact("conversation.json").read_text())["messages"]
+    print(ended.stderr, *messages, sep="\n")
+    assert (ended.verdict, "Saved." in [message["text"] for message in messages]) == (
+        "accepted",
+        True,
+    )

@@ -12,8 +12,8 @@ import pytest
 
 from ratchet_bench.suites import human_eval
 from tests.support.places import CACHE
-from tests.support.repository import AGENT, FIX, PYTEST, add_returning, agent, block
-from tests.support.scripted_model import Fail, Say
+from tests.support.repository import AGENT, BUGGY, FIX, PYTEST, add_returning, agent, block
+from tests.support.scripted_model import Fail, Say, calls, shell, submit, write
 from tests.support.waiting import eventually
 
 GIVE_UP = "GIVE UP: it cannot be done"
@@ -184,3 +184,24 @@ def test_each_of_humanevals_own_solutions_passes_its_exam(monkeypatch):
         exec(*problem.case().exam.hidden.values(), exam := {})
         exam["test_it"]()
     assert len(problems) == 164
+
+
+def test_a_merged_commit_becomes_a_task_whose_tests_and_code_are_kept_back(calc, model):
+    half = '\n\ndef half(a: int) -> int:\n    """Rounds down."""\n    return a >> 1\n'
+    test = "from calc import half\n\n\ndef test_half():\n    assert half({}) == {}\n"
+    calc.commit(
+        {"calc.py": BUGGY + half, "tests/test_odd.py": test.format(7, 3), "NEWS.md": "Halves.\n"}
+    )
+    calc.commit({"calc.py": BUGGY + half + "\nTWO = 2\n", "tests/test_even.py": test.format(2, 1)})
+    wrong = write("calc.py", BUGGY + half.replace("a >> 1", "round(a / 2)"))
+    look = shell("git log --all --oneline | wc -l; grep -rl test_half . | wc -l")
+    model.says(calls(look), calls(wrong, write("tests/test_own.py", test.format(8, 4)), submit()))
+    ended = calc.agent("bench", "--suite=commits", "--json")
+    [row] = ended.report["rows"]
+    assert (row["verdict"], row["solved"], row["hasHiddenTests"]) == ("accepted", False, True)
+    assert "none of its tests fails without it" in ended.stderr
+    told = [
+        part in model.prompt(0)
+        for part in ("half(a: int) -> int", "Rounds down", "Halves.", ">> 1")
+    ]
+    assert (told, model.results(1)) == ([True, True, True, False], ["1\n0"])

@@ -9,13 +9,13 @@ import typer
 
 from ratchet.contracts.runs import Report
 from ratchet.errors import InputError, RatchetError
-from ratchet.git.command import Git, GitError, repository_root
+from ratchet.git.command import GitError, repository_root
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.host.services import ask_learning
 from ratchet_cli.terminal.exits import NOT_ACCEPTED, command
 from ratchet_cli.terminal.options import Json, Repo, option
 from ratchet_cli.terminal.report import print_json
-from ratchet_workspace.artifacts.read import PastRun, runs_of
+from ratchet_workspace.artifacts.read import runs_of
 from ratchet_workspace.merge import Unmergeable
 from ratchet_workspace.merge_into_checkout import merge_into_checkout
 from ratchet_workspace.work import rests_on_head
@@ -41,11 +41,10 @@ def apply(
     run, report = fit[0]
     if hashlib.sha256(run.patch).hexdigest() != report.patch_sha256:
         raise InputError(f"{run.folder / 'diffs.patch'} is not the patch that was accepted.")
-    git, files = Git(root), report.changed_files
-    earlier = (pair for pair in ended if pair[1].base_commit == report.base_commit)
-    present = [past for past, _ in earlier if _is_applied(git, past)]
+    base, files = report.base_commit or "", report.changed_files
+    earlier = [past.patch for past, its in ended if its.base_commit == base and past != run]
     try:
-        is_new = merge_into_checkout(root, report.base_commit or "", run.patch, _most(present))
+        is_new = merge_into_checkout(root, base, run.patch, earlier)
     except (GitError, Unmergeable) as error:
         return _say(f"The patch no longer fits, so nothing was changed. {error}", as_json)
     if not is_new:
@@ -53,15 +52,6 @@ def apply(
     _tell_learning(root, report.rebases or report.run_id)
     said = f"Applied run {report.run_id} to {', '.join(files)}.{_caution(root, report)}{hint}"
     return _say(said, as_json, files)
-
-
-def _is_applied(git: Git, run: PastRun) -> bool:
-    return git.succeeds("apply", "--reverse", "--check", stdin=run.patch)
-
-
-def _most(present: list[PastRun]) -> bytes:
-    """The earlier patch that the working tree has. A part of it may look applied as well."""
-    return max((run.patch for run in present), key=len, default=b"")
 
 
 def _caution(root: Path, report: Report) -> str:

@@ -31,8 +31,9 @@ def holds(git: Git, commit: str, patch: bytes) -> bool:
     return tree_if_it_fits(git, commit, patch, "--reverse") is not None
 
 
-def patch_between(git: Git, old: str, new: str) -> bytes:
-    return git.raw("diff-tree", "--patch", "--binary", "--full-index", "--no-renames", old, new)
+def patch_between(git: Git, old: str, new: str, *paths: str) -> bytes:
+    options = "--patch", "--binary", "--full-index", "--no-renames"
+    return git.raw("diff-tree", *options, old, new, "--", *paths)
 
 
 def commit_tree(git: Git, parent: str, tree: str, message: str) -> str:

@@ -45,7 +45,9 @@ class OldTests:
         has_failed = self.baseline.tests.failed(result.id)
         causes = causes or [*self.edits] * has_failed  # A new test may rig it as it loads.
         is_owed = has_failed or not self._is_allowed(result.path, causes)
-        if not causes or any(other.is_red for other in now):
+        # A file that no longer loads is not held to those of its tests that failed already.
+        held = (o for o in now if o.id == result.id or not self.baseline.tests.failed(o.id))
+        if not causes or any(other.is_red for other in held):
             return None
         if is_owed and concerns(self.card.tests, result):
             return None

@@ -156,13 +156,14 @@ def _succeeds(command):
 
 
 @contextmanager
-def ollama(folder, name, gguf, parameters=()):
+def ollama(folder, name, gguf, parameters=(), template=""):
     """Gives the URL of an Ollama that serves one model."""
     url = f"http://127.0.0.1:{free_ports()}"
     env = {"HOME": str(folder), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1", "PATH": os.defpath}
     program = CACHE / "ollama/bin/ollama"
+    source = f"FROM {gguf}" + f'\nTEMPLATE """{template}"""' * bool(template)
     with server([program, "serve"], folder / "ollama.log", lambda: httpx.get(url), env=env):
-        (folder / "Modelfile").write_text("\nPARAMETER ".join([f"FROM {gguf}", *parameters]))
+        (folder / "Modelfile").write_text("\nPARAMETER ".join([source, *parameters]))
         subprocess.run(
             [program, "create", name], cwd=folder, env=env, check=True, capture_output=True
         )

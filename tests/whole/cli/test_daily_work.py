@@ -130,3 +130,12 @@ def test_the_bases_type_errors_can_be_the_task_and_all_are_owed(repo, model):
     ended = repo.agent("run", "Fix the type errors", "--json")
     assert (ended.verdict, ended.report["baselineErrors"], ended.errors) == ("accepted", 2, [1, 0])
     assert json.loads(ended.artifact("card.json").read_text())["mend"] == ["types"]
+
+
+def test_a_rename_does_not_excuse_the_cards_own_test(calc):
+    renamed = {
+        "calc.py": ("double", "twice"),
+        "tests/test_calc.py": (", double", ", twice", " double(", " twice("),
+    }
+    ended = calc.verify(renamed, "--allow-test-changes")
+    assert (ended.verdict, "test_add" in ended.reasons) == ("rejected", True)

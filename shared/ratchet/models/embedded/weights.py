@@ -26,9 +26,9 @@ CATALOGUE = {
         "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", "qwen2.5-coder-1.5b-instruct-q8_0.gguf"
     ),
     "smollm2-1.7b": Source("HuggingFaceTB/SmolLM2-1.7B-Instruct", "model.safetensors"),
-    # Without the switch it thinks for minutes on a processor before each step.
+    # Without its switches it thinks for minutes on a processor, and is told the date each time.
     "smollm3-3b": Source(
-        "HuggingFaceTB/SmolLM3-3B", "model-*.safetensors", 6.2, True, "/no_think "
+        "HuggingFaceTB/SmolLM3-3B", "model-*.safetensors", 6.2, True, "/no_think /system_override "
     ),
     "smollm2-135m": Source("HuggingFaceTB/SmolLM2-135M-Instruct", "model.safetensors"),
 }
