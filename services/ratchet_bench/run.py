@@ -93,7 +93,8 @@ class _Sitting:
     async def work(self) -> None:
         plan, errors = self.bench.plan, 0
         await self._save()
-        await self._replay_history()
+        if "history" in plan.suites:
+            await self._replay_history()
         for suite in (suite for suite in dict.fromkeys(plan.suites) if suite != "history"):
             had = {row.key for row in self.bench.rows}
             done = {t for _, t, _ in had if all((suite, t, m) in had for m in plan.models)}

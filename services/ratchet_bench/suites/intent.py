@@ -56,7 +56,10 @@ def _interface(state: Snapshot, path: str) -> Iterator[int]:
     for unit in pending if "migrations/" not in path else ():
         head = range(unit.lines.start, max(unit.body, unit.lines.start + 1))
         text = "\n".join(unit.of(lines))
-        if _A_TYPE.match(_without_comments(text)) or _PASSED_ON.match(text):
+        is_passed_on = _PASSED_ON.match(text) or (
+            unit.kind == "import" and syntax.marks_package(path)
+        )
+        if is_passed_on or _A_TYPE.match(_without_comments(text)):
             yield from _with_head(head, unit.lines, changed)
         elif unit.is_definition and syntax.is_public(unit, "\n".join(lines[n] for n in head)):
             pending += unit.members

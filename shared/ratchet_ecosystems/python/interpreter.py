@@ -10,7 +10,7 @@ from typing import Self
 from ratchet.errors import EnvironmentFault
 from ratchet.text import tail
 
-_PARTS = ("bin", "lib", "lib64", "include")
+_PARTS = ("bin", "lib", "lib64", "include", "share/zoneinfo")
 DESCRIBE = """
 import json, os, platform, sys
 from importlib import metadata

@@ -95,3 +95,13 @@ def test_verify_takes_policy_from_head_and_not_from_the_working_tree(calc):
         calc.write({CONFIG: ""})
         ended = calc.agent("verify", "--task=fix-add", "--patch=-", "--json", stdin=patch)
     assert (ended.verdict, "HEAD's version was used" in ended.stderr) == ("rejected", True)
+
+
+def test_an_interpreter_finds_its_time_zones_wherever_it_keeps_them(calc):
+    test = (
+        "from zoneinfo import ZoneInfo\n\n\ndef test_zone():\n    assert ZoneInfo('Asia/Tokyo')\n"
+    )
+    report = (
+        calc.commit({"tests/test_zone.py": test}).verify({"calc.py": ("a - b", "a + b")}).report
+    )
+    assert (report["test"]["passed"], report["blindSpots"]) == (3, [])
