@@ -8,7 +8,7 @@ from ratchet.cards import card_for
 from ratchet.concurrency import off_loop
 from ratchet.contracts.benches import Plan
 from ratchet.contracts.runs import RunRequest
-from ratchet.errors import InputError, RatchetError
+from ratchet.errors import EnvironmentFault, InputError, RatchetError
 from ratchet.git.command import Git, commit_named
 from ratchet.service.progress import Progress
 from ratchet.settings.load import agent_home
@@ -92,7 +92,7 @@ async def _exam_tests(commit: str, gates: Gates, state: Snapshot) -> list[str]:
     passing = (await gates.run(state, files, explained=False)).having("passed") if files else []
     tests = [result.id for result in passing]
     if not tests:
-        return []
+        raise EnvironmentFault("None of its tests passes here, even with it.")
     without = await gates.run(state.only(gates.baseline.is_test), files, explained=False)
     tests = [] if all(map(without.passed, tests)) else tests
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -16,6 +16,7 @@ from ratchet_repo.syntax.structure import units_in
 _LONGEST_PART = 3000
 _TRAILER = re.compile(r"(?im)^(co-authored-by|signed-off-by):.*\n?")
 _A_TYPE = re.compile(r"^\s*(export +|pub +|declare +)*(interface|type|enum|struct) ", re.M)
+_PRIVATE = re.compile(r"^\s*([_#]\w|private |protected )", re.M)
 _PASSED_ON = re.compile(r"^export (type )?[{*]|^__all__", re.M)
 
 
@@ -52,7 +53,7 @@ def _quoted(title: str, state: Snapshot, lines: dict[str, list[int]]) -> str:
 def _interface(state: Snapshot, path: str) -> Iterator[int]:
     """Lines, from 1: the heads, docs and fields of what is public and has changed."""
     lines, changed, syntax = state.lines(path), state.changed_lines(path), syntax_of(path)
-    pending = list(units_in(path, state.text(path), into_functions=False))
+    pending = list(units_in(path, state.text(path)))
     for unit in pending if "migrations/" not in path else ():
         head = range(unit.lines.start, max(unit.body, unit.lines.start + 1))
         text = "\n".join(unit.of(lines))
@@ -62,15 +63,16 @@ def _interface(state: Snapshot, path: str) -> Iterator[int]:
         if is_passed_on or _A_TYPE.match(_without_comments(text)):
             yield from _with_head(head, unit.lines, changed)
         elif unit.is_definition and syntax.is_public(unit, "\n".join(lines[n] for n in head)):
-            pending += unit.members
-            yield from _with_head(head, [*head, *_told(unit)], changed)
+            pending += unit.members if unit.kind == "class" else ()
+            yield from _with_head(head, [*head, *_told(unit, lines)], changed)
 
 
-def _told(unit: Unit) -> Iterator[int]:
+def _told(unit: Unit, lines: list[str]) -> Iterator[int]:
     """A function's docstring, or a class's with its fields."""
     yield from unit.docstring.lines if unit.docstring else ()
-    fields = (one for one in unit.members if one.names and not one.is_definition)
-    yield from (n for one in fields if not one.names[0].startswith(("_", "#")) for n in one.lines)
+    for one in unit.members if unit.kind == "class" else ():
+        if one.names and not (one.is_definition or _PRIVATE.search("\n".join(one.of(lines)))):
+            yield from one.lines
 
 
 def _with_head(head: range, lines: range | list[int], changed: set[int]) -> set[int]:
