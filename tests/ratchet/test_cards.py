@@ -42,7 +42,8 @@ def test_a_card_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
 
 def test_every_field_is_read_and_survives_being_stored(tmp_path):
     card = load_card(ROOT / "examples/cards/archive-invoices.yaml")
-    assert card.model_fields_set == set(Card.model_fields) - {"schema_version", "depends_on"}
+    empty = "depends_on", "follow_ups", "mend"
+    assert card.model_fields_set == set(Card.model_fields) - {"schema_version", *empty}
     assert load(tmp_path, "card.json", card.model_dump_json().encode()) == card
 
 

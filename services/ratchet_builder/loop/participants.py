@@ -37,7 +37,8 @@ class Participants:
                 return await self.author.propose(model, plan, feedback)
             except Unavailable as fault:
                 model.is_down = True
-                if (other := self.context.model_at(plan.model)).is_down:
+                other = self.context.model_at(plan.model)
+                if other.is_down or not plan.is_watched:  # A round can do without a side entry.
                     raise
                 await self.context.progress.note(f"Going on with {other.name}. {fault}")
 

@@ -17,7 +17,7 @@ from ratchet_repo.syntax.javascript.imports import JavaScriptImports
 ENDING = re.compile(r"(\.d)?\.[mc]?[jt]sx?$")
 _BUILT = re.compile(r"^(dist|lib|build|out)(/(esm|cjs|es|types))?/")
 _ALL_OF = re.compile(r"""export\s*\*\s*from\s*["'](\.[^"']*)""")
-_SOURCES = (".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs")
+_SOURCES: tuple[str, ...] = (".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts", ".mjs", ".js")
 _DEPTH = 4
 

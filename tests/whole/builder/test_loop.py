@@ -34,7 +34,7 @@ def moves(ended):
 
 
 @pytest.mark.quick
-def test_a_right_first_reply_costs_one_call_and_leaves_the_checkout_alone(calc, model):
+def test_a_right_first_reply_costs_one_call_and_leaves_the_checkout_alone(calc, model, one_shot):
     model.says(FIX)
     before = calc.fingerprint()
     ended = calc.run()
@@ -59,7 +59,7 @@ def test_a_right_first_reply_costs_one_call_and_leaves_the_checkout_alone(calc, 
 
 
 @pytest.mark.quick
-def test_a_falling_error_count_is_carried_to_acceptance(steps, model):
+def test_a_falling_error_count_is_carried_to_acceptance(steps, model, one_shot):
     model.says(*map(failing, (34, 12, 3, 0)))
     ended = steps.run()
     assert (ended.verdict, ended.errors) == ("accepted", [34, 12, 3, 0])
@@ -70,7 +70,7 @@ def test_a_falling_error_count_is_carried_to_acceptance(steps, model):
 
 
 @pytest.mark.quick
-def test_a_regression_rolls_back_and_the_best_attempt_is_kept(steps, model):
+def test_a_regression_rolls_back_and_the_best_attempt_is_kept(steps, model, one_shot):
     model.says(*map(failing, (5, 30, 20)))
     ended = steps.run("--budget=3")
     assert (ended.status, ended.verdict, moves(ended)[2]) == (1, "rejected", "roll_back")
@@ -86,7 +86,7 @@ def test_an_oscillation_changes_course_to_the_next_model(steps, model):
     ended = steps.run("--models=openai/cheap,openai/dear")
     assert (ended.verdict, moves(ended)[3]) == ("accepted", "change_course")
     assert [request["model"] for request in model.requests] == ["cheap"] * 3 + ["dear"]
-    assert model.requests[3]["temperature"] > model.requests[2]["temperature"]
+    assert model.requests[3]["temperature"] > model.requests[2].get("temperature", 0)
 
 
 def test_a_hang_on_the_first_attempt_gets_a_second_try(calc, model, monkeypatch):

@@ -7,12 +7,16 @@ import pytest
 from tests.support.repository import FIX, add_returning
 
 
-@pytest.mark.parametrize(("kind", "context_tokens"), [("small", "8192"), ("capable", "32768")])
+@pytest.mark.parametrize(
+    ("kind", "context_tokens", "author"),
+    [("small", "8192", "auto"), ("capable", "32768", "lines"), ("agent", "32768", "auto")],
+)
 @pytest.mark.quick
 def test_the_first_and_the_fixers_prompt_are_as_recorded(
-    calc, model, monkeypatch, kind, context_tokens
+    calc, model, monkeypatch, kind, context_tokens, author
 ):
     monkeypatch.setenv("AGENT_CONTEXT_TOKENS", context_tokens)
+    monkeypatch.setenv("AGENT_AUTHOR", author)
     calc.card(tests="tests/test_calc.py::test_add", context="A sum.", constraints="No new deps")
     model.says(add_returning("a * b"), FIX)
     calc.run()

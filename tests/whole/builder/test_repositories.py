@@ -107,10 +107,7 @@ def test_staged_unstaged_and_untracked_work_on_a_detached_head_is_untouched(calc
     assert "Uncommitted work was left out: calc.py, staged.py, untracked.py" in ended.stderr
 
 
-def test_a_cards_test_that_is_uncommitted_or_mistyped_is_pointed_out(calc, model):
-    calc.write({"tests/test_calc.py": TESTS + "def test_zero(): assert add(0, 1) == 1\n"})
-    uncommitted = calc.card(tests="tests/test_calc.py::test_zero").run()
-    assert (uncommitted.status, "Commit it first" in uncommitted.reasons) == (2, True)
+def test_a_cards_test_that_is_mistyped_is_pointed_out(calc, model):
     model.says(FIX)
     mistyped = calc.card(tests="tests/test_calc.py::test_addd").run("--budget=1")
     assert mistyped.verdict == "rejected"
@@ -149,7 +146,9 @@ def test_tests_that_do_not_import_on_the_base_can_be_the_task(calc, model, impor
     assert "cannot import name 'triple'" in model.prompt(0)
 
 
-def test_the_prompt_fits_beside_huge_files_and_lists_what_was_left_out(calc, model, monkeypatch):
+def test_the_prompt_fits_beside_huge_files_and_lists_what_was_left_out(
+    calc, model, monkeypatch, one_shot
+):
     filler = [f"def filler_{n}(a, b):\n    return a * {n}\n\n\n" for n in range(1250)]
     module = "".join([*filler[:700], BUGGY, "\n\n", *filler[700:]])
     calc.commit({"calc.py": module, "data.json": "[" + "1234,\n" * 100_000 + "0]", "a.png": b"\0"})

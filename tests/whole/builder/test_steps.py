@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.repository import FIX
 
+pytestmark = pytest.mark.usefixtures("one_shot")
+
 
 def answer_to(model, index):
     return model.requests[index]["messages"][-1]["content"]

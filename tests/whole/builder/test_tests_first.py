@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.repository import BUGGY, TESTS, block
 
+pytestmark = pytest.mark.usefixtures("one_shot")
+
 TRIPLE = block("calc.py", "def triple(a):\n    return a * 3\n")
 
 

@@ -36,13 +36,15 @@ def test_the_native_looking_one_of_two_passing_patches_wins(calc, model):
 
 
 def test_of_two_that_fit_alike_the_smaller_wins_and_their_prompts_differ(calc, model):
-    model.answer = lambda request: FIX if request["temperature"] else through("total")
+    model.answer = lambda request: FIX if request.get("temperature") else through("total")
     assert "total" not in calc.run("--candidates=2").patch.replace("double", "")
     assert model.prompt(0) != model.prompt(1)
 
 
 def test_in_a_hurry_the_first_proven_patch_ends_the_round(calc, model):
-    model.answer = lambda r: Say(FIX, pause_before=3600) if r["temperature"] else through("total")
+    model.answer = lambda r: (
+        Say(FIX, pause_before=3600) if r.get("temperature") else through("total")
+    )
     ended = calc.run("--mantra=quick-and-accurate")
     assert (ended.verdict, ended.report["mantra"]) == ("accepted", "quick_and_accurate")
     assert "total" in ended.patch

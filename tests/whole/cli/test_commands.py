@@ -12,7 +12,12 @@ from tests.support.waiting import eventually
 def test_a_run_shows_its_progress_then_a_summary_and_the_diff(calc, model):
     model.says(FIX)
     ended = calc.agent("run", "--task", calc.path / ".agent/tasks/fix-add.json")
-    for shown in ("Measuring the baseline", "At the start: 1 error", FIX, "0 errors (was 1)"):
+    for shown in (
+        "Measuring the baseline",
+        "At the start: 1 error",
+        "edit calc.py",
+        "0 errors (was 1)",
+    ):
         assert shown in ended.stderr
     assert ended.stdout.index("Accepted") < ended.stdout.index("+    return a + b")
 

@@ -11,6 +11,7 @@ from ratchet.concurrency import off_loop
 from ratchet.models.backend import Prompt, PromptTooLong
 from ratchet.models.client import Model
 from ratchet_builder.attempts.envelope import Envelope
+from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.attempts.strategy import Approach
 from ratchet_builder.authors.agent import briefing
 from ratchet_builder.authors.agent.loop import Turn
@@ -115,7 +116,7 @@ class AgentAuthor:
         )
         transcript.hand_to(model.name)
         if seat.attempt != feedback.attempt:  # Or else another model takes over in mid-turn.
-            await self._catch_up(seat, plan.parent.state, feedback)
+            await self._catch_up(seat, plan.parent, feedback)
         tools = tuple(tool.spec() for tool in tools_for(context.focus.card))
         for squeeze in _SQUEEZES:
             if not transcript.messages:
@@ -134,15 +135,15 @@ class AgentAuthor:
                 )
         raise AssertionError
 
-    async def _catch_up(self, seat: _Seat, parent: Snapshot, feedback: Envelope) -> None:
+    async def _catch_up(self, seat: _Seat, judged: Candidate, feedback: Envelope) -> None:
         """Work that was never judged stays, less what the card forbids. The rest is the loop's."""
-        known, is_resumed = seat.desk.state, not seat.attempt
+        known, parent, is_resumed = seat.desk.state, judged.state, not seat.attempt
         is_unjudged = seat.draft_on == parent.checksum and (is_resumed or feedback.protocol_error)
         seat.desk.state = self._permitted(known, parent) if is_unjudged else parent
         seat.attempt, seat.draft_on = feedback.attempt, parent.checksum
         await install_if_due(seat.desk)
         if seat.transcript.messages:
-            told = feedback, known, seat.desk.state, is_resumed
+            told = feedback, judged, known, seat.desk.state, is_resumed
             seat.transcript.tell(await briefing.findings(self.context, *told))
 
     def _permitted(self, draft: Snapshot, parent: Snapshot) -> Snapshot:

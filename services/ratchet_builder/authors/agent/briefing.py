@@ -8,6 +8,7 @@ from ratchet.models.backend import Profile
 from ratchet.templates import render
 from ratchet.text import clip
 from ratchet_builder.attempts.envelope import Envelope
+from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.attempts.strategy import Approach
 from ratchet_builder.authors.protocol import AuthorContext
 from ratchet_builder.context.focus import code_of, varied
@@ -47,7 +48,12 @@ async def opening(
 
 
 async def findings(
-    context: AuthorContext, feedback: Envelope, known: Snapshot, state: Snapshot, is_resumed: bool
+    context: AuthorContext,
+    feedback: Envelope,
+    parent: Candidate,
+    known: Snapshot,
+    state: Snapshot,
+    is_resumed: bool,
 ) -> str:
     """`known` is the code as the model last had it, and `state` as it is now."""
     errors = varied(feedback.errors)[:_MOST_ERRORS]
@@ -63,6 +69,7 @@ async def findings(
         contracts="",
         errors=[(error, code_of(state, error, 8)) for error in errors],
         more_errors=len(feedback.errors) - len(errors),
+        failing_already=varied(context.focus.failing_already(parent))[: _MOST_ERRORS // 3],
         undone=varied(undone)[: _MOST_ERRORS // 3],
         packing={"extracts": extracts},
         diff=clip("\n".join(_differences(known, state)), _LONGEST_DIFF),
