@@ -187,7 +187,8 @@ def test_each_of_humanevals_own_solutions_passes_its_exam(monkeypatch):
 
 
 def test_a_merged_commit_becomes_a_task_whose_tests_and_code_are_kept_back(calc, model):
-    half = '\n\ndef half(a: int) -> int:\n    """Rounds down."""\n    return a >> 1\n'
+    half = '\n\ndef half(a: int) -> int:\n    """Rounds down."""\n'
+    half += '    assert a >= 0, "It must not be negative"\n    return a >> 1\n'
     test = "from calc import half\n\n\ndef test_half():\n    assert half({}) == {}\n"
     calc.commit(
         {"calc.py": BUGGY + half, "tests/test_odd.py": test.format(7, 3), "NEWS.md": "Halves.\n"}
@@ -202,6 +203,13 @@ def test_a_merged_commit_becomes_a_task_whose_tests_and_code_are_kept_back(calc,
     assert "none of its tests fails without it" in ended.stderr
     told = [
         part in model.prompt(0)
-        for part in ("half(a: int) -> int", "Rounds down", "Halves.", ">> 1")
+        for part in (
+            "half(a: int) -> int",
+            "Rounds down",
+            "Halves.",
+            "must not be negative",
+            "a >= 0",
+            ">> 1",
+        )
     ]
-    assert (told, model.results(1)) == ([True, True, True, False], ["1\n0"])
+    assert (told, model.results(1)) == ([*[True] * 4, False, False], ["1\n0"])

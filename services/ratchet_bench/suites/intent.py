@@ -10,13 +10,16 @@ from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.outline import Unit
-from ratchet_repo.syntax.languages import family_of, syntax_of
+from ratchet_repo.syntax.base.trees import descendants, text_of
+from ratchet_repo.syntax.languages import family_of, parse, syntax_of
 from ratchet_repo.syntax.structure import units_in
 
 _LONGEST_PART = 3000
 _TRAILER = re.compile(r"(?im)^(co-authored-by|signed-off-by):.*\n?")
 _A_TYPE = re.compile(r"^\s*(export +|pub +|declare +)*(interface|type|enum|struct) ", re.M)
 _PRIVATE = re.compile(r"^\s*([_#]\w|private |protected )", re.M)
+_A_STRING = re.compile(r"(\w+_)?string(_literal)?")
+_A_SENTENCE = re.compile(r"""(?!\w*("{3}|'{3})).*\w \w+ \w.*""")  # One line, and no docstring.
 _PASSED_ON = re.compile(r"^export (type )?[{*]|^__all__", re.M)
 
 
@@ -31,6 +34,7 @@ def card_of(message: str, state: Snapshot, is_test: Callable[[str], bool]) -> Ca
         card.context,
         _quoted("The docs will say", state, prose),
         _quoted("The public interface will have", state, public),
+        _messages(state, list(filter(family_of, paths))),
         f"It is to depend on {', '.join(packages)}." * bool(packages),
     )
     return Card(
@@ -48,6 +52,19 @@ def _quoted(title: str, state: Snapshot, lines: dict[str, list[int]]) -> str:
         for path, text in texts.items()
     )
     return "\n".join([f"{title}:", *blocks]) if texts else ""
+
+
+def _messages(state: Snapshot, paths: list[str]) -> str:
+    """Users see their exact words, and tests often ask for them."""
+    new = (_sentences(state, path) - _sentences(state.base, path) for path in paths)
+    listed = clip("\n".join(sorted(set[str]().union(*new))), _LONGEST_PART)
+    return f"Its new messages will be:\n{fenced(listed)}" if listed else ""
+
+
+def _sentences(state: Snapshot, path: str) -> set[str]:
+    nodes = descendants(parse(path, state.text(path)))
+    texts = (text_of(node) for node in nodes if _A_STRING.fullmatch(node.type))
+    return set(filter(_A_SENTENCE.fullmatch, texts))
 
 
 def _interface(state: Snapshot, path: str) -> Iterator[int]:

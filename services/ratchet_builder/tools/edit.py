@@ -1,10 +1,13 @@
 """Changes a part of a file, or writes all of one."""
 
+import shlex
+
 from ratchet_builder.edits import search_replace
 from ratchet_builder.edits.forms import BadReply, Replace
 from ratchet_builder.edits.paths import near_matches, no_such_file, safe_path
 from ratchet_builder.tools.desk import Desk
 from ratchet_builder.tools.protocol import Tool, inside
+from ratchet_builder.tools.shell import Shell
 from ratchet_repo.source import split_lines
 
 
@@ -37,6 +40,10 @@ class Write(Tool, frozen=True):
     content: str
 
     async def use(self, desk: Desk) -> str:
+        if inside(desk, self.path).startswith("/tmp/"):  # The shell's own, for scratch files.
+            file, text = shlex.quote(self.path), shlex.quote(self.content)
+            command = f'mkdir -p "$(dirname {file})" && printf %s {text} >{file} && echo Saved.'
+            return await Shell(command=command).use(desk)
         path = safe_path(desk.state, inside(desk, self.path))
         return _keep(desk, path, self.content.replace("\r\n", "\n"))
 

@@ -224,6 +224,17 @@ def test_an_older_vitest_is_read(repo, script):
     assert ended.verdict == "accepted", ended.reasons
 
 
+def test_vitests_type_check_can_keep_its_cache(repo):
+    """This release tells tsc where by a file of settings."""
+    test = 'import { test, expectTypeOf } from "vitest";\ntest("fits", () => {\n'
+    test += "  expectTypeOf(1).toBeNumber();\n});\n"
+    fields = {"devDependencies": {"vitest": "3.1.1", "typescript": "5.2.2"}}
+    options = {"skipLibCheck": True, "types": [], "module": "esnext", "moduleResolution": "bundler"}
+    repo.write({"tsconfig.json": json.dumps({"compilerOptions": options}), "a.test-d.ts": test})
+    repo.commit({"package.json": manifest(scripts={"test": "vitest run --typecheck"}, **fields)})
+    assert "  1 test passed\n" in repo.agent("doctor").stdout
+
+
 def test_a_script_that_gives_only_a_status_is_called_that(repo):
     script = manifest(scripts={"test": "tape test.js"}, devDependencies={"tape": "5.9.0"})
     test = 'require("tape")("adds", (t) => { t.equal(2 + 3, 5); t.end(); });\n'

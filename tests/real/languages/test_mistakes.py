@@ -73,3 +73,15 @@ def test_code_that_a_runner_leaves_out_of_its_trace_is_not_taken_for_untested(re
     ended = repo.verify({"calc.js": ("a - b", "a + b")}, "--quick")
     assert ended.verdict == "accepted", ended.reasons
     assert "coverage of calc.js" in str(ended.report["notChecked"])
+
+
+@pytest.mark.real(component="node")
+def test_code_above_the_folder_of_jests_settings_is_traced(repo):
+    repo.write({"package.json": package("jest --config e2e/jest.json", "jest")})
+    test = 'test("adds", () => expect(require("../lib/calc")(2, 3)).toBe(5));\n'
+    files = {"lib/calc.js": "module.exports = (a, b) => a - b;\n", "e2e/calc.test.js": test}
+    (repo.path / "node_modules").symlink_to(CACHE / "node/node_modules")
+    repo.write({"e2e/jest.json": '{"rootDir": "."}', ".gitignore": "node_modules\n.agent\n"})
+    repo.commit(files).card(goals=["Fix the sum."])
+    ended = repo.verify({"lib/calc.js": ("a - b", "a + b")}, "--quick")
+    assert (ended.verdict, ended.report["test"]["coveragePct"]) == ("accepted", 100)

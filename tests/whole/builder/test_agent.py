@@ -1,6 +1,7 @@
 """The agent: tools on a live copy, in one conversation, through every provider's protocol."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -203,3 +204,12 @@ def test_a_first_module_and_its_test_need_no_manifest(repo, model):
     model.says(calls(write("test_calc.py", TESTS), submit()), calls(code, submit()))
     ended = repo.commit({"README.md": "# Calc\n"}).card(goals="Write calc.py").run("--budget=1")
     assert (ended.verdict, "only tests" in model.results(1)[-1]) == ("accepted", True)
+
+
+def test_a_scratch_file_is_the_shells_and_stays_out_of_the_patch(calc, model):
+    model.says(
+        calls(write("/tmp/my own/try.sh", 'echo "it\'s $((2 + 3))"\n'), shell("sh /tmp/my*/*.sh")),
+        calls(MEND, submit()),
+    )
+    assert calc.run().report["changedFiles"] == ["calc.py"]
+    assert (model.results(1), Path("/tmp/my own").exists()) == (["Saved.", "it's 5"], False)

@@ -32,7 +32,8 @@ async def _run(step: RunnerStep) -> list[Result]:
     argv += ["--json", f"--outputFile={step.report}", f"--cacheDirectory={invocation.cache}"]
     argv += coverage if step.is_traced else ["--coverage=false"]
     argv += ["--ci", "--bail=0", "--watchman=false", "--forceExit", "--passWithNoTests"]
-    outcome = await step.run(argv)
+    lead = step.preloading("ratchet_jest_coverage.cjs") if step.is_traced else []
+    outcome = await step.run([*lead, *argv])
     results = reported(step)
     return step.crash(outcome) if results is None else step.ended(results, outcome)
 
