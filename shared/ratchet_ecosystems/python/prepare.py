@@ -115,7 +115,8 @@ async def relock(installer: Installer, project: Project, python: Interpreter) ->
         raise EnvironmentFault(f"Only its own tool can update {locks[0]}.")
     files = installer.manifests(root, lambda path: name_of(path) in ("pyproject.toml", "uv.lock"))
     # The lock's own indexes: a mirror's addresses must not get into it.
-    fetcher = _fetcher(installer, await with_uv(installer, project), python, is_default_kept=True)
+    uv = await with_uv(installer, Project(project.folder, project.language, project.tools))
+    fetcher = _fetcher(installer, uv, python, is_default_kept=True)
     command = ("uv", "lock", "--quiet", "--no-build", f"--python={python.program}")
     folder = await installer.prepared(fetcher, files, [[command]], files, "the new uv.lock")
     return {joined(root, "uv.lock"): read_left_behind(folder / "uv.lock")}

@@ -134,3 +134,16 @@ def test_makemigrations_runs_and_its_file_reaches_the_patch(repo, model):
     assert (ended.verdict, sorted(ended.report["changedFiles"])) == ("accepted", wanted), (
         ended.reasons
     )
+
+
+def test_uvs_lock_is_brought_up_to_date(repo, model):
+    project = '[project]\nname = "waits"\nversion = "1"\nrequires-python = ">=3.11"\n'
+    lock = 'version = 1\nrequires-python = ">=3.11"\n\n[[package]]\nname = "waits"\n'
+    lock += 'version = "1"\nsource = { virtual = "." }\n'
+    repo.commit(
+        {"pyproject.toml": project, "uv.lock": lock, "test_old.py": "def test_it(): pass\n"}
+    )
+    wider = write("pyproject.toml", f'{project}dependencies = ["six==1.17.0"]\n')
+    model.says(calls(wider, INSTALL, shell("grep -A1 '^name = \"six' uv.lock")), "GIVE UP: no")
+    repo.agent("run", "Use six")
+    assert model.results(1)[1:] == ["Installed six 1.17.0.", 'name = "six"\nversion = "1.17.0"']

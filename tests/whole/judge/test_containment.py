@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from tests.support.repository import FIXED
+from tests.support.scripted_model import calls, shell, submit
 
 PROBE = """import os, socket
 
@@ -56,3 +57,14 @@ def test_each_kind_of_runaway_is_stopped_and_named(calc, monkeypatch):
         assert "test_add" in ended.reasons
         if diagnostic == "it hangs":  # On a busy machine, the others need a later deadline.
             calc.commit({"tests/test_slow.py": "import time\ndef test_slow(): time.sleep(5)\n"})
+
+
+def test_the_agents_shell_runs_tests_and_reaches_no_listener(calc, model):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        knock = f'python -c "import socket; socket.create_connection({listener.getsockname()})"'
+        mend = shell("sed -i 's/a - b/a + b/' calc.py; python -m pytest -q")
+        model.says(calls(shell(knock), mend), calls(submit()))
+        ended = calc.run()
+    refused, tested = model.results(1)
+    assert ("Connection refused" in refused, "2 passed" in tested) == (True, True)
+    assert (ended.verdict, ended.report["changedFiles"]) == ("accepted", ["calc.py"])
