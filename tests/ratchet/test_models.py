@@ -12,7 +12,9 @@ from ratchet.models import client
 from ratchet.models.backend import Prompt, PromptTooLong
 from ratchet.models.client import Model
 from ratchet.models.discovery import BY_KEY, default_model
+from ratchet.models.messages import ToolSpec
 from ratchet.models.replies import without_reasoning
+from ratchet.models.text_calls import calls_in
 from ratchet.settings.load import Settings
 from tests.support.scripted_model import Fail, Say
 
@@ -238,3 +240,20 @@ async def test_a_provider_is_reached_through_socks(model, monkeypatch, name):
 )
 def test_reasoning_that_only_ends_is_dropped_but_not_that_tag_in_an_edit(said, kept):
     assert without_reasoning(said) == (kept or said)
+
+
+LOOK = '{"name": "read", "arguments": {"path": "a.py"}}'
+
+
+@pytest.mark.parametrize(
+    ("reply", "count"),
+    [
+        (LOOK, 1),
+        (f"First:\n```json\n{LOOK}\n```\nThen:\n```\n{LOOK}\n```\nThat is all.", 2),
+        (f"sample.json\n```json\n{LOOK}\n```", 0),
+        (LOOK.replace("read", "shop"), 0),
+    ],
+)
+def test_a_call_without_its_tags_counts_if_it_names_a_tool_and_is_no_file(reply, count):
+    _, calls = calls_in(reply, [ToolSpec("read", "", {})])
+    assert [call.values for call in calls] == [{"path": "a.py"}] * count

@@ -49,6 +49,7 @@ def _inside_repository(entry: str) -> str:
 
 
 _ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+_Check = Annotated[Literal["types", "lint"], BeforeValidator(as_word)]
 Statements = Annotated[tuple[str, ...], _ONE_OR_MORE]
 Paths = Annotated[tuple[Annotated[str, AfterValidator(_inside_repository)], ...], _ONE_OR_MORE]
 ALL_TESTS = "true"  # Among `allowTestChanges`, any test, and nothing else.
@@ -86,7 +87,7 @@ class Card(Contract):
     # Left out while they are off, so that a card's digest is what it was without these fields.
     allow_dependencies: bool | Statements = Field(default=False, exclude_if=lambda value: not value)
     propose_test_changes: bool = Field(default=False, exclude_if=lambda value: not value)
-    mend: Annotated[tuple[Literal["types", "lint"], ...], _ONE_OR_MORE] = Field(
+    mend: Annotated[tuple[_Check, ...], _ONE_OR_MORE] = Field(
         default=(), exclude_if=lambda value: not value
     )
     follow_ups: Statements = Field(default=(), exclude_if=lambda value: not value)

@@ -168,7 +168,7 @@ class Model:
         # Some servers hide the thinking, and then the reply is merely empty.
         reasoned = text != said or has_thought or not (text or any(p.arguments for p in pieces))
         if prompt.tools and not calls:
-            text, calls = calls_in(text)
+            text, calls = calls_in(text, prompt.tools)
         return Reply(text, stop, reasoned, calls, pieces[-1].seal)
 
     async def _listen(self, prompt: Prompt, pieces: list[Piece]) -> None:

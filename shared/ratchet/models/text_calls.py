@@ -2,14 +2,21 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from ratchet.models.backend import Prompt
-from ratchet.models.messages import Message, ToolCall
+from ratchet.models.messages import Message, ToolCall, ToolSpec
 
 # Most open models are trained on this form. A stop at the end may take the closing tag with it.
 _CALL = re.compile(r"^[ \t]*<tool_call>\s*(\{.*?)\s*(?:</tool_call>|\Z)", re.S | re.M)
+# Small ones often leave the tags out, and send the object in a code block or as all of the reply.
+_UNTAGGED = re.compile(
+    r"(?:\A|(?<!\.json\n)^```(?:json)?$)\s*"  # Under a file's name, it is that file.
+    r'(\{\s*"name": *"(?P<name>\w+)",\s*"(?:arguments|parameters)":.*?\})\s*(?:^```$|\Z)',
+    re.S | re.M,
+)
 _HOW = """# Tools
 <tools>
 {}
@@ -34,9 +41,12 @@ def as_text(prompt: Prompt) -> Prompt:
     return replace(prompt, system=system, history=history, tools=())
 
 
-def calls_in(reply: str) -> tuple[str, tuple[ToolCall, ...]]:
+def calls_in(reply: str, tools: Sequence[ToolSpec]) -> tuple[str, tuple[ToolCall, ...]]:
     """With the text before them. What follows can only be a guess at their results."""
-    found = [call for call in _CALL.finditer(reply) if not is_quoted(reply[: call.start()])]
+    names = [tool.name for tool in tools]
+    untagged = (call for call in _UNTAGGED.finditer(reply) if call["name"] in names)
+    found = [*_CALL.finditer(reply)] or [*untagged]
+    found = [call for call in found if not is_quoted(reply[: call.start()])]
     prose = reply[: found[0].start()].strip() if found else reply
     return prose, tuple(_call(call[1]) for call in found)
 

@@ -20,6 +20,8 @@ from ratchet_repo.snapshot import Snapshot
 _MOST_ERRORS = 12
 _LONGEST_DIFF = 6000
 _SUBJECTS = 4
+# Or it takes the prompt for a text to write again.
+_FOR_A_SMALL_ONE = "\n\nReply with a tool call: edit to change the code, or read to see more of it."
 
 
 def rules(context: AuthorContext) -> str:
@@ -44,7 +46,7 @@ async def opening(
     context.lookups.cited += packing.extracts
     for path, numbers in packing.lines.items():
         context.shown_lines.add(state, path, numbers)
-    return prompt.user, packing
+    return prompt.user + _FOR_A_SMALL_ONE * profile.small, packing
 
 
 async def findings(
