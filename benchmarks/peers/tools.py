@@ -63,6 +63,7 @@ async def _ratchet(match: Match) -> bool:
     patience = ("FIRST_TOKEN", "IDLE", "REPLY")
     env = {f"AGENT_{name}_TIMEOUT": str(_NEVER_SECONDS) for name in patience}
     env |= {"AGENT_HOME": str(match.home), "AGENT_RECALL": "no", **match.endpoints}
+    env["AGENT_AUTHOR"] = "lines"  # As the results were measured: edits as text, with no tools.
     agent = Path(sys.executable).with_name("agent")
     process = await asyncio.create_subprocess_exec(
         *(agent, "run", f"--task={match.task.id}", f"--models={match.model}", "--json"),

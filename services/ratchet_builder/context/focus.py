@@ -78,6 +78,12 @@ class Focus:
         changed = [suspect for suspect in _changed(state) if not self.is_test(suspect.path)]
         return [*self._pointed_at(state, errors), *changed, *rival, *ranked]
 
+    def named_code(self, state: Snapshot) -> list[Suspect]:
+        """The likeliest function of each source file that the card names."""
+        named = {suspect.path for suspect in named_files(self.card.wording, state)}
+        best = {suspect.path: suspect for suspect in reversed(self.ranked) if suspect.path in named}
+        return sorted(best.values(), key=lambda suspect: -suspect.score)
+
     def contract_files(self, state: Snapshot) -> list[Suspect]:
         """Those that the patch changes, then the schemas, then the latest migrations."""
         paths = [p for p in state.paths[::-1] if self.contracts and is_contract(state, p)]

@@ -103,6 +103,7 @@ def write_prompt(
         packing.fill(suspects, 1)
         longest = 500 + 2 * sum(estimate_tokens(excerpt.code) for excerpt in packing.excerpts)
     else:
+        packing.fill(focus.named_code(state), allowance.suspects * has_tools)
         packing.fill(named_files(card.wording, state), allowance.suspects // 3)
         packing.fill(suspects, min(allowance.suspects, _BEFORE_RELATIVES))
         packing.fill(focus.relatives, allowance.suspects // 2)

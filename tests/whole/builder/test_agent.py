@@ -213,3 +213,11 @@ def test_a_scratch_file_is_the_shells_and_stays_out_of_the_patch(calc, model):
     )
     assert calc.run().report["changedFiles"] == ["calc.py"]
     assert (model.results(1), Path("/tmp/my own").exists()) == (["Saved.", "it's 5"], False)
+
+
+def test_a_large_file_that_the_task_names_is_shown_at_its_likeliest_function(calc, model):
+    padding = "".join(f"def pad{n}(a):\n    return a + {n}\n\n\n" for n in range(900))
+    files = {f"{name}.py": f"{padding}def {name}_sum(a):\n    return a\n" for name in "xyz"}
+    model.says(calls(MEND, submit()))
+    calc.commit(files).card(goals="Mend the sum in calc.py, as in x.py, y.py and z.py").run()
+    assert all(f"def {name}_sum" in model.prompt(0) for name in "xyz")
