@@ -19,9 +19,16 @@ _SECONDS = 1
 
 
 def leads(gates: Gates) -> list[Result]:
-    """The base's red tests that the card names; all of them if it names none."""
-    selectors = gates.card.tests
-    return [r for r in gates.baseline.tests.red if not selectors or concerns(selectors, r)]
+    """The base's red tests that the card names; all that the code could mend if it names none."""
+    if selectors := gates.card.tests:
+        return [result for result in gates.baseline.tests.red if concerns(selectors, result)]
+    beside = beside_the_point(gates)
+    return [result for result in gates.baseline.tests.red if result.id not in beside]
+
+
+def beside_the_point(gates: Gates) -> frozenset[str]:
+    """The tests that fail for their surroundings, such as the lack of a network."""
+    return frozenset(r.id for r, cure in gates.baseline.stopped if cure and r.status == "failed")
 
 
 async def gather_clues(

@@ -39,6 +39,7 @@ class Focus:
     needs_test: bool
     runners: Sequence[str] = ()
     property_library: str = ""
+    beside_the_point: frozenset[str] = frozenset()  # Tests that fail for their surroundings.
     guidance: Guidance = field(default_factory=Guidance)
     contracts: bool = False  # They come first, in the run and in each prompt.
 
@@ -68,7 +69,8 @@ class Focus:
         """If the card names no tests, one that fails on the base may be the task and its proof."""
         if self.card.tests or (parent.evidence and parent.evidence.proving_tests):
             return []
-        return [result.as_diagnostic() for result in parent.inspection.tests.red]
+        red = parent.inspection.tests.red
+        return [result.as_diagnostic() for result in red if result.id not in self.beside_the_point]
 
     def suspects(self, state: Snapshot, errors: Sequence[Diagnostic], turn: int) -> list[Suspect]:
         """Odd turns try the next rival. Even ones return to the likeliest, for a fresh sample."""

@@ -4,7 +4,7 @@ import re
 
 from ratchet.concurrency import off_loop
 from ratchet_builder.attempts.history import Candidate
-from ratchet_builder.context.failure_trace import gather_clues, leads
+from ratchet_builder.context.failure_trace import beside_the_point, gather_clues, leads
 from ratchet_builder.context.focus import Focus
 from ratchet_builder.context.rank import locate
 from ratchet_builder.context.related_code import relatives
@@ -58,6 +58,7 @@ async def brief(gates: Gates, start: Candidate) -> Focus:
             {runner.name for environment in environments for runner in usable_runners(environment)}
         ),
         property_library=next(installed, ""),
+        beside_the_point=beside_the_point(gates),
     )
 
 

@@ -7,6 +7,10 @@ class BadReply(Exception):
     """The reply cannot be applied. The message goes to the model, so the cause comes first."""
 
 
+class NoEdit(BadReply):
+    """The reply is only words."""
+
+
 class GaveUp(Exception):
     """The model says that the task cannot be done, and why."""
 

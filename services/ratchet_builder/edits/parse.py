@@ -7,7 +7,16 @@ from collections.abc import Callable, Iterator
 from ratchet.models.backend import Stop
 from ratchet_builder.edits.begin_patch import is_patch_start, read_patch
 from ratchet_builder.edits.diffs import is_diff_start, read_diff
-from ratchet_builder.edits.forms import BadReply, Codemod, Conflict, Edit, GaveUp, Replace, Write
+from ratchet_builder.edits.forms import (
+    BadReply,
+    Codemod,
+    Conflict,
+    Edit,
+    GaveUp,
+    NoEdit,
+    Replace,
+    Write,
+)
 from ratchet_builder.edits.operations import read_operations
 from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.source import indent_of, join_lines, split_lines
@@ -36,7 +45,7 @@ _UNUSABLE = {
 def read_reply(reply: str, exists: Callable[[str], bool]) -> list[Edit]:
     edits = read_operations(reply) or list(_Reader(split_lines(reply), exists).edits())
     if not edits:
-        raise BadReply("No edit found. Send the file's path on its own line, then a fenced block.")
+        raise NoEdit("No edit found. Send the file's path on its own line, then a fenced block.")
     return edits
 
 

@@ -221,3 +221,20 @@ def test_a_large_file_that_the_task_names_is_shown_at_its_likeliest_function(cal
     model.says(calls(MEND, submit()))
     calc.commit(files).card(goals="Mend the sum in calc.py, as in x.py, y.py and z.py").run()
     assert all(f"def {name}_sum" in model.prompt(0) for name in "xyz")
+
+
+def test_a_finding_may_be_declined_in_words_alone(calc, model, beyond):
+    test = "import calc\n\n\ndef test_hook():\n    assert calc.hook() is None\n"
+    hook = edit("calc.py", "def double", "def hook():\n    return None\n\n\ndef double")
+    model.says(calls(hook, write("tests/test_hook.py", test), submit()), "A hook does nothing.")
+    ended = calc.commit({"calc.py": BUGGY.replace("a - b", "a + b")}).card(goals="Add hook").run()
+    assert "change nothing and say why" in model.results(1)[-1]
+    assert (ended.verdict, len(model.requests)) == ("needs_review", 2)
+    assert "A hook does nothing." in ended.stdout
+
+
+def test_a_test_that_lacks_the_network_is_no_lead(calc, model):
+    test = 'def test_far():\n    raise OSError("Temporary failure in name resolution")\n'
+    model.says(calls(MEND, submit()))
+    calc.commit({"tests/test_far.py": test}).card().run("--budget=1")
+    assert ["::test_add" in model.prompt(0), "::test_far" in model.prompt(0)] == [True, False]

@@ -118,6 +118,7 @@ class AgentAuthor:
         if seat.attempt != feedback.attempt:  # Or else another model takes over in mid-turn.
             await self._catch_up(seat, plan.parent, feedback)
         tools = tuple(tool.spec() for tool in tools_for(context.focus.card))
+        may_decline = bool(feedback.fix_plan) and not feedback.errors
         for squeeze in _SQUEEZES:
             if not transcript.messages:
                 told = await briefing.opening(context, model.profile, plan, feedback, squeeze)
@@ -126,7 +127,7 @@ class AgentAuthor:
             blank = replace(blank, tools=tools, is_watched=False)
             means = transcript, seat.desk, blank, seat.setting, plan.is_watched, self._limits
             try:
-                return await Turn(context, model, *means).play()
+                return await Turn(context, model, *means, may_decline).play()
             except PromptTooLong:
                 if transcript.messages or squeeze == _SQUEEZES[-1]:
                     raise

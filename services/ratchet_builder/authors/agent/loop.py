@@ -17,7 +17,7 @@ from ratchet_builder.authors.agent.transcript import Transcript
 from ratchet_builder.authors.protocol import AuthorContext, Proposal
 from ratchet_builder.context.locate import wants_tests_first
 from ratchet_builder.edits.apply import Setting, apply_edits, apply_reply
-from ratchet_builder.edits.forms import BadReply
+from ratchet_builder.edits.forms import BadReply, NoEdit
 from ratchet_builder.edits.parse import read_reply, unusable
 from ratchet_builder.tools.desk import Desk
 from ratchet_builder.tools.protocol import Tool, ToolFailed
@@ -46,6 +46,7 @@ class Turn:
     setting: Setting
     is_watched: bool
     limits: dict[str, int]  # Each model's context, where it has turned out less than it said.
+    may_decline: bool  # The checks pass, and it was asked to say so if a finding is mistaken.
     _repeats: Repeats = field(default_factory=Repeats)
     _by_tools: set[str] = field(default_factory=set)  # The files that they have changed.
     _is_reminded: bool = False
@@ -136,7 +137,9 @@ class Turn:
     def _edited(self, state: Snapshot, text: str) -> Snapshot:
         """After work with tools, a closing word may quote the files that they changed."""
         if not self._by_tools:
-            return apply_reply(state, text, self.setting)
+            with suppress(*[NoEdit] * self.may_decline):
+                return apply_reply(state, text, self.setting)
+            return state
         with suppress(BadReply):
             edits = [
                 e for e in read_reply(text, state.has) if e.path not in (None, *self._by_tools)
