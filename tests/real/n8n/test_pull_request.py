@@ -20,7 +20,7 @@ from tests.support.real.gitea import Gitea
 from tests.support.real.github_schemas import GitHubSchemas
 from tests.support.real.stack import CARD, TOKEN, one_machine
 from tests.support.repository import FIX, LONG_FIX, TESTS, add_returning
-from tests.support.scripted_model import Say
+from tests.support.scripted_model import Say, calls, edit, submit
 from tests.support.slack import BYSTANDER, SECOND_APPROVER, buttons
 from tests.support.stand_in import Outage
 from tests.support.waiting import eventually
@@ -120,7 +120,8 @@ def test_polling_finds_a_label_and_a_commit_message_that_no_webhook_brought(stac
             stack.forge.add_comment(mistyped, f"Remark {index}")
         stack.forge.label(mistyped, "agent:run")
         assert stack.poll().json()["problems"] == []
-        assert "\nwanted: 1 file changed" in stack.results(ordered)[0]
+        assert ": 1 file changed" in stack.results(ordered)[0]
+        assert "# Task\n\nwanted\n" in stack.model.prompt(0)
         assert 'Did you mean "tests"?' in stack.results(mistyped)[0]
     stack.forge.label(mistyped, "bug")
     stack.forge.unlabel(mistyped, "agent:run")
@@ -202,6 +203,7 @@ def test_a_label_becomes_a_comment_and_a_click_becomes_a_commit(stack, forge_nam
     card = f"```\r\ngoals: {json.dumps(HOSTILE)}\r\ntests: {tests}\r\n```"
     number = stack.open_pull(BRANCH, card, {"tests/test_look.py": lookout}, title=HOSTILE)
     head = forge.head(number)
+    stack.model.says(calls(edit("calc.py", "a - b", "a + b"), submit(HOSTILE)))
     forge.label(number, "agent:run")
 
     (result,) = stack.results(number)
