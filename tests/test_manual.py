@@ -14,7 +14,7 @@ from ratchet.cards import parse_card
 from ratchet.settings.load import load_settings
 from ratchet_cli.main import app
 from tests.support.places import ROOT
-from tests.support.repository import AGENT, FIX, FIXED
+from tests.support.repository import AGENT, FIX, FIXED, block
 from tests.support.services import agent_up
 from tests.support.waiting import free_ports
 
@@ -105,7 +105,8 @@ def follow(page, opening, folder, **replacements):
 
 @pytest.mark.real(component="manual")
 def test_the_first_day(calc, model, tmp_path):
-    model.says(FIX)
+    more = "import calc\n\n\ndef test_below_zero():\n    assert calc.add(-1, -2) == -3\n"
+    model.says(FIX, block("tests/test_more.py", more), FIX)
     here = {"HEAD~2": "HEAD", "theirs.patch": (theirs := tmp_path / "theirs.patch")}
     with calc.commit().commit({"NOTES.md": "It adds.\n"}).edited(FIXED) as patch:
         theirs.write_text(patch)
@@ -114,6 +115,7 @@ def test_the_first_day(calc, model, tmp_path):
     calc.write({"NOTES.md": "It adds two numbers.\n", ".agent/tasks/example.yaml": edited})
     follow("README.md", "agent init", calc.path)
     assert "a + b" in (calc.path / "calc.py").read_text()
+    assert (calc.path / "tests/test_more.py").read_text() == more
     assert "Prefer early returns." in follow("docs/learning.md", "agent teach", calc.path)
 
 
