@@ -249,6 +249,11 @@ LOOK = '{"name": "read", "arguments": {"path": "a.py"}}'
     ("reply", "count"),
     [
         (LOOK, 1),
+        (f"Here it is:\n\n{LOOK}\n\nThat reads it.", 1),
+        (f"<tool_call>\n{LOOK}\n\n{LOOK}\n</tool_call>", 2),
+        (f"Thus:<tool_call>\n{LOOK}\n</tool_call>\n{LOOK}\n</tool_call>", 2),
+        (f"```json\n{LOOK}\n{LOOK}\n```", 2),
+        (f"a.py\n```python\n{LOOK}\n```", 0),
         (f"First:\n```json\n{LOOK}\n```\nThen:\n```\n{LOOK}\n```\nThat is all.", 2),
         (f"sample.json\n```json\n{LOOK}\n```", 0),
         (LOOK.replace("read", "shop"), 0),

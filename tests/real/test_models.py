@@ -70,7 +70,7 @@ WITH_TOOLS = """<|im_start|>system
 
 You may call the functions whose signatures are within <tools></tools> XML tags:
 <tools>{{ range .Tools }}
-{{ .Function }}{{ end }}
+{{ json .Function }}{{ end }}
 </tools>
 For each call, return a JSON object within <tool_call></tool_call> XML tags:
 <tool_call>

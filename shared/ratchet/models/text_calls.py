@@ -9,13 +9,12 @@ from itertools import groupby
 from ratchet.models.backend import Prompt
 from ratchet.models.messages import Message, ToolCall, ToolSpec
 
-# Most open models are trained on this form. A stop at the end may take the closing tag with it.
-_CALL = re.compile(r"^[ \t]*<tool_call>\s*(\{.*?)\s*(?:</tool_call>|\Z)", re.S | re.M)
-# Small ones often leave the tags out, and send the object in a code block or as all of the reply.
-_UNTAGGED = re.compile(
-    r"(?:\A|(?<!\.json\n)^```(?:json)?$)\s*"  # Under a file's name, it is that file.
-    r'(\{\s*"name": *"(?P<name>\w+)",\s*"(?:arguments|parameters)":.*?\})\s*(?:^```$|\Z)',
-    re.S | re.M,
+# Most open models are trained on the tags. Small ones lose them, or put several calls in one pair.
+_START = re.compile(
+    r"(?:^[ \t]*<tool_call>|<tool_call>\n)\s*(?=\{)"
+    r"|^(?:(?<!\.json\n)```(?:json)?\n)?"  # Under a file's name, a block is that file.
+    r'(?=\{\s*"name": *"(?P<untagged>\w+)",\s*"(?:arguments|parameters)":)',
+    re.M,
 )
 _HOW = """# Tools
 <tools>
@@ -43,12 +42,23 @@ def as_text(prompt: Prompt) -> Prompt:
 
 def calls_in(reply: str, tools: Sequence[ToolSpec]) -> tuple[str, tuple[ToolCall, ...]]:
     """With the text before them. What follows can only be a guess at their results."""
-    names = [tool.name for tool in tools]
-    untagged = (call for call in _UNTAGGED.finditer(reply) if call["name"] in names)
-    found = [*_CALL.finditer(reply)] or [*untagged]
-    found = [call for call in found if not is_quoted(reply[: call.start()])]
-    prose = reply[: found[0].start()].strip() if found else reply
-    return prose, tuple(_call(call[1]) for call in found)
+    names, at = [None, *(tool.name for tool in tools)], 0
+    found: list[tuple[int, int, int]] = []  # Where each is announced, starts and ends.
+    while start := _START.search(reply, at):
+        at = start.end() + 1
+        is_next = found and not reply[found[-1][2] : start.start()].strip()
+        if start["untagged"] in names and (is_next or not is_quoted(reply[: start.start()])):
+            found.append((*start.span(), at := _end_of(reply, start.end())))
+    prose = reply[: found[0][0]].strip() if found else reply
+    return prose, tuple(_call(reply[start:end]) for _, start, end in found)
+
+
+def _end_of(reply: str, start: int) -> int:
+    """A broken call runs to its closing tag, which a stop may have taken with it."""
+    try:
+        return json.JSONDecoder(strict=False).raw_decode(reply, start)[1]
+    except (ValueError, RecursionError):
+        return start + len(reply[start:].partition("</tool_call>")[0].rstrip())
 
 
 def is_quoted(before: str) -> bool:

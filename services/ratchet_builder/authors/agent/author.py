@@ -116,7 +116,7 @@ class AgentAuthor:
         )
         transcript.hand_to(model.name)
         if seat.attempt != feedback.attempt:  # Or else another model takes over in mid-turn.
-            await self._catch_up(seat, plan.parent, feedback)
+            await self._catch_up(seat, model, plan.parent, feedback)
         tools = tuple(tool.spec() for tool in tools_for(context.focus.card))
         may_decline = bool(feedback.fix_plan) and not feedback.errors
         for squeeze in _SQUEEZES:
@@ -136,7 +136,9 @@ class AgentAuthor:
                 )
         raise AssertionError
 
-    async def _catch_up(self, seat: _Seat, judged: Candidate, feedback: Envelope) -> None:
+    async def _catch_up(
+        self, seat: _Seat, model: Model, judged: Candidate, feedback: Envelope
+    ) -> None:
         """Work that was never judged stays, less what the card forbids. The rest is the loop's."""
         known, parent, is_resumed = seat.desk.state, judged.state, not seat.attempt
         is_unjudged = seat.draft_on == parent.checksum and (is_resumed or feedback.protocol_error)
@@ -144,7 +146,7 @@ class AgentAuthor:
         seat.attempt, seat.draft_on = feedback.attempt, parent.checksum
         await install_if_due(seat.desk)
         if seat.transcript.messages:
-            told = feedback, judged, known, seat.desk.state, is_resumed
+            told = model.profile, feedback, judged, known, seat.desk.state, is_resumed
             seat.transcript.tell(await briefing.findings(self.context, *told))
 
     def _permitted(self, draft: Snapshot, parent: Snapshot) -> Snapshot:

@@ -20,8 +20,13 @@ from ratchet_repo.snapshot import Snapshot
 _MOST_ERRORS = 12
 _LONGEST_DIFF = 6000
 _SUBJECTS = 4
-# Or it takes the prompt for a text to write again.
-_FOR_A_SMALL_ONE = "\n\nReply with a tool call: edit to change the code, or read to see more of it."
+# Or it takes the prompt for a text to write again, or makes up a form of its own.
+_FOR_A_SMALL_ONE = """
+
+Reply with tool calls alone: read to see more, edit to change the code, then submit. An edit is:
+<tool_call>
+{"name": "edit", "arguments": {"path": "the file", "old": "its text now", "new": "the new text"}}
+</tool_call>"""
 
 
 def rules(context: AuthorContext) -> str:
@@ -51,6 +56,7 @@ async def opening(
 
 async def findings(
     context: AuthorContext,
+    profile: Profile,
     feedback: Envelope,
     parent: Candidate,
     known: Snapshot,
@@ -63,7 +69,7 @@ async def findings(
     extracts = await context.lookups.extracts_for(feedback.errors, state)
     extracts = [extract for extract in extracts if extract not in context.lookups.cited]
     context.lookups.cited += extracts
-    return render(
+    told = render(
         "ratchet_builder.context",
         "agent_findings.jinja",
         envelope=feedback,
@@ -76,6 +82,7 @@ async def findings(
         packing={"extracts": extracts},
         diff=clip("\n".join(_differences(known, state)), _LONGEST_DIFF),
     )
+    return told + _FOR_A_SMALL_ONE * (profile.small and bool(feedback.protocol_error))
 
 
 def _differences(old: Snapshot, new: Snapshot) -> Iterator[str]:

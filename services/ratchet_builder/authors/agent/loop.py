@@ -31,6 +31,7 @@ _REPLY_TOKENS = 16_000
 _LONGEST_RESULT = 24_000  # Characters.
 _SHRINKINGS = 3
 _LAST_TURNS = 3
+_NO_CALL = "No edit found, and no tool call. Change the code with the edit tool."
 _ONLY_TESTS = "The patch holds only tests so far. Now change the code, so that it does the task."
 
 
@@ -137,9 +138,12 @@ class Turn:
     def _edited(self, state: Snapshot, text: str) -> Snapshot:
         """After work with tools, a closing word may quote the files that they changed."""
         if not self._by_tools:
-            with suppress(*[NoEdit] * self.may_decline):
+            try:
                 return apply_reply(state, text, self.setting)
-            return state
+            except NoEdit:
+                if self.may_decline:
+                    return state
+                raise BadReply(_NO_CALL) from None
         with suppress(BadReply):
             edits = [
                 e for e in read_reply(text, state.has) if e.path not in (None, *self._by_tools)
