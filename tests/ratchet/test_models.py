@@ -2,6 +2,7 @@
 
 import json
 import socket
+import sys
 import threading
 from contextlib import aclosing, suppress
 
@@ -33,6 +34,20 @@ async def asked(name, times=1, **settings):
     async with aclosing(Model(name, Settings(**settings), Unheard())) as model:
         await model.open()
         return [await model.ask(PROMPT) for _ in range(times)][-1], model
+
+
+@pytest.fixture(autouse=True)
+def fresh_clients():
+    """litellm keeps its clients, each with the proxy that was set when it was made."""
+
+    def forget():
+        if litellm := sys.modules.get("litellm"):
+            litellm.in_memory_llm_clients_cache.flush_cache()
+            vars(litellm).pop("module_level_aclient", None)
+
+    forget()
+    yield
+    forget()
 
 
 @pytest.fixture(autouse=True)
