@@ -20,6 +20,8 @@ HEADLESS = {
     "gemini": "--output-format stream-json --approval-mode yolo",
     "copilot": "--output-format json --allow-all-tools --trust-folder",
 }
+# Gemini's --skip-trust leaves the project's settings unread.
+_TRUST = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 _APPROVALS = {
     "claude": " --allowedTools mcp__{}",
     "codex": " -c mcp_servers.{}.default_tools_approval_mode=approve",
@@ -47,7 +49,7 @@ _GEMINI_SETTINGS = {
 
 
 class Agents:
-    """With `env` as the environment, the plain programs use `model`."""
+    """With `env` as the environment, the plain programs use `model`, and trust no project."""
 
     def __init__(self, model, home):
         assert is_offline(), (
@@ -70,7 +72,6 @@ class Agents:
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "GOOGLE_GEMINI_BASE_URL": f"{model.url}/gemini",
             "GEMINI_API_KEY": "only-for-tests",
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",  # --skip-trust leaves project settings unread.
             "COPILOT_PROVIDER_BASE_URL": f"{model.url}/copilot/v1",
             "COPILOT_MODEL": "scripted",
             "COPILOT_OFFLINE": "true",
@@ -98,7 +99,7 @@ class Agents:
             [agent, *command, *options],
             input=prompt,
             cwd=folder,
-            env=self.env | (env or {}),
+            env=self.env | _TRUST | (env or {}),
             capture_output=True,
             text=True,
             timeout=timeout,
