@@ -97,6 +97,14 @@ COMPONENTS = (
         spread="worksteal",
     ),
     Component(
+        "agents",
+        tests=("tests/real/agents/",),
+        uses=(_EVERY_SERVICE, "tests/real/agents/package"),
+        programs=("agents",),
+        launcher=("python", "-m", "tests.support.real.offline"),
+        spread="worksteal",
+    ),
+    Component(
         "bugs",
         tests=(
             "tests/real/test_bugs.py",

@@ -54,12 +54,26 @@ def open_run_task(request: RunRequest, folder: Path) -> RunTask:
         trusts_checkout=not request.patch_base64,
     )
     task = open_task(source, folder, source.trusts_checkout)
-    own: dict[str, Any] = {"settings": _settings(request, task.settings)}
+    own: dict[str, Any] = {"settings": _settings(request, task.settings), "notes": ()}
+    if not request.replay and (why := _bars_outside_agents(request, task.settings)):
+        own["settings"] = own["settings"].model_copy(
+            update={"author": task.settings.own_author or "auto"}
+        )
+        own["notes"] = (f"{', '.join(task.settings.outside_authors)} was not asked: {why}.",)
     if request.trial or request.replay:
         own["artifacts"] = agent_home() / "artifacts"
     if request.repo:  # HEAD may move while the run goes on.
         source = source.model_copy(update={"base": task.commit})
     return RunTask(**vars(task) | own, request=request, source=source)
+
+
+def _bars_outside_agents(request: RunRequest, settings: Settings) -> str | None:
+    if not settings.outside_authors:
+        return None
+    if request.remote and request.remote.fork:
+        return "it runs outside the sandbox, and this pull request is a fork's"
+    names_only_models = "models" in request.settings and "author" not in request.settings
+    return "this run names its models" if names_only_models else None
 
 
 def _working_base(request: RunRequest, is_writing: bool) -> str | None:

@@ -36,8 +36,12 @@ _COMMANDS = {
         "Check that the patches merged into this branch still hold.",
     ),
     "teach": ("commands.teach:teach", "Store a rule for later prompts."),
-    "stats": ("commands.stats:stats", "Show the pass rate, cost and time by model and repository."),
+    "stats": (
+        "commands.stats:stats",
+        "Show the pass rate, cost and mistakes by author, model and repository.",
+    ),
     "replay": ("commands.replay:replay", "Repeat a run with no model, and report any difference."),
+    "connect": ("commands.connect:connect", "Have Ratchet judge each turn of a coding agent."),
     "mcp": ("mcp_server:serve", "Serve an IDE's agent, on standard input and output."),
     "init": ("commands.init:init", "Add a settings file and an example card to a repository."),
     "hook": ("commands.hook:after_commit", "What the hook of `agent init --hook` runs."),

@@ -59,6 +59,7 @@ def _doubted(doubts: Sequence[Doubt]) -> Judgement:
                 path=d.path,
                 line=d.line,
                 settled_by=d.settled_by or d.remedy,
+                remedy=d.remedy.removeprefix(d.reason).strip() or d.undoing,
             )
             for d in doubts
         ),

@@ -37,7 +37,7 @@ from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet.text import decode_saved
 from ratchet_learning.advice.advise import advise
-from ratchet_learning.experience import fixes, runs
+from ratchet_learning.experience import fates, fixes, runs
 from ratchet_learning.models import dataset, registry
 from ratchet_learning.models.preload import Shelf, Warming, shelf, warm
 from ratchet_learning.rules import store as rules
@@ -56,6 +56,14 @@ router = APIRouter(prefix="/v1")
 async def record_run(run: Experience, store: StoreOf) -> dict[str, bool]:
     async with store.writing():
         return {"isNew": await runs.record(store, run)}
+
+
+@router.post("/changes")
+async def record_change(change: Experience, store: StoreOf) -> dict[str, bool]:
+    async with store.writing():
+        is_new = await runs.amend(store, change)
+    await fates.settle(store, change.origin.repository)
+    return {"isNew": is_new}
 
 
 @router.post("/decisions")
@@ -90,6 +98,7 @@ async def mine(store: StoreOf) -> list[fixes.Gap]:
 
 @router.get("/stats")
 async def add_up(store: StoreOf, days: Days = USUAL_DAYS) -> Stats:
+    await fates.settle(store)
     async with store.reading():
         return await stats.summarise(store, days)
 
@@ -128,6 +137,7 @@ async def remove_rule(rule_id: int, store: StoreOf) -> Rule:
 
 @router.get("/export", response_class=PlainTextResponse)
 async def export(store: StoreOf, pairs: bool = False) -> str:
+    await fates.settle(store)
     async with store.reading():
         lines = transfer.exported_pairs(store) if pairs else transfer.exported(store)
         return "".join([line async for line in lines])

@@ -107,6 +107,8 @@ MIGRATIONS: tuple[Migration, ...] = (
         )""",
     ),
 )
+IS_OWN_RUN = "COALESCE(json_extract(body, '$.source'), 'run') = 'run'"
+"""As against a change that was only verified."""
 
 
 class Store:

@@ -51,6 +51,8 @@ def replace_file(file: Path, data: bytes) -> None:
         output.write(data)
         output.flush()
         os.fsync(output.fileno())
+    if file.exists():
+        shutil.copymode(file, draft)
     draft.replace(file)
 
 

@@ -9,7 +9,8 @@ from ratchet.text import clip
 from ratchet_gates.inspection import Gates
 from ratchet_repo.conventions.brief import project_brief
 from ratchet_repo.conventions.score import convention_score
-from ratchet_repo.projects.file_roles import is_prose, is_test
+from ratchet_repo.file_names import is_prose
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 
 _HALVING_LINES = 25  # A change of this size earns half of what brevity can.

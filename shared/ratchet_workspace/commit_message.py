@@ -8,8 +8,9 @@ from pathlib import Path
 from ratchet.contracts.card import Card
 from ratchet.git.command import Git
 from ratchet.text import listed, printable
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.paths import name_of
-from ratchet_repo.projects.file_roles import is_prose, is_test
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.structure import functions_in
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ratchet.git.command import Git
 from ratchet.text import listed
-from ratchet_repo.projects.file_roles import may_hold_secrets
+from ratchet_repo.file_names import may_hold_secrets
 from ratchet_workspace.clone import Clone, as_lines
 
 _POINTER = re.compile(rb"version https://git-lfs\S+\r?\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\r?\n")

@@ -12,8 +12,9 @@ from pathlib import Path
 from ratchet.git.command import Git
 from ratchet.redaction import keep_secret
 from ratchet.text import counted
+from ratchet_repo.file_names import INSTALLED, may_hold_secrets
 from ratchet_repo.paths import folder_of, folders_above, name_of
-from ratchet_repo.projects.file_roles import INSTALLED, matches, may_hold_secrets
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 
 _IGNORED_BYTES = 200 * 2**20

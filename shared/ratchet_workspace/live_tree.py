@@ -9,13 +9,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git
-from ratchet_repo.projects.file_roles import (
-    INSTALLED,
-    is_configuration,
-    is_prose,
-    is_test,
-    may_hold_secrets,
-)
+from ratchet_repo.file_names import INSTALLED, is_prose, may_hold_secrets
+from ratchet_repo.projects.file_roles import is_configuration, is_test
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source
 from ratchet_repo.syntax.languages import family_of

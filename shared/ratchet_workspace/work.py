@@ -2,15 +2,15 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError, commit_named, head_commit
 from ratchet.git.patches import commit_tree, patch_between
-from ratchet_repo.projects.file_roles import INSTALLED, may_hold_secrets
-from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.file_names import INSTALLED, may_hold_secrets
 from ratchet_workspace.clone import as_lines
 
 _WORKING_MESSAGE = "Uncommitted work, as an agent run found it\n"
@@ -31,26 +31,58 @@ def uncommitted_work(root: Path, since: str | None = None) -> Work:
     return Work(base, patch, f"The work since {since}" if since else "The uncommitted work")
 
 
-def working_files(root: Path, takes: Callable[[str], bool] = lambda _: True) -> str:
-    """As one of git's trees. `takes` chooses among the files that git does not know yet."""
-    with tempfile.TemporaryDirectory() as folder:
-        git = Git(root, {"GIT_INDEX_FILE": (index := f"{folder}/index")})
-        theirs = root / Git(root).text("rev-parse", "--git-path", "index")
-        if theirs.exists():  # It knows what a sparse checkout leaves out.
-            shutil.copy2(theirs, index)
+def staged_work(root: Path, index: str | None) -> Work:
+    """What a commit would hold now. While it makes one, git may name another `index`."""
+    git, base = Git(root), head_commit(root)
+    with _copy_of_index(root, index) as copy:
+        copy.raw("reset", "--quiet", base, "--", ".agent")
+        return Work(base, patch_between(git, base, copy.text("write-tree")), "The staged work")
+
+
+def working_files(
+    root: Path,
+    takes: Callable[[str], bool] = lambda _: True,
+    apart: Sequence[str] = (),
+    like: str = "HEAD",
+) -> str:
+    """As one of git's trees. `takes` chooses among the files that git does not know yet.
+
+    Ratchet's own folder and the paths `apart` are as the commit `like` has them.
+    """
+    with _copy_of_index(root) as git:
         unwanted = (f"--exclude={name}" for name in INSTALLED)
         new = git.records("ls-files", "--others", "--exclude-standard", *unwanted)
         git.raw("add", "--update")
         files = as_lines([path for path in new if takes(path) and not path.endswith("/")], "\0")
         git.raw("update-index", "--add", "--replace", "-z", "--stdin", stdin=files)
-        git.raw("reset", "--quiet", "HEAD", "--", ".agent")
+        git.raw("reset", "--quiet", like, "--", ".agent", *apart)
         return git.text("write-tree")
+
+
+@contextmanager
+def _copy_of_index(root: Path, named: str | None = None) -> Iterator[Git]:
+    with tempfile.TemporaryDirectory() as folder:
+        theirs = root / (named or Git(root).text("rev-parse", "--git-path", "index"))
+        if theirs.exists():  # It knows what a sparse checkout leaves out.
+            shutil.copy2(theirs, f"{folder}/index")
+        yield Git(root, {"GIT_INDEX_FILE": f"{folder}/index"})
+
+
+def is_no_secret(path: str) -> bool:
+    if not may_hold_secrets(path):
+        return True
+    from ratchet_repo.syntax.languages import family_of  # Too slow to load for every hook.
+
+    return bool(family_of(path))
 
 
 def working_commit(root: Path) -> str:
     """The working tree as a commit on no branch. The same files give the same one, or HEAD."""
-    git, head = Git(root), head_commit(root)
-    tree = working_files(root, lambda path: bool(family_of(path)) or not may_hold_secrets(path))
+    return commit_of(root, head_commit(root), working_files(root, is_no_secret))
+
+
+def commit_of(root: Path, head: str, tree: str) -> str:
+    git = Git(root)
     if tree == git.text("rev-parse", f"{head}^{{tree}}"):
         return head
     date = git.text("log", "-1", "--no-show-signature", "--format=%cd", "--date=raw", head)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from ratchet.cards import card_for
 from ratchet.contracts.card import ALL_TESTS, Card
 from ratchet.text import clip, fenced
-from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.projects.requirements import dependency_names
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.outline import Unit

@@ -8,7 +8,8 @@ from ratchet.contracts.chores import BranchRequest
 from ratchet.errors import InputError, did_you_mean
 from ratchet.git.command import Git
 from ratchet_bench.task import Case, Exam, Files
-from ratchet_repo.projects.file_roles import INSTALLED, is_test_module
+from ratchet_repo.file_names import INSTALLED
+from ratchet_repo.projects.file_roles import is_test_module
 from ratchet_workspace.mirrors import open_place
 
 

@@ -1,6 +1,6 @@
 """The states that a run has reached, and the attempts that led there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ratchet.contracts.findings import Evidence
@@ -61,6 +61,8 @@ class Attempt:
     outcome: Candidate  # The parent again, if the reply was unusable.
     protocol_error: str | None = None
     candidates: int = 1
+    entries: Mapping[str, Candidate] = field(default_factory=dict)  # Each author's best.
+    refusals: Mapping[str, str] = field(default_factory=dict)  # Of those that have none.
 
     @property
     def mark(self) -> Mark:

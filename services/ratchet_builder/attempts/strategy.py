@@ -41,6 +41,12 @@ def approach(history: History, move: Move, is_small: Sequence[bool], effort: Eff
     return Approach(parent, model, turn - model, temperature)
 
 
+def contestants(plan: Approach, models: Sequence[int], effort: Effort) -> list[Approach]:
+    """Each model once, and then again for as many candidates as are left."""
+    places = (divmod(n, len(models)) for n in range(max(effort.candidates, len(models))))
+    return [replace(plan, model=models[n], variant=v, is_watched=False) for v, n in places]
+
+
 def entrants(plan: Approach, prices: Sequence[float | None], effort: Effort) -> list[Approach]:
     """Spread over the models that are no dearer than the plan's, then over prompts and suspects."""
     known = [math.inf if price is None else price for price in prices]

@@ -61,8 +61,14 @@ class AuthorContext:
     _seeds: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     def is_agent(self, model: Model) -> bool:
-        chosen = self.gates.executor.settings.author
+        settings = self.gates.executor.settings
+        chosen = "agent" if model.name in settings.outside_authors else settings.own_author
         return chosen == "agent" or (chosen == "auto" and model.profile.converses)
+
+    @property
+    def is_contest(self) -> bool:
+        """Several authors were named, and each enters every round."""
+        return "," in self.gates.executor.settings.author
 
     def model_at(self, index: int) -> Model:
         """Or the next that has not been given up."""

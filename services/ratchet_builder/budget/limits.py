@@ -53,6 +53,20 @@ class Budget:
                 self._held.remove(hold)
                 self._turn.notify_all()
 
+    @asynccontextmanager
+    async def share(self, model: Model, sharers: int) -> AsyncIterator[tuple[float, float]]:
+        """The tokens and dollars for a turn whose calls Ratchet does not make itself."""
+        async with self._turn:
+            await self.book()
+            (tokens, _), (usd, _) = left = await self._left("tokens"), await self._left("usd")
+        if limit := next((name for amount, name in left if amount <= 0), None):
+            raise BudgetExceeded(f"{limit} does not cover another turn of {model.name}")
+        try:
+            yield tokens / sharers, usd / sharers
+        finally:
+            async with self._turn:
+                await self.book()
+
     async def book(self) -> None:
         bills, before = list(self._bills()), self._booked
         self._booked = now = Amount(

@@ -16,8 +16,9 @@ from ratchet_ecosystems.base.results import file_of
 from ratchet_gates.schemas.conformity import is_contract
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_repo.conventions.model import Brief
+from ratchet_repo.file_names import is_prose, may_hold_secrets
 from ratchet_repo.paths import folder_of
-from ratchet_repo.projects.file_roles import is_prose, is_test_module, matches, may_hold_secrets
+from ratchet_repo.projects.file_roles import is_test_module, matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.structure import function_of_test, functions_in

@@ -11,7 +11,8 @@ from ratchet_builder.context.related_code import relatives
 from ratchet_ecosystems.registry import usable_runners
 from ratchet_gates.inspection import Gates
 from ratchet_repo.conventions.brief import project_brief
-from ratchet_repo.projects.file_roles import is_prose, matches
+from ratchet_repo.file_names import is_prose
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.syntax.languages import family_of, syntax_of
 
 _PROPERTY_LIBRARIES = ("hypothesis", "fast-check")

@@ -18,7 +18,7 @@ from ratchet_builder.edits.forms import (
     Write,
 )
 from ratchet_builder.edits.operations import read_operations
-from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.source import indent_of, join_lines, split_lines
 from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of
 

@@ -10,7 +10,7 @@ from ratchet_builder.edits.forms import BadReply, FileEdit, Write
 from ratchet_builder.edits.indentation import reindent, step_of
 from ratchet_builder.edits.placeholders import fill_in
 from ratchet_builder.edits.python_file import rewrite
-from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import Source, join_lines, split_lines
 from ratchet_repo.syntax.base.outline import walk

@@ -11,7 +11,7 @@ from ratchet.models.client import Model
 from ratchet_builder.attempts.breaker import Move
 from ratchet_builder.attempts.envelope import Envelope
 from ratchet_builder.attempts.history import Attempt, Candidate, History
-from ratchet_builder.attempts.strategy import Approach, entrants
+from ratchet_builder.attempts.strategy import Approach, contestants, entrants
 from ratchet_builder.authors.protocol import NoProgress, Proposal, Searcher
 from ratchet_builder.budget.limits import BudgetExceeded
 from ratchet_builder.edits.forms import BadReply, GaveUp
@@ -48,6 +48,8 @@ class Round:
     move: Move
     plan: Approach
     _entries: dict[str, _Entry] = field(default_factory=dict)  # By checksum, to drop duplicates.
+    _sent: list[_Entry] = field(default_factory=list)  # With the duplicates.
+    _refusals: dict[str, str] = field(default_factory=dict)  # By model.
     _setbacks: dict[int, Exception] = field(default_factory=dict)
 
     async def play(self, history: History, sent: Proposal | None = None) -> Attempt:
@@ -63,18 +65,31 @@ class Round:
             if self._entries:
                 best = min(self._entries.values(), key=lambda entry: entry.standing)
                 count = len(self._entries)
-                history.add(Attempt(self.move, best.model, parent, best.outcome, candidates=count))
+                self._add(
+                    history, Attempt(self.move, best.model, parent, best.outcome, None, count)
+                )
         if not self._entries:
             if not isinstance(setback := self._setbacks[min(self._setbacks)], BadReply):
                 raise setback
             model = self._model(self.plan).name
-            history.add(Attempt(self.move, model, parent, parent, str(setback), 0))
+            self._add(history, Attempt(self.move, model, parent, parent, str(setback), 0))
         return history.attempts[-1]
+
+    def _add(self, history: History, attempt: Attempt) -> None:
+        """With how each model did."""
+        ranked = sorted(self._sent, key=lambda entry: entry.standing, reverse=True)
+        entries = {entry.model: entry.outcome for entry in ranked}
+        refusals = {model: why for model, why in self._refusals.items() if model not in entries}
+        history.add(replace(attempt, entries=entries, refusals=refusals))
 
     async def _hear_all(self) -> None:
         """The models write side by side. The judge takes the replies in turn, as they come."""
         context = self.participants.context
-        plans = entrants(self.plan, [model.price for model in context.models], context.effort)
+        if context.is_contest:
+            able = [number for number, model in enumerate(context.models) if not model.is_down]
+            plans = contestants(self.plan, able or [0], context.effort)
+        else:
+            plans = entrants(self.plan, [model.price for model in context.models], context.effort)
         tasks = [asyncio.create_task(self._ask(plan, order)) for order, plan in enumerate(plans)]
         try:
             for reply in asyncio.as_completed(tasks):
@@ -98,6 +113,8 @@ class Round:
             return order, await self.participants.propose(plan, self.envelope)
         except _SETBACKS as setback:
             self._setbacks[order] = setback
+            if isinstance(setback, BadReply):
+                self._refusals[self._model(plan).name] = str(setback)
             return order, None
 
     async def _search(self) -> None:
@@ -125,7 +142,8 @@ class Round:
 
     async def _enter(self, plan: Approach, proposal: Proposal, order: int) -> None:
         state, participants = proposal.state, self.participants
-        if state.checksum in self._entries:
+        if same := self._entries.get(state.checksum):
+            self._sent.append(replace(same, model=self._model(plan).name))
             return
         found = await participants.judge.examine(state)
         reformatted = state.distance(found.state)
@@ -143,6 +161,7 @@ class Round:
         brief = participants.context.focus.brief
         fit = await off_loop(convention_score, brief, found.state, reformatted)
         self._entries[state.checksum] = _Entry(self._model(plan).name, found, fit.score, order)
+        self._sent.append(self._entries[state.checksum])
 
     def _model(self, plan: Approach) -> Model:
         return self.participants.context.model_at(plan.model)

@@ -42,7 +42,7 @@ class LearningClient:
     http: httpx.AsyncClient | None = None
     origin: Origin | None = None
     rules: Sequence[Rule] = ()
-    advised: tuple[Situation, Arm, str] | None = None  # With the model that served the arm.
+    advised: tuple[Situation, Arm | None, str] | None = None  # With the arm's model.
     recalled: dict[str, str] = field(default_factory=dict)  # Fixes' ids, by their descriptions.
     offered: set[str] = field(default_factory=set)  # The descriptions of those that were tried.
     heard: dict[str, list[JsonValue]] = field(default_factory=dict)  # The answers, by route.

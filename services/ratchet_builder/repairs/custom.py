@@ -15,7 +15,8 @@ from ratchet_builder.edits.forms import BadReply
 from ratchet_builder.repairs.protocol import Mend
 from ratchet_builder.repairs.scene import Scene, places_of
 from ratchet_ecosystems.base.executor import read_left_behind
-from ratchet_repo.projects.file_roles import INSTALLED, matches
+from ratchet_repo.file_names import INSTALLED
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 

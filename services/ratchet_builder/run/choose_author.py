@@ -24,13 +24,14 @@ async def choose_author(
 ) -> Participants:
     settings, progress, learning = run.task.settings, run.progress, run.learning
     effort, models = effort_of(outcome.mantra, settings, run.task.flags), run.models.opened
-    models = {"cheapest": models[:1], "strongest": models[-1:]}.get(effort.tier, models)
+    if not settings.outside_authors:
+        models = {"cheapest": models[:1], "strongest": models[-1:]}.get(effort.tier, models)
     if outcome.mantra:
         attempts = counted(effort.attempts, "attempt")
         each = counted(effort.candidates, "candidate")
         await progress.note(f"Mantra {outcome.mantra}: up to {attempts}, {each} in each.")
     for model in models if settings.run_usd is not None else ():
-        if model.price is None:
+        if not model.has_known_cost:
             await progress.note(f"{model.name} has no known price, so run_usd cannot hold it.")
     advice = await learning.advice(focus.kind, focus.language, [model.name for model in models])
     guidance = Guidance(learning.rules, advice.examples, advice.arm.variant, advice.arm.bundle)

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator
 
-from ratchet.contracts.learning import Experience, Fix, Origin, Signals, Symptom
+from ratchet.contracts.learning import LARGEST_PATCH, Experience, Fix, Origin, Signals, Symptom, Try
 from ratchet.contracts.runs import Report, RunRequest
-from ratchet.render.report import facts
+from ratchet.render.report import evidence
 from ratchet.service.endings import Ending
 from ratchet.text import clip
 from ratchet_builder.attempts.history import Candidate, History
@@ -17,8 +17,6 @@ from ratchet_builder.run.outcome import Outcome
 from ratchet_builder.task import RunTask
 
 _MOST_SYMPTOMS = 20
-_MOST_LISTED = 5
-_LARGEST_PATCH = 100_000
 
 
 def experience_of(
@@ -37,21 +35,25 @@ def experience_of(
         kind=situation.kind if situation else "",
         language=situation.language if situation else "",
         verdict=report.verdict,
-        signals=_signals(report) if _is_telling(task, outcome, ending, report, bool(arm)) else None,
+        signals=Signals.of(report)
+        if _is_telling(task, outcome, ending, report, bool(arm))
+        else None,
         arm=arm,
         served_by=served_by,
         attempts=len(report.attempts),
         errors=tuple(count for count in counts if count is not None),
-        facts=tuple((label, clip(text, 300)) for label, text in _evidence(report)),
+        facts=evidence(report),
         usage=report.usage,
         seconds=report.seconds,
-        patch=patch.decode(errors="replace") if len(patch) <= _LARGEST_PATCH else "",
+        patch=patch.decode(errors="replace") if len(patch) <= LARGEST_PATCH else "",
         branch=report.branch,
         symptoms=tuple(_symptoms(states if report.attempts else []))[:_MOST_SYMPTOMS],
         tried={
             learning.recalled[description]: any(repair.endswith(description) for repair in kept)
             for description in learning.offered
         },
+        author=report.author or "",
+        tries=tuple(_tries(history)) if history else (),
     )
     if not (report.verdict == "accepted" and report.attempts and outcome):
         return experience
@@ -59,12 +61,6 @@ def experience_of(
     fixes = {fix.id: fix for fix in _fixes(outcome, experience, experience.patch.encode() == patch)}
     learned = {"sample": sample, "pairs": pairs, "fixes": tuple(fixes.values())}
     return experience.model_copy(update=learned)
-
-
-def _evidence(report: Report) -> Iterator[tuple[str, str]]:
-    yield from (("Why", reason) for reason in report.reasons[:_MOST_LISTED])
-    yield from (("Proved by", test) for test in report.test.proving[:_MOST_LISTED])
-    yield from (fact for fact in facts(report) if fact[0] != "Errors")
 
 
 def _case(task: RunTask) -> RunRequest:
@@ -83,14 +79,13 @@ def _is_telling(
     return not (was_cut_short or was_never_asked or is_suspect)
 
 
-def _signals(report: Report) -> Signals:
-    compiles = report.compiled and bool(report.changed_files)
-    is_green = compiles and not report.test.failed
-    return Signals(
-        compilation=compiles,
-        tests=1 if report.verdict == "accepted" else is_green / 2,
-        lint_and_types=compiles and not (report.lint_errors or report.type_errors),
-    )
+def _tries(history: History) -> Iterator[Try]:
+    """Of each round, every author's best."""
+    for attempt in history.attempts:
+        for author, refusal in attempt.refusals.items():
+            mistake = "its reply is refused", clip(refusal, 300)
+            yield Try(author=author, verdict="rejected", mistakes=(mistake,))
+        yield from (Try.of(author, found.report) for author, found in attempt.entries.items())
 
 
 def _states(history: History) -> list[Candidate]:

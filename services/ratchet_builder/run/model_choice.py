@@ -36,7 +36,12 @@ class Models:
         return [call.usage for model in self.all for call in model.calls]
 
     async def configure(self) -> None:
-        for name in self.task.settings.models or (await default_model(),):
+        """Against outside agents, only the first model competes."""
+        settings = self.task.settings
+        names = settings.outside_authors
+        if settings.own_author:
+            names += (settings.models or (await default_model(),))[: 1 if names else None]
+        for name in names:
             self.configured.append(model_for(name, self.task, self.progress))
 
     async def open(self) -> None:
@@ -58,6 +63,9 @@ class Models:
         self, models: Sequence[Model], advice: Advice, learning: LearningClient
     ) -> list[Model]:
         """From the advised one on, with a promoted model in the place of its base."""
+        if self.task.settings.outside_authors:  # The user has chosen, and no model is on trial.
+            learning.advised = learning.advised and (learning.advised[0], None, "")
+            return list(models)
         first = [model.name for model in models].index(advice.arm.model)
         if first:
             await self.progress.note(

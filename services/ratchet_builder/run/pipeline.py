@@ -81,6 +81,8 @@ async def _with_models(
         return await _prepare(run, await get_start(), reached)
 
     await run.learning.connect(run.peers.learning)
+    for note in run.task.notes:
+        await run.progress.note(note)
     await run.models.configure()
     ledger = run.folder if run.task.request.replay else agent_home()  # A replay spends nothing.
     try:

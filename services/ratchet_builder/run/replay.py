@@ -11,6 +11,7 @@ from ratchet.models.backend import Piece, Profile, Prompt, Unavailable
 from ratchet.models.client import Model
 from ratchet.service.progress import Progress
 from ratchet.text import digest
+from ratchet_builder.authors.external.model import OutsideModel
 from ratchet_builder.budget.limits import BudgetExceeded
 from ratchet_builder.task import RunTask
 from ratchet_workspace.artifacts.write import shaping_settings
@@ -25,11 +26,12 @@ def recording_of(
     memories: dict[str, list[JsonValue]],
 ) -> Recording:
     opened = (model for model in (*configured, *learned) if hasattr(model, "profile"))
+    own = (model for model in configured if not isinstance(model, OutsideModel))
     return Recording(
         schema_version=2,
         asked_since=asked_since,
         settings=shaping_settings(
-            task.settings, [m.name for m in configured if hasattr(m, "profile") or not m.is_down]
+            task.settings, [m.name for m in own if hasattr(m, "profile") or not m.is_down]
         ),
         flags=tuple(sorted(task.flags)),
         judge_model=task.settings.judge_model,
@@ -44,7 +46,8 @@ def recording_of(
 def model_for(name: str, task: RunTask, progress: Progress) -> Model:
     """In a replay, one that says what it said then."""
     replay = task.request.replay
-    return Model(name, task.settings, progress, _Player(name, replay) if replay else None)
+    kind = OutsideModel if name in task.settings.outside_authors else Model
+    return kind(name, task.settings, progress, _Player(name, replay) if replay else None)
 
 
 def _tape(model: Model) -> ModelRecording:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ratchet.contracts.stats import Stats, Tally
+from ratchet.contracts.stats import AuthorTally, Stats, Tally
 from ratchet.text import clip, counted, printable
 from ratchet_cli.host.services import ask_learning
 from ratchet_cli.terminal.exits import command
@@ -34,13 +34,15 @@ def stats(
         ]
         tables = (
             [f"The last {counted(days, 'day')}"],
+            _table("author", found.by_author),
             _table("model", found.by_model),
             _table("repository", found.by_repository),
             columns([("run", "verdict", "errors", "task"), *runs]),
         )
-        print(printable("\n\n".join(map("\n".join, tables))))
+        print(printable("\n\n".join(filter(None, map("\n".join, tables)))))
     return 0
 
 
-def _table(title: str, tallies: Sequence[Tally]) -> Iterator[str]:
-    return columns([(title, *tallies[0].cells), *((t.name, *t.cells.values()) for t in tallies)])
+def _table(title: str, tallies: Sequence[Tally | AuthorTally]) -> Iterator[str]:
+    rows = [(t.name, *t.cells.values()) for t in tallies]
+    return columns([*((title, *t.cells) for t in tallies[:1]), *rows])

@@ -5,14 +5,13 @@ import gc
 import logging
 import signal
 import socket
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Annotated
 
 import httpx
 import typer
-import uvicorn
 from fastapi import FastAPI
 
 from ratchet.errors import EnvironmentFault, InputError, did_you_mean
@@ -20,6 +19,7 @@ from ratchet.service.client import connect
 from ratchet.service.credentials import credential, given_secret
 from ratchet.service.guard import PAGES
 from ratchet.service.jobs import Hosting
+from ratchet.service.serving import serving
 from ratchet.settings.load import Settings, load_settings
 from ratchet_builder import app as builder
 from ratchet_cli.host.addresses import SERVICES, learning_url, port_of, url_of, with_addresses
@@ -33,15 +33,6 @@ from ratchet_security import app as security
 
 _PEERS = ("judge", "security", "docs", "learning")
 _OBJECTS_BETWEEN_COLLECTIONS = 2000
-# Our clients reuse a connection for 5 s. One that we closed just then would lose its request.
-_IDLE_SECONDS = 75
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """The servers share the process, so `up` handles signals for all of them."""
-        yield
 
 
 @command
@@ -83,7 +74,7 @@ async def _serve(names: Sequence[str], settings: Settings) -> None:
         clients = {n: await stack.enter_async_context(connect(u, token)) for n, u in urls.items()}
         for name in names:
             app = _create(name, hosting, settings, clients)
-            await stack.enter_async_context(_serving(app, sockets[name]))
+            await stack.enter_async_context(serving(app, sockets[name]))
             print(f"{name:<9}{url_of(name, settings)}", flush=True)
         if "learning" in names:
             print(f"The dashboard is at {url_of('learning', settings)}{PAGES}/")
@@ -129,18 +120,3 @@ def _listen(name: str, settings: Settings) -> socket.socket:
             f"The {name} cannot listen on {address[0]}:{address[1]}: {error.strerror}. "
             "Stop what is there, or change the port setting."
         ) from error
-
-
-@asynccontextmanager
-async def _serving(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
-    config = uvicorn.Config(
-        app, lifespan="off", log_level="warning", timeout_keep_alive=_IDLE_SECONDS
-    )
-    server = _Server(config)
-    async with app.router.lifespan_context(app):
-        task = asyncio.create_task(server.serve([listener]))
-        try:
-            yield
-        finally:
-            server.should_exit = True
-            await task

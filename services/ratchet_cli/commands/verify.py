@@ -1,6 +1,8 @@
 """`agent verify`: the judge and the security gate in this process, and no builder."""
 
+import asyncio
 import base64
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +12,9 @@ from pydantic import JsonValue
 from ratchet.cards import card_for, find_card, load_card, slug_for
 from ratchet.contracts.verifications import VerificationRequest
 from ratchet.errors import InputError
-from ratchet.git.command import head_commit, repository_root
+from ratchet.git.command import Git, commit_named, head_commit, repository_root
 from ratchet.settings.load import checkout_config, load_settings
+from ratchet_cli.host.experience import remember
 from ratchet_cli.host.services import hosted_judge, one_command
 from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import (
@@ -28,7 +31,7 @@ from ratchet_cli.terminal.options import (
 )
 from ratchet_cli.terminal.runs import result_of, show
 from ratchet_workspace.named_tests import with_ids_from_root
-from ratchet_workspace.work import Work, committed_work, merge_base, uncommitted_work
+from ratchet_workspace.work import Work, committed_work, merge_base, staged_work, uncommitted_work
 
 
 @command
@@ -42,6 +45,10 @@ def verify(
         str | None, option("Judge all work since the merge base with this.", "REV")
     ] = None,
     commit: Annotated[str | None, option("Judge this commit against its parent.", "REV")] = None,
+    staged: Annotated[
+        bool, option("Judge what a commit would hold now.", None, "--staged")
+    ] = False,
+    by: Annotated[str, option("Who wrote it, for `agent stats`.", "NAME")] = "unnamed",
     repo: Repo = Path(),
     judge_model: JudgeModel = None,
     sandbox: Sandbox = None,
@@ -55,7 +62,14 @@ def verify(
     root = repository_root(repo)
     path = None if task is None else find_card(task, root)
     card = with_ids_from_root(load_card(path), root, repo) if path else None
-    work = _work(root, patch, base, commit)
+    if staged and (patch, base, commit) != (None, None, None):
+        raise InputError("--staged goes with none of --base, --commit and --patch.")
+    work = _staged(root) if staged else _work(root, patch, base, commit)
+    if work is None:
+        print(
+            "Nothing to judge: no change is staged, or this is the first commit.", file=sys.stderr
+        )
+        return 0
     card = card or card_for((goal or "").strip() or work.title)
     # Only the flag brings in a model here; a judge_model setting does not.
     flags: dict[str, JsonValue] = given(
@@ -70,9 +84,18 @@ def verify(
         settings=dict(flags),
         patch_base64=base64.b64encode(work.patch).decode(),
     )
-    return show(
-        result_of(hosted_judge(hosting), "/v1/verifications", request), as_json, patch is None
-    )
+    result = result_of(hosted_judge(hosting), "/v1/verifications", request)
+    is_in_tree = (patch, commit) == (None, None)
+    asyncio.run(remember(root, request.card or card, result, by, is_in_tree))
+    return show(result, as_json, patch is None)
+
+
+def _staged(root: Path) -> Work | None:
+    """For a git hook, which must let through a commit that there is no way to judge."""
+    if commit_named(Git(root), "HEAD") is None:
+        return None
+    work = staged_work(root, os.environ.get("GIT_INDEX_FILE"))
+    return work if work.patch else None
 
 
 def _work(root: Path, patch: str | None, base: str | None, commit: str | None) -> Work:

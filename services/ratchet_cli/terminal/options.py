@@ -39,6 +39,12 @@ AllowDependencies = Annotated[
 AllowTestChanges = Annotated[
     bool, option("Let the patch rewrite or remove old tests.", None, "--allow-test-changes")
 ]
-Author = Annotated[str | None, option("Who writes. Default: auto.", "auto|agent|one-shot|lines")]
+Author = Annotated[
+    str | None,
+    option(
+        "Who writes. With commas, they compete. Default: auto.",
+        "auto|agent|one-shot|lines|claude|codex|acp:NAME",
+    ),
+]
 Uncommitted = Annotated[bool, option("Start from the working tree.", None, "--uncommitted")]
 Quick = Annotated[bool, option("Leave out the checks beyond the tests.", None, "--quick")]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ratchet_judge.diff.parts import Part, parts_of
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.paths import folder_of, name_of
-from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks
 from ratchet_repo.syntax.base.running import Binding

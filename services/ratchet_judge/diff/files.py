@@ -9,10 +9,10 @@ from ratchet_gates.limits.tool_config import changes_a_gate
 from ratchet_gates.schemas.data_model import is_migration
 from ratchet_judge.diff.code import CodeChange, code_change
 from ratchet_judge.diff.unrunnable import AT_THE_TOP
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.manifests import changed_keys, document, table
 from ratchet_repo.paths import name_of
 from ratchet_repo.projects.changes import ecosystem_of, is_lock
-from ratchet_repo.projects.file_roles import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks
 from ratchet_repo.syntax.languages import LANGUAGES, family_of, syntax_of

@@ -10,7 +10,8 @@ from ratchet.text import clip, counted
 from ratchet_ecosystems.base.results import is_about_one_test
 from ratchet_gates.inspection import Gates
 from ratchet_judge.evidence.protocol import Change, Doubt, Result
-from ratchet_repo.projects.file_roles import is_named_as_generated, is_prose, is_tool_config
+from ratchet_repo.file_names import is_prose
+from ratchet_repo.projects.file_roles import is_named_as_generated, is_tool_config
 from ratchet_repo.syntax.languages import family_of
 
 # Ways to run a repository's code that no import shows.

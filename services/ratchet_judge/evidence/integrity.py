@@ -31,6 +31,7 @@ def _doubt(suspicion: str) -> Doubt:
         settled_by="If it is wanted, pass --allow-dependencies."
         if is_dependency
         else "Confirm that it is meant, or do without it.",
+        undoing="" if is_dependency else "Do without it, so that the checks pass on their merits.",
     )
 
 

@@ -5,6 +5,7 @@ from ratchet_judge.evidence.protocol import Change, Doubt, Result
 
 _MOST_LISTED = 5
 _CONFIRM = "Confirm that the old expectation no longer holds, and pass --allow-test-changes."
+_UNDO = "Put the test back and mend the code, unless the request changes what it asserts."
 
 
 async def check_old_tests(change: Change) -> list[Result]:
@@ -16,6 +17,7 @@ async def check_old_tests(change: Change) -> list[Result]:
             path=one.path,
             line=one.line,
             settled_by=_CONFIRM,
+            undoing=_UNDO,
         )
         for one in found[:_MOST_LISTED]
     ]

@@ -13,7 +13,7 @@ from ratchet_gates.testing.split import tests_half
 from ratchet_judge.diff.files import Roles
 from ratchet_judge.evidence.protocol import Change
 from ratchet_judge.evidence.roles import find_roles
-from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import words_in
 from ratchet_repo.syntax.languages import syntax_of

@@ -50,6 +50,7 @@ class Doubt:
     path: str = ""
     line: int | None = None
     settled_by: str = ""  # What a person can do, where that is not the remedy.
+    undoing: str = ""  # What an author can do if it was not meant, which a person would know.
 
 
 @dataclass(frozen=True)

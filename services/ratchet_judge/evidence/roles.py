@@ -43,6 +43,7 @@ async def check_settings(change: Change) -> list[Result]:
                 path=error.path,
                 line=error.line,
                 settled_by="See that the project's own command passes with the new settings.",
+                undoing="Make it pass under the old settings, unless new ones were asked for.",
             )
         )
     if versions := (await change.once(find_roles)).versions:

@@ -46,6 +46,22 @@ async def record(store: Store, given: Experience) -> bool:
     return True
 
 
+async def amend(store: Store, latest: Experience) -> bool:
+    """A further try at a change takes its place, and keeps the earlier tries. False if none did."""
+    if earlier := await find(store, latest.run_id):
+        is_same = latest.patch and (earlier.patch, earlier.verdict) == (
+            _safe(latest).patch,
+            latest.verdict,
+        )
+        if is_same:
+            return False
+        tries, errors = (*earlier.tries, *latest.tries), (*earlier.errors, *latest.errors)
+        sums = {"attempts": len(tries), "seconds": earlier.seconds + latest.seconds}
+        latest = latest.model_copy(update={"tries": tries, "errors": errors, **sums})
+        await store.change("DELETE FROM runs WHERE id = ?", latest.run_id)
+    return await record(store, latest)
+
+
 async def decide(store: Store, decision: Decision) -> bool:
     """The latest word stands, but none undoes the observer's. False if the run is not known."""
     if (run := await find(store, decision.run_id)) is None:

@@ -11,7 +11,7 @@ from ratchet.settings.load import Settings
 from ratchet.text import counted
 from ratchet_learning.experience import runs
 from ratchet_learning.models import registry
-from ratchet_learning.store import Store, digest
+from ratchet_learning.store import IS_OWN_RUN, Store, digest
 
 FEWEST_HELD_OUT = 5  # With fewer, even a clean sweep could be chance.
 _MOST_HELD_OUT = 40
@@ -43,7 +43,7 @@ def can_be_run(run: Experience) -> bool:
 async def dataset_for(store: Store, language: str) -> Dataset:
     rows = await store.rows(
         "SELECT id, task, is_success AND has_sample AS teaches FROM runs "
-        "WHERE language = ? AND reward IS NOT NULL ORDER BY time DESC",
+        f"WHERE language = ? AND reward IS NOT NULL AND {IS_OWN_RUN} ORDER BY time DESC",
         language,
     )
     held: dict[str, Experience] = {}
@@ -68,7 +68,9 @@ async def dataset_for(store: Store, language: str) -> Dataset:
 async def curate(store: Store, settings: Settings) -> Curation:
     if reason := why_not_set_up(settings):
         return Curation(news=f"No model is trained: {reason}")
-    rows = await store.rows("SELECT DISTINCT language FROM runs WHERE language != '' ORDER BY 1")
+    rows = await store.rows(
+        f"SELECT DISTINCT language FROM runs WHERE language != '' AND {IS_OWN_RUN} ORDER BY 1"
+    )
     reasons = {
         language: await why_not(store, language, await dataset_for(store, language), settings)
         for (language,) in rows

@@ -1,15 +1,14 @@
 """What a rule should prevent: lines that a person corrected, or a lint error that keeps coming."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from ratchet.contracts import Contract
 from ratchet.contracts.runs import RunResult
 from ratchet.text import clip
+from ratchet_learning.experience.lines import added_lines, meaningful
 from ratchet_learning.store import digest
 
 _MOST_LINES = 30
-_FILE_HEADER = re.compile(r"\+\+\+ b/(.*?)\t?")
 
 
 class Mistake(Contract):
@@ -31,26 +30,13 @@ class Mistake(Contract):
         return written.isdisjoint(self.wanted)
 
 
-def added_lines(patch: str) -> dict[str, list[str]]:
-    """By path, without their indentation."""
-    found: dict[str, list[str]] = {}
-    lines, previous = list[str](), ""
-    for line in patch.split("\n"):
-        if previous.startswith("--- ") and (header := _FILE_HEADER.fullmatch(line)):
-            lines = found.setdefault(header[1], [])
-        elif line.startswith("+"):
-            lines += _meaningful([line[1:]])
-        previous = line
-    return found
-
-
 def correction(
     title: str, patch: str, base: Callable[[str], str], corrected: Callable[[str], str]
 ) -> Mistake | None:
     """None if the files are as the patch left them, or as they were before it."""
     unwanted, wanted, kept = list[str](), list[str](), 0
     for path, written in added_lines(patch).items():
-        before, after = (_meaningful(read(path).split("\n")) for read in (base, corrected))
+        before, after = (meaningful(read(path).split("\n")) for read in (base, corrected))
         known, left = {*before, *written}, set(after)
         unwanted += [line for line in written if line not in left]
         wanted += [line for line in after if line not in known]
@@ -63,7 +49,3 @@ def correction(
         unwanted=tuple(unwanted[:_MOST_LINES]),
         wanted=tuple(wanted[:_MOST_LINES]),
     )
-
-
-def _meaningful(lines: Iterable[str]) -> list[str]:
-    return [line.strip() for line in lines if re.search(r"\w", line)]

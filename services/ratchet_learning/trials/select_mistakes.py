@@ -11,8 +11,9 @@ from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import Git
 from ratchet.git.remotes import fetch
 from ratchet_learning.experience import runs
+from ratchet_learning.experience.lines import added_lines
 from ratchet_learning.models.dataset import can_be_run
-from ratchet_learning.rules.mistakes import Mistake, added_lines, correction
+from ratchet_learning.rules.mistakes import Mistake, correction
 from ratchet_learning.store import Store, digest
 
 _RETURNS = 3
@@ -45,7 +46,8 @@ async def outstanding(store: Store) -> AsyncIterator[Lesson]:
         )
         returning = await store.rows(
             "SELECT body, lint_rule, text, MAX(time) FROM symptoms JOIN runs ON run = id "
-            "WHERE lint_rule != '' GROUP BY repository, lint_rule HAVING COUNT(DISTINCT run) >= ?",
+            "WHERE lint_rule != '' AND served_by != '' "
+            "GROUP BY repository, lint_rule HAVING COUNT(DISTINCT run) >= ?",
             _RETURNS,
         )
     for body, decision, edited in successes:

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 
 from ratchet.contracts.stats import USUAL_DAYS
 from ratchet.service.guard import PAGES
-from ratchet_learning.experience import runs
+from ratchet_learning.experience import fates, runs
 from ratchet_learning.models import registry
 from ratchet_learning.rules import store as rules
 from ratchet_learning.web import stats
@@ -24,6 +24,7 @@ _HEADERS = {
 
 @router.get("/")
 async def overview(store: StoreOf, days: Days = USUAL_DAYS) -> HTMLResponse:
+    await fates.settle(store)
     async with store.reading():
         figures = await stats.summarise(store, days)
         learned = {"rules": await rules.listed(store), "versions": await registry.listed(store)}

@@ -4,9 +4,13 @@ import time
 
 from ratchet.contracts.learning import Experience
 from ratchet.contracts.stats import RunLine, Stats, Tally
-from ratchet_learning.store import Store
+from ratchet_learning.store import IS_OWN_RUN, Store
+from ratchet_learning.web.authors import by_author
 
 _NO_MODEL = "no model"
+_MODEL = (
+    f"COALESCE(NULLIF(served_by, ''), NULLIF(json_extract(body, '$.author'), ''), '{_NO_MODEL}')"
+)
 _MOST_RUNS = 50
 _TALLY = """
     SELECT {name} AS name, COUNT(*) AS runs,
@@ -15,15 +19,15 @@ _TALLY = """
         TOTAL(json_extract(body, '$.usage.costUsd')) AS cost_usd,
         SUM(json_extract(body, '$.usage.costUsd') IS NULL) AS unpriced,
         AVG(json_extract(body, '$.seconds')) AS mean_seconds
-    FROM runs WHERE time >= ? GROUP BY {group} ORDER BY runs DESC, name
+    FROM runs WHERE time >= ? AND {only} GROUP BY {group} ORDER BY runs DESC, name
 """
 
 
 async def summarise(store: Store, days: int) -> Stats:
     since = time.time() - days * 86_400
 
-    async def tally(name: str, group: str) -> tuple[Tally, ...]:
-        rows = await store.rows(_TALLY.format(name=name, group=group), since)
+    async def tally(name: str, group: str, only: str = "TRUE") -> tuple[Tally, ...]:
+        rows = await store.rows(_TALLY.format(name=name, group=group, only=only), since)
         return tuple(Tally(**row) for row in rows)
 
     newest = "SELECT id FROM runs WHERE time >= ? ORDER BY time DESC LIMIT ?"
@@ -31,7 +35,8 @@ async def summarise(store: Store, days: int) -> Stats:
     runs = await store.rows(query, since, _MOST_RUNS)
     return Stats(
         days=days,
-        by_model=await tally(f"COALESCE(NULLIF(served_by, ''), '{_NO_MODEL}')", "served_by"),
+        by_model=await tally(_MODEL, "name", IS_OWN_RUN),
+        by_author=await by_author(store, since),
         by_repository=await tally("json_extract(body, '$.origin.name')", "repository"),
         recent=tuple(line_for(Experience.model_validate_json(body)) for (body,) in runs),
     )
@@ -43,7 +48,7 @@ def line_for(run: Experience) -> RunLine:
         time=run.time,
         repository=run.origin.name,
         title=run.case.card.title if run.case.card else "",
-        model=run.served_by or _NO_MODEL,
+        model=run.served_by or run.author or _NO_MODEL,
         verdict=run.verdict,
         errors=run.errors,
     )

@@ -95,6 +95,8 @@ class Concern(Contract):
     path: str = ""
     line: int | None = None
     settled_by: str = ""
+    # What its author can do. With none, it is a person's to decide.
+    remedy: str = Field(default="", exclude_if=lambda value: not value)
 
 
 class Coverage(Contract):

@@ -1,20 +1,23 @@
 """What a run tells the learning service, and what it asks of it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from ratchet.contracts import Contract
 from ratchet.contracts.card import Card
 from ratchet.contracts.judging import Verdict
-from ratchet.contracts.runs import Commit, RunRequest
+from ratchet.contracts.runs import Commit, Report, RunRequest
 from ratchet.contracts.usage import Usage
+from ratchet.text import clip
 
 Variant = Literal["direct", "cause_first"]
 Bundle = Literal["examples", "bare", "wide"]
 Choice = Literal["approved", "merged", "rejected", "reverted", "regressed"]
+Source = Literal["run", "patch", "working_tree"]  # The last two were only verified.
 Scope = Literal["file", "project", "user", "org", "global"]
 Share = Annotated[float, Field(ge=0, le=1)]
+LARGEST_PATCH = 100_000  # A larger one is left out of its experience.
 
 
 class Origin(Contract):
@@ -92,9 +95,33 @@ class Signals(Contract):
     tests: Share
     lint_and_types: Share
 
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        compiles = report.compiled and bool(report.changed_files)
+        is_green = compiles and not report.test.failed
+        return cls(
+            compilation=compiles,
+            tests=1 if report.verdict == "accepted" else is_green / 2,
+            lint_and_types=compiles and not (report.lint_errors or report.type_errors),
+        )
+
+
+class Try(Contract):
+    """One patch of one author, and what the judge held against it."""
+
+    author: str
+    verdict: Verdict
+    mistakes: tuple[tuple[str, str], ...] = ()  # Each a kind, and the finding.
+
+    @classmethod
+    def of(cls, author: str, report: Report) -> Self:
+        found = (c for c in report.concerns if c.remedy or report.verdict == "rejected")
+        mistakes = tuple((concern.cause, clip(concern.text, 300)) for concern in found)
+        return cls(author=author, verdict=report.verdict, mistakes=mistakes)
+
 
 class Experience(Contract):
-    """One finished run."""
+    """One finished run, or a change of anyone's that was verified."""
 
     schema_version: Annotated[int, Field(ge=1, le=1)] = 1
     run_id: str
@@ -119,6 +146,9 @@ class Experience(Contract):
     pairs: tuple[Pair, ...] = ()
     fixes: tuple[Fix, ...] = ()
     tried: dict[str, bool] = Field(default_factory=dict)  # Whether each remembered fix helped.
+    source: Source = "run"
+    author: str = ""  # Of the patch.
+    tries: tuple[Try, ...] = ()
 
 
 class Decision(Contract):

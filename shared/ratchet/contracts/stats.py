@@ -1,9 +1,12 @@
 """How runs have gone, in figures."""
 
+from pydantic import computed_field
+
 from ratchet.contracts import Contract
 from ratchet.contracts.judging import Verdict
 
 USUAL_DAYS = 30
+_MOST_MISTAKES = 3
 
 
 class Tally(Contract):
@@ -32,6 +35,35 @@ class Tally(Contract):
         }
 
 
+class AuthorTally(Contract):
+    """How one model or agent has done, in Ratchet's runs and in its own turns."""
+
+    name: str
+    tasks: int
+    first_try: int  # Accepted at once.
+    accepted: int  # At any try.
+    kept: int
+    dropped: int
+    mistakes: dict[str, int]  # The tasks in which it made each kind, the commonest first.
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def first_try_rate(self) -> float:
+        return self.first_try / self.tasks
+
+    @property
+    def cells(self) -> dict[str, str]:
+        decided = self.kept + self.dropped
+        commonest = list(self.mistakes.items())[:_MOST_MISTAKES]
+        return {
+            "tasks": f"{self.tasks:,}",
+            "first try": f"{self.first_try_rate:.0%}",
+            "in the end": f"{self.accepted / self.tasks:.0%}",
+            "kept": f"{self.kept:,} of {decided:,}" if decided else "",
+            "mistakes": ", ".join(f"{kind} ({count:,})" for kind, count in commonest),
+        }
+
+
 class RunLine(Contract):
     """One run, as a listing shows it."""
 
@@ -51,4 +83,5 @@ class Stats(Contract):
     days: int
     by_model: tuple[Tally, ...]
     by_repository: tuple[Tally, ...]
+    by_author: tuple[AuthorTally, ...] = ()
     recent: tuple[RunLine, ...]  # The newest first.

@@ -5,6 +5,7 @@ import math
 import random
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Any
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
@@ -76,6 +77,10 @@ class Model:
     def price(self) -> float | None:
         """For comparing models. None if it is unknown."""
         return self.cost(1000, 1000)
+
+    @property
+    def has_known_cost(self) -> bool:
+        return self.price is not None
 
     def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
         """One that no price list has is taken to go on as its provider has billed it so far."""
@@ -151,19 +156,10 @@ class Model:
         calls = tuple(call for piece in pieces for call in piece.calls)
         if not (pieces and (text.strip() or calls or stop or prompt.lead or prompt.may_be_silent)):
             raise PassingFault(f'Model "{self.name}" sent an empty reply.')
-        has_thought, usage = any(piece.thinking for piece in pieces), self.calls[-1].usage
-        self.said.append(
-            RecordedReply(
-                prompt_sha256=self.calls[-1].prompt_sha256,
-                seed=prompt.seed,
-                text=said,
-                has_thought=has_thought,
-                cut_off=bool(stop),
-                stop=stop,
-                calls=tuple(call.model_copy(update={"seal": {}}) for call in calls),
-                tokens=(usage.prompt_tokens, usage.completion_tokens),
-                cost_usd=usage.cost_usd,
-            )
+        has_thought = any(piece.thinking for piece in pieces)
+        unsealed = tuple(call.model_copy(update={"seal": {}}) for call in calls)
+        self._record(
+            prompt, said, has_thought=has_thought, cut_off=bool(stop), stop=stop, calls=unsealed
         )
         # Some servers hide the thinking, and then the reply is merely empty.
         reasoned = text != said or has_thought or not (text or any(p.arguments for p in pieces))
@@ -195,6 +191,20 @@ class Model:
                 f'Model "{self.name}" did not answer within its {setting} of '
                 f"{getattr(settings, setting):g} s. If it is only slow, raise that setting."
             ) from None
+
+    def _record(self, prompt: Prompt, text: str, **details: Any) -> None:
+        """The reply that was last charged for."""
+        call = self.calls[-1]
+        self.said.append(
+            RecordedReply(
+                prompt_sha256=call.prompt_sha256,
+                seed=prompt.seed,
+                text=text,
+                tokens=(call.usage.prompt_tokens, call.usage.completion_tokens),
+                cost_usd=call.usage.cost_usd,
+                **details,
+            )
+        )
 
     def _charge(self, prompt: Prompt, pieces: list[Piece]) -> None:
         last, said = pieces[-1], "".join(piece.words for piece in pieces)

@@ -21,6 +21,7 @@ _BASES = {
     "no_code": "nothing that runs changes",
 }
 _MOST_ITEMS = 20
+_MOST_KEPT = 5
 _LONGEST_DIFF = 30_000  # With the rest, well inside GitHub's 65,536 characters for a comment.
 
 
@@ -81,6 +82,16 @@ def facts(report: Report, with_risks: bool = True) -> Iterator[tuple[str, str]]:
         )
     if report.branch:
         yield "Branch", report.branch
+
+
+def evidence(report: Report) -> tuple[tuple[str, str], ...]:
+    """The labelled lines that are kept as experience."""
+    lines = (
+        *(("Why", reason) for reason in report.reasons[:_MOST_KEPT]),
+        *(("Proved by", test) for test in report.test.proving[:_MOST_KEPT]),
+        *(fact for fact in facts(report) if fact[0] != "Errors"),
+    )
+    return tuple((label, clip(text, 300)) for label, text in lines)
 
 
 def _findings(review: Review, reasons: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -10,12 +10,12 @@ from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 
 from ratchet.contracts.card import Mantra, as_word
 from ratchet.errors import InputError
+from ratchet.settings.authors import OWN_AUTHORS, AuthorNames, OutsideAgent, OutsideName
 from ratchet.settings.docs import DocsSettings
 from ratchet.settings.learning import LearningSettings
 from ratchet.settings.overrides import OwnPatcher, Package
 from ratchet.settings.security import SecuritySettings
 from ratchet.settings.types import (
-    AuthorName,
     Count,
     Dollars,
     ImportRule,
@@ -51,7 +51,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
         Annotated[Mantra | Literal["auto"] | None, BeforeValidator(as_word)]
     ] = None
     steps: RepositoryMaySet[Annotated[int, Field(ge=0), BeforeValidator(not_a_flag)]] = 8
-    author: RepositoryMaySet[Annotated[AuthorName, BeforeValidator(lower)]] = "auto"
+    author: RepositoryMaySet[AuthorNames] = "auto"
     turns: RepositoryMaySet[Count] = 80
     contracts_first: RepositoryMaySet[bool] = False
     run_tokens: RepositoryMaySet[Count | None] = None
@@ -84,6 +84,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     patchers: RepositoryMaySet[dict[str, OwnPatcher]] = Field(default_factory=dict)
     flag_required: RepositoryMaySet[Names] = ()
     model_options: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    authors: dict[OutsideName, OutsideAgent] = Field(default_factory=dict)
     python: str | None = None
     registry_files: Names = ()
     registry_variables: Names = ()
@@ -92,6 +93,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(gt=0, le=65530)] = 8710
     max_runs: Count = 2
+    hook_seconds: Annotated[Seconds, Field(le=570)] = 540  # An agent ends its hook after 600.
     n8n_url: Url = "http://127.0.0.1:5678"
     public_url: Url | None = None
     dispatch_url: Url | None = None
@@ -116,6 +118,15 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     def reviewer(self) -> str | None:
         """The judge model, if there is one."""
         return None if self.judge_model == "none" else self.judge_model
+
+    @property
+    def outside_authors(self) -> list[str]:
+        return [name for name in self.author.split(",") if name not in OWN_AUTHORS]
+
+    @property
+    def own_author(self) -> str | None:
+        """How the models write. None if only outside agents do."""
+        return next((name for name in self.author.split(",") if name in OWN_AUTHORS), None)
 
     @property
     def kept_days(self) -> int:
@@ -184,6 +195,11 @@ def _from_repository(config: bytes) -> Settings:
         raise InputError(
             f"{REPO_CONFIG}: a repository cannot turn the sandbox off. "
             "Remove that line, and pass --sandbox none if you mean it."
+        )
+    if layer.outside_authors:
+        raise InputError(
+            f"{REPO_CONFIG}: a repository cannot choose a program to write for it. "
+            f"Pass --author {layer.author}, or move that line to {agent_home() / 'config.toml'}."
         )
     for name in (*layer.models, layer.judge_model):
         if "://" in name or name.endswith(".gguf"):

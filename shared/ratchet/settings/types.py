@@ -48,7 +48,6 @@ Names = Annotated[tuple[str, ...], BeforeValidator(as_names)]
 Count = Annotated[int, Field(gt=0), BeforeValidator(not_a_flag)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(not_a_flag)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_a_flag)]
-AuthorName = Literal["auto", "agent", "one-shot", "lines"]
 SandboxName = Literal["auto", "docker", "bwrap", "none"]
 
 

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from ratchet.concurrency import off_loop
 from ratchet_ecosystems.base.environment import Step
 from ratchet_ecosystems.base.tool_output import cause_of_failure
-from ratchet_repo.projects.file_roles import is_prose, is_test
+from ratchet_repo.file_names import is_prose
+from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Outcome
 

@@ -27,7 +27,7 @@ from ratchet_ecosystems.python.probe import PYTHON_PROBE
 from ratchet_ecosystems.python.ruff import RUFF, RUFF_FORMAT
 from ratchet_ecosystems.python.runner import PYTEST
 from ratchet_ecosystems.python.unittest_runner import DJANGO_RUNNER, UNITTEST_RUNNER
-from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.projects.probe import Project
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.python.packaging import PythonPackaging

@@ -26,7 +26,8 @@ from ratchet_gates.baseline.blind_spots import as_spots, stopped, uncollected
 from ratchet_gates.baseline.mend import Mender
 from ratchet_gates.baseline.store import BaselineStore, Measurement
 from ratchet_gates.testing.run import run_environment, run_tests
-from ratchet_repo.projects.file_roles import is_prose, is_test, is_test_module
+from ratchet_repo.file_names import is_prose
+from ratchet_repo.projects.file_roles import is_test, is_test_module
 from ratchet_repo.projects.requirements import declared_names, providers_of
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of, syntax_of

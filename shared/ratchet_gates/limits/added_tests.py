@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ratchet_gates.old_tests.assertions import Assertions
 from ratchet_gates.testing.split import inline_test_lines
-from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import units_in

@@ -8,7 +8,8 @@ from ratchet_gates.limits.added_tests import keeps_every_test, keeps_inline_test
 from ratchet_gates.limits.new_projects import founded_in, set_up_of
 from ratchet_gates.limits.tool_config import changes_a_gate
 from ratchet_gates.old_tests.expectations import may_edit_tests
-from ratchet_repo.projects.file_roles import INSTALLED, is_fixture, matches
+from ratchet_repo.file_names import INSTALLED
+from ratchet_repo.projects.file_roles import is_fixture, matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 

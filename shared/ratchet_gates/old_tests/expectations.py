@@ -11,8 +11,9 @@ from ratchet.text import clip
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_gates.old_tests.assertions import Assertions
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.graph.index import Graph
-from ratchet_repo.projects.file_roles import is_prose, matches
+from ratchet_repo.projects.file_roles import matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks
 from ratchet_repo.syntax.languages import family_of, syntax_of

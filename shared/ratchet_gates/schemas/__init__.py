@@ -14,7 +14,7 @@ from ratchet_gates.schemas.destructive_migrations import destructive_changes
 from ratchet_gates.schemas.flags import flag_errors
 from ratchet_gates.schemas.interfaces import interface_errors
 from ratchet_gates.schemas.problems import Unchecked
-from ratchet_repo.projects.file_roles import is_prose
+from ratchet_repo.file_names import is_prose
 from ratchet_repo.snapshot import Snapshot
 
 

@@ -15,9 +15,10 @@ from ratchet_repo.conventions.layers import declared_layers, inferred_layers
 from ratchet_repo.conventions.model import Brief
 from ratchet_repo.conventions.naming import casing_in
 from ratchet_repo.conventions.schemas import schemas_in
+from ratchet_repo.file_names import INSTALLED
 from ratchet_repo.graph.cache import Cache
 from ratchet_repo.graph.index import Graph, digests
-from ratchet_repo.projects.file_roles import INSTALLED, is_test
+from ratchet_repo.projects.file_roles import is_test
 
 __all__ = ["Brief", "project_brief"]
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from sys import intern
 from typing import NamedTuple, Self
 
+from ratchet_repo.file_names import INSTALLED
 from ratchet_repo.graph.cache import Cache
 from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.paths import folder_of
-from ratchet_repo.projects.file_roles import INSTALLED, is_test_module, reads_as_generated
+from ratchet_repo.projects.file_roles import is_test_module, reads_as_generated
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.imports import Import
 from ratchet_repo.syntax.base.outline import walk

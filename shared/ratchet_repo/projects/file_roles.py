@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from fnmatch import translate
 from functools import cache
-from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
 from ratchet.errors import InputError
+from ratchet_repo.file_names import is_named
 from ratchet_repo.globs import readings
 from ratchet_repo.paths import joined
 from ratchet_repo.snapshot import Snapshot
@@ -34,7 +33,6 @@ _TEST_FOLDERS = ("tests", "__tests__", "__mocks__", "__snapshots__", "__fixtures
 _FIXTURES = re.compile(
     r"(^|/)(_*fixtures?_*|test[_-]?data|(tests?|spec)/(.*/)?(data|cases|samples))/"
 )
-INSTALLED = frozenset({".venv", "venv", "node_modules", "site-packages", "__pycache__"})
 _GENERATED_PLACE = re.compile(
     r"(^|/)(_?vendor(ed)?|third[_-]?party|(__)?generated(__)?|bower_components|dist|\.yarn)/"
     r"|(_pb2(_grpc)?\.pyi?|\.pb(\.gw)?\.go|[.-]min\.js|\.(gen|generated|bundle)\.\w+)$"
@@ -48,39 +46,21 @@ _GENERATED_MARK = re.compile(
 _HEADER_CHARACTERS = 1000
 _MINIFIED_LINE = 300  # Characters, on average.
 
-_SECRETS = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
-    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "id_rsa*", "id_ed25519*", "id_ecdsa*"),
-    *("*credentials*", "*secret*", "token", "token.*", "*.token", "*.tfstate*", "*.tfvars"),
-    *(".ssh", ".aws", ".gnupg", ".kube", ".docker", "service*account*.json"),
-)
-_PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".adoc")
-_PROSE_NAMES = ("readme", "changes", "changelog", "news", "authors", "notice", "notes", "license")
-
-
-def _is_named(path: str, patterns: Sequence[str]) -> bool:
-    return bool(_any_of(tuple(patterns)).match(path.rpartition("/")[2].lower()))
-
-
-@cache
-def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
-
 
 def is_tool_config(path: str) -> bool:
     """All of it configures a gate."""
-    return _is_named(path, _TOOL_CONFIG) or not _TOOL_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return is_named(path, _TOOL_CONFIG) or not _TOOL_FOLDERS.isdisjoint(path.split("/")[:-1])
 
 
 def is_configuration(path: str) -> bool:
     """It has a say in which tools run, how, or with which dependencies."""
     is_list = any(packaging.is_dependency_list(path) for packaging in _PACKAGINGS)
-    is_recipe = _is_named(path, _RECIPES) or bool(_WORKFLOW.match(path))
-    return is_list or is_recipe or _is_named(path, _DECLARATIONS) or is_tool_config(path)
+    is_recipe = is_named(path, _RECIPES) or bool(_WORKFLOW.match(path))
+    return is_list or is_recipe or is_named(path, _DECLARATIONS) or is_tool_config(path)
 
 
 def is_test_module(path: str) -> bool:
-    return _is_named(path, _TEST_MODULES) or bool(_IN_TEST_FOLDER.search(path))
+    return is_named(path, _TEST_MODULES) or bool(_IN_TEST_FOLDER.search(path))
 
 
 def is_test(snapshot: Snapshot, path: str) -> bool:
@@ -116,18 +96,6 @@ def reads_as_generated(text: str) -> bool:
     """A comment before its first definition says so, or it is minified."""
     header = re.split(r"(?m)^(?:def|class|func|function|fn|pub) ", text[:_HEADER_CHARACTERS])[0]
     return bool(_GENERATED_MARK.search(header)) or len(text) > _MINIFIED_LINE * text.count("\n") > 0
-
-
-def is_prose(path: str) -> bool:
-    file = PurePosixPath(path)
-    if file.suffix.lower() in ("", ".txt"):
-        is_doc = path.startswith(("doc/", "docs/")) and file.suffix and "require" not in file.name
-        return bool(is_doc) or file.stem.lower() in _PROSE_NAMES
-    return file.suffix.lower() in _PROSE_SUFFIXES
-
-
-def may_hold_secrets(path: str) -> bool:
-    return any(_is_named(part, _SECRETS) for part in path.split("/"))
 
 
 def matches(globs: Sequence[str], path: str) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from ratchet.errors import InputError, did_you_mean
 from ratchet.settings.overrides import Package
+from ratchet_repo.file_names import INSTALLED
 from ratchet_repo.paths import folder_of, joined, name_of
-from ratchet_repo.projects.file_roles import INSTALLED, is_test, is_test_module
+from ratchet_repo.projects.file_roles import is_test, is_test_module
 from ratchet_repo.projects.tool_signs import TOOLS
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.packaging import Code

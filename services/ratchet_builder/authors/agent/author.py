@@ -24,6 +24,7 @@ from ratchet_builder.edits.forms import GaveUp
 from ratchet_builder.tools.desk import Desk
 from ratchet_builder.tools.install import install_if_due
 from ratchet_builder.tools.registry import tools_for
+from ratchet_gates.inspection import Gates
 from ratchet_gates.limits.card import breaches
 from ratchet_repo.snapshot import Snapshot
 
@@ -86,13 +87,17 @@ class AgentAuthor:
                 async for proposal in proposals:
                     yield proposal
 
+    def desk_at(self, state: Snapshot) -> Desk:
+        context = self.context
+        near = next((suspect.path for suspect in context.focus.ranked), "")
+        means = context.gates, context.lookups, context.shown_lines, context.security
+        context.closing.push_async_callback((desk := Desk(state, *means, near)).aclose)
+        return desk
+
     def _seat(self, plan: Approach) -> _Seat:
         key, context = None if plan.is_watched else (plan.model, plan.variant), self.context
         if key not in self._seats:
-            near = next((suspect.path for suspect in context.focus.ranked), "")
-            means = context.gates, context.lookups, context.shown_lines, context.security
-            self._seats[key] = seat = _Seat(Desk(plan.parent.state, *means, near))
-            context.closing.push_async_callback(seat.desk.aclose)
+            self._seats[key] = seat = _Seat(self.desk_at(plan.parent.state))
             with suppress(ValidationError):  # One that is damaged is only begun anew.
                 self._resume(seat, Conversation.model_validate_json(context.earlier))
         return self._seats[key]
@@ -142,14 +147,14 @@ class AgentAuthor:
         """Work that was never judged stays, less what the card forbids. The rest is the loop's."""
         known, parent, is_resumed = seat.desk.state, judged.state, not seat.attempt
         is_unjudged = seat.draft_on == parent.checksum and (is_resumed or feedback.protocol_error)
-        seat.desk.state = self._permitted(known, parent) if is_unjudged else parent
+        seat.desk.state = permitted(self.context.gates, known, parent) if is_unjudged else parent
         seat.attempt, seat.draft_on = feedback.attempt, parent.checksum
         await install_if_due(seat.desk)
         if seat.transcript.messages:
             told = model.profile, feedback, judged, known, seat.desk.state, is_resumed
             seat.transcript.tell(await briefing.findings(self.context, *told))
 
-    def _permitted(self, draft: Snapshot, parent: Snapshot) -> Snapshot:
-        gates = self.context.gates
-        problems = "\n".join(breaches(gates.card, gates.baseline, draft)) + "\n"
-        return draft.updated({p: parent.read(p) for p in draft.changes if f": {p}\n" in problems})
+
+def permitted(gates: Gates, draft: Snapshot, parent: Snapshot) -> Snapshot:
+    problems = "\n".join(breaches(gates.card, gates.baseline, draft)) + "\n"
+    return draft.updated({p: parent.read(p) for p in draft.changes if f": {p}\n" in problems})

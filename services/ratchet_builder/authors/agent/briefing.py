@@ -29,12 +29,13 @@ Reply with tool calls alone: read to see more, edit to change the code, then sub
 </tool_call>"""
 
 
-def rules(context: AuthorContext) -> str:
+def rules(context: AuthorContext, is_outside: bool = False) -> str:
     checkers = dict.fromkeys(reading.checker.name for reading in context.gates.baseline.readings)
     return render(
         "ratchet_builder.context",
         "agent_system.jinja",
         card=context.focus.card,
+        is_outside=is_outside,
         tools=[*context.focus.runners, *checkers],
         subjects=context.subjects[:_SUBJECTS],
     )

@@ -2,7 +2,7 @@
 
 import base64
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
@@ -12,20 +12,33 @@ from ratchet.redaction import redact, redacted
 from ratchet_repo.snapshot import Snapshot
 
 
-class Conversation(Contract):
+class Files(Contract):
+    """The changed files, as an author last had them."""
+
+    files: dict[str, str | None]  # In base64. None: deleted.
+    modes: dict[str, int] = Field(default_factory=dict)
+
+    @classmethod
+    def holding(cls, state: Snapshot, **fields: Any) -> Self:
+        changes = state.changes.items()
+        files = {
+            p: None if data is None else base64.b64encode(data).decode() for p, data in changes
+        }
+        return cls(files=files, modes=dict(state.modes), **fields)
+
+    def state(self, base: Snapshot) -> Snapshot:
+        files = {p: None if t is None else base64.b64decode(t) for p, t in self.files.items()}
+        return replace(base, modes=self.modes).updated(files)
+
+
+class Conversation(Files):
     """The contents of conversation.json."""
 
     schema_version: Annotated[int, Field(ge=1, le=1)] = 1
     base_commit: str
     opening: str
     messages: tuple[Message, ...]
-    files: dict[str, str | None]  # As the author last had them, in base64. None: deleted.
-    modes: dict[str, int] = Field(default_factory=dict)
     draft_on: str = ""  # If they were never handed in: the checksum of what they were built on.
-
-    def state(self, base: Snapshot) -> Snapshot:
-        files = {p: None if t is None else base64.b64decode(t) for p, t in self.files.items()}
-        return replace(base, modes=self.modes).updated(files)
 
 
 @dataclass
@@ -41,16 +54,12 @@ class Transcript:
         return cls(saved.opening, list(saved.messages))
 
     def saved(self, commit: str, state: Snapshot, draft_on: str) -> Conversation:
-        files = state.changes.items()
         said = (redacted(message.unsealed().model_dump()) for message in self.messages)
-        return Conversation(
+        return Conversation.holding(
+            state,
             base_commit=commit,
             opening=redact(self.opening),
             messages=tuple(map(Message.model_validate, said)),
-            files={
-                p: None if data is None else base64.b64encode(data).decode() for p, data in files
-            },
-            modes=dict(state.modes),
             draft_on=draft_on,
         )
 

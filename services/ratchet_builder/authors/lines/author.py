@@ -22,7 +22,7 @@ class LineAuthor:
 
     @classmethod
     def suited_to(cls, context: AuthorContext) -> Self | None:
-        is_wanted = context.gates.executor.settings.author != "one-shot"
+        is_wanted = context.gates.executor.settings.own_author != "one-shot"
         return cls(context) if is_wanted and any(map(_writes_lines, context.models)) else None
 
     async def propose(self, model: Model, plan: Approach, feedback: Envelope) -> Proposal:

@@ -1,0 +1,39 @@
+"""Sorts a report's findings: those that the agent can mend, and those for a person."""
+
+import re
+from pathlib import Path
+
+from ratchet.contracts.findings import Concern
+from ratchet.contracts.runs import Report
+from ratchet.redaction import redact
+from ratchet.render.report import facts
+from ratchet.text import clip, printable
+from ratchet_cli.hooks.turns import Finding, Ruling
+
+_MEND = "Mend the code, and not the test or the check."
+_MOST_REMARKS = 4
+_WORTH_A_LOOK = ("Differs", "Blind spot")
+
+
+def ruling_for(report: Report) -> Ruling:
+    findings = [_finding(concern, report.verdict == "rejected") for concern in report.concerns]
+    remarks = [
+        *(report.reasons[:1] if report.verdict == "accepted" else ()),
+        *(
+            f"{label}: {text}"
+            for label, text in facts(report)
+            if label in _WORTH_A_LOOK and not text.endswith("(tested)")
+        ),
+    ]
+    file = str(Path(report.artifacts_dir, "summary.md")) if report.artifacts_dir else ""
+    return Ruling(report.verdict, findings, list(map(_safe, remarks[:_MOST_REMARKS])), file)
+
+
+def _finding(concern: Concern, is_broken: bool) -> Finding:
+    """One that has only moved to another line, or gives another number, is the same."""
+    key = concern.cause + re.sub(r"\b(0x\w+|\d+)\b", "", concern.text)
+    return Finding(_safe(key), _safe(concern.text), _MEND if is_broken else _safe(concern.remedy))
+
+
+def _safe(text: str) -> str:
+    return clip(redact(printable(text)), 500)
