@@ -10,10 +10,10 @@ from ratchet_repo.conventions.capabilities import languages_in, tools_by_gate
 from ratchet_repo.conventions.exemplary_files import Teachers
 from ratchet_repo.conventions.glossary import glossary_of
 from ratchet_repo.conventions.idioms import idioms_in
-from ratchet_repo.conventions.instructions import instruction_files
 from ratchet_repo.conventions.layers import declared_layers, inferred_layers
 from ratchet_repo.conventions.model import Brief
 from ratchet_repo.conventions.naming import casing_in
+from ratchet_repo.conventions.rule_files import rule_files
 from ratchet_repo.conventions.schemas import schemas_in
 from ratchet_repo.graph.cache import Cache
 from ratchet_repo.graph.index import Graph, digests
@@ -28,7 +28,7 @@ _SETTINGS = {"exemplary", "glossary", "layers", "packages"}
 def project_brief(graph: Graph, settings: Settings) -> Brief:
     snapshot, cache = graph.snapshot, Cache(graph.cache_folder / _CACHE_FILE)
     paths = [path for path in snapshot.paths if INSTALLED.isdisjoint(path.split("/"))]
-    instructions = instruction_files(snapshot, paths)  # Read first: no digest follows a link.
+    instructions = rule_files(snapshot, paths)  # Read first: no digest follows a link.
     inputs = (
         paths,
         [*digests(snapshot, paths)],
@@ -38,7 +38,13 @@ def project_brief(graph: Graph, settings: Settings) -> Brief:
     key = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
     if stored := cache.get([key]).get(key):
         return Brief.model_validate_json(stored)
-    learnt = _learn(graph, settings, paths) | {"instructions": instructions}
+    learnt = _learn(graph, settings, paths) | {
+        "instructions": {file.path: file.text for file in instructions},
+        "instruction_scopes": {
+            file.path: {"tool": file.tool, "globs": file.globs, "occasion": file.occasion}
+            for file in instructions
+        },
+    }
     brief = Brief.model_validate(_printable(learnt))
     cache.put({key: brief.model_dump_json()})
     return brief

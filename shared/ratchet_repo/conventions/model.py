@@ -31,6 +31,14 @@ class Capabilities(Contract):
     schemas: tuple[str, ...] = ()
 
 
+class InstructionScope(Contract):
+    """Whose rule file it is, and where it holds. With no globs and no occasion, everywhere."""
+
+    tool: str
+    globs: tuple[str, ...] = ()
+    occasion: str = ""
+
+
 class Brief(Contract):
     """A repository's conventions, as its own code and instructions show them."""
 
@@ -47,6 +55,7 @@ class Brief(Contract):
     generated: tuple[str, ...] = ()
     exemplary: tuple[str, ...] = ()
     instructions: dict[str, str] = Field(default_factory=dict)
+    instruction_scopes: dict[str, InstructionScope] = Field(default_factory=dict)
 
     def text(self, tokens: int = MOST_TOKENS) -> str:
         """For a prompt: the most useful parts that fit. Empty if nothing is known."""

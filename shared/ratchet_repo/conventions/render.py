@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING, NamedTuple
 from ratchet.models.backend import estimate_tokens
 from ratchet.text import clip
 from ratchet_repo.conventions.casing import PLURALS
-from ratchet_repo.conventions.instructions import blocks_of
+from ratchet_repo.conventions.instructions import Block, blocks_of
+from ratchet_repo.paths import folder_of
 from ratchet_repo.syntax.base.style import Casings
 from ratchet_repo.syntax.languages import syntax_named, title_of
 
 if TYPE_CHECKING:
-    from ratchet_repo.conventions.model import Brief
+    from ratchet_repo.conventions.model import Brief, InstructionScope
 
 _LONGEST_ITEM = 200
 _MOST_ITEMS = 100
 _LESSER_LANGUAGE = 30  # How much later each further language's turn comes.
+# A rule file's start and pace.
+_FOR_ALL, _FOR_SOME, _ON_OCCASION = (5.0, 0.3), (60.0, 1.0), (120.0, 3.0)
 
 
 class _Topic(NamedTuple):
@@ -65,8 +68,7 @@ def _topics(brief: "Brief") -> Iterator[_Topic]:
     yield _listing("Generated or vendored, do not edit:", brief.generated, 45, 4)
     for kind, names in brief.schema_names.items():
         yield _listing(f"Schemas ({kind}):", names, 50, 3)
-    for path, text in brief.instructions.items():
-        yield _instructions(path, text)
+    yield from _instructions(brief)
 
 
 def _listing(
@@ -78,20 +80,53 @@ def _listing(
     )
 
 
-def _instructions(path: str, text: str) -> _Topic:
-    """Rules are kept before descriptions, and written in the file's order, under its headings."""
-    blocks = list(blocks_of(text))
-    ranked = sorted(range(len(blocks)), key=lambda number: not blocks[number].is_rule)
+def _instructions(brief: "Brief") -> Iterator[_Topic]:
+    """A tool's files share their turns, so that many files get no more room than one."""
+    groups: dict[tuple[str, tuple[float, float]], dict[str, list[Block]]] = {}
+    said: dict[str, set[str]] = {}  # By the words for a scope.
+    for path, text in brief.instructions.items():
+        scope = brief.instruction_scopes[path]
+        where = _where(scope)
+        known = said.get("", set()) | said.setdefault(where, set())
+        blocks = [block for block in blocks_of(text) if block.wording not in known]
+        said[where] |= {block.wording for block in blocks} - {""}
+        is_plain = not scope.occasion and scope.globs == (f"{folder_of(path)}/**",)
+        label = f"{_one_line(path)} says{'' if is_plain else where}:"
+        if any(block.wording for block in blocks):
+            turn = _ON_OCCASION if scope.occasion else _FOR_SOME if scope.globs else _FOR_ALL
+            groups.setdefault((scope.tool, turn), {})[label] = blocks
+    for (_, turn), files in groups.items():
+        yield _rule_files(files, *turn)
+
+
+def _where(scope: "InstructionScope") -> str:
+    files = f", for {_one_line(', '.join(scope.globs))}" if scope.globs else ""
+    return files + (f", where it applies ({_one_line(scope.occasion)})" if scope.occasion else "")
+
+
+def _rule_files(files: dict[str, list[Block]], start: float, pace: float) -> _Topic:
+    """Rules are kept before descriptions, and written in each file's order, under its headings."""
+    labels, blocks = list(files), list(files.values())
+    turns = sorted(
+        (not own[number].is_rule, rank, file, number)
+        for file, own in enumerate(blocks)
+        for rank, number in enumerate(_rules_first(own))
+    )
 
     def write(kept: list[int]) -> str:
-        chosen = (blocks[number] for number in sorted(ranked[n] for n in kept))
-        lines = [f"{_one_line(path)} says:"]
-        for heading, section in groupby(chosen, lambda block: block.heading):
-            lines += [heading, *(block.text for block in section)]
+        lines = []
+        for file, chosen in groupby(sorted(turns[n][2:] for n in kept), lambda place: place[0]):
+            lines.append(labels[file])
+            for heading, section in groupby((blocks[f][n] for f, n in chosen), lambda b: b.heading):
+                lines += [heading, *(block.text for block in section)]
         return "\n".join(filter(None, lines))
 
-    start, pace = (60, 1) if "/" in path else (5, 0.3)
-    return _Topic([blocks[number].text for number in ranked], write, start, pace)
+    items = [("" if rank else labels[file]) + blocks[file][n].text for _, rank, file, n in turns]
+    return _Topic(items, write, start, pace)
+
+
+def _rules_first(blocks: list[Block]) -> list[int]:
+    return sorted(range(len(blocks)), key=lambda number: not blocks[number].is_rule)
 
 
 def _casings(language: str, casings: Casings) -> list[str]:
