@@ -22,6 +22,8 @@ class PythonEnvironment(Environment):
     pinned: Mapping[str, str] = field(default_factory=dict)  # Interpreters that have one tool each.
 
     def is_in_scope(self, tool: str, path: str) -> bool:
+        if self.inner(path).startswith(f"{OWN_ENVIRONMENT}/"):
+            return False
         hook, targets = self.hooks.get(tool), self.targets.get(tool, ())
         is_targeted = f"{self.inner(path)}/".startswith(tuple(f"{t}/" for t in targets))
         return is_targeted or (hook.takes(path) if hook else not targets) or not path
