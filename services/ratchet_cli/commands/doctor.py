@@ -1,16 +1,14 @@
 """`agent doctor`: tries each thing that a run needs, and says how to mend what fails."""
 
 import asyncio
-import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
 from ratchet.cards import SUFFIXES, TASKS_DIR, load_card
-from ratchet.contracts.card import Card
 from ratchet.errors import EnvironmentFault, Fault, RatchetError
-from ratchet.git.command import head_commit, repository_root
+from ratchet.git.command import repository_root
 from ratchet.models.discovery import default_model
 from ratchet.models.embedded import weights
 from ratchet.models.embedded.backend import require_runtime
@@ -18,6 +16,7 @@ from ratchet.models.served import ServedModel
 from ratchet.redaction import redact, redacted
 from ratchet.settings.load import Settings, checkout_config, load_settings
 from ratchet.text import counted, printable
+from ratchet_cli.host.tried_head import announce, tried_head
 from ratchet_cli.terminal.exits import BY_FAULT, command
 from ratchet_cli.terminal.options import (
     Json,
@@ -28,13 +27,8 @@ from ratchet_cli.terminal.options import (
 )
 from ratchet_cli.terminal.packages import described, is_sound, standing
 from ratchet_cli.terminal.report import print_json
-from ratchet_ecosystems.base.executor import Executor
-from ratchet_ecosystems.base.install import Installer
-from ratchet_gates.open_gates import open_baseline
 from ratchet_gates.overview import PackageOverview, overview
 from ratchet_sandbox.selection import open_sandbox
-from ratchet_workspace.checkout import open_workspace
-from ratchet_workspace.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -99,7 +93,7 @@ async def _try(name: str, check: Callable[[], Awaitable[str]]) -> Finding:
 
 
 async def _sandbox(settings: Settings) -> str:
-    sandbox = await open_sandbox(settings, _announce)
+    sandbox = await open_sandbox(settings, announce)
     return "none: tests will run unconfined" if sandbox.name == "none" else f"{sandbox.name} starts"
 
 
@@ -120,11 +114,7 @@ async def _model(name: str, settings: Settings) -> str:
 
 async def _repository(repo: Path, settings: Settings, seen: _Seen) -> str:
     root = repository_root(repo)
-    async with scratch_folder("doctor") as folder:
-        workspace = open_workspace(root, head_commit(root), folder, True, settings.lend_files)
-        executor = Executor(await open_sandbox(settings), settings, root, folder, {})
-        installer, card = Installer(executor, workspace.base, _announce), Card(goals=("None.",))
-        baseline = await open_baseline(installer, workspace.base, card, is_needed=False)
+    async with tried_head(root, settings) as (workspace, baseline):
         seen.packages += overview(baseline)
     faults = tuple(package.fault for package in seen.packages if package.fault)
     seen.not_checked += (lapse for lapse in baseline.not_checked if not lapse.endswith(faults))
@@ -136,10 +126,6 @@ async def _repository(repo: Path, settings: Settings, seen: _Seen) -> str:
     if not all(map(is_sound, seen.packages)):
         raise EnvironmentFault(lines)
     return lines
-
-
-async def _announce(text: str) -> None:
-    print(text, file=sys.stderr)
 
 
 async def _cards(repo: Path) -> str:

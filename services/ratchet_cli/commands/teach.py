@@ -96,6 +96,22 @@ def remove(rule_id: RuleId, as_json: Json = False) -> int:
     return _show("Removed", ask_learning("DELETE", f"/v1/rules/{rule_id}").json(), as_json)
 
 
+@rules.command()
+@command
+def export(
+    repo: Repo = Path(),
+    taught: Annotated[
+        bool, option("Add the rules that you stated, which had no trial.", None, "--taught")
+    ] = False,
+    as_json: Json = False,
+) -> int:
+    """Keep the tried commands and the proven rules in AGENTS.md."""
+    from ratchet_cli.commands.export import export_to_agents_file  # It loads every ecosystem.
+
+    export_to_agents_file(repository_root(repo), origin_here(repo), taught, as_json)
+    return 0
+
+
 def _owner(origin: Origin, scope: str) -> tuple[str, str]:
     if scope == "org" and not origin.organisation:
         raise InputError(

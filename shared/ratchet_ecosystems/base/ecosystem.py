@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.overrides import Package
-from ratchet_ecosystems.base.checker import Checker
+from ratchet_ecosystems.base.by_hand import ByHand
+from ratchet_ecosystems.base.checker import Call, Checker
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.install import Installer
@@ -66,6 +67,10 @@ class Ecosystem(Protocol):
     def for_a_shell(self, environment: Environment, root: Path) -> Environment:
         """With what its runners set for themselves. `root` is where the sandbox shows the copy."""
         return environment
+
+    def by_hand(self, call: Call, checkout: Path) -> ByHand:
+        """Its commands as they are typed in the user's checkout."""
+        return ByHand()
 
     def runners_of(self, environment: Environment) -> list[Runner]:
         """Those that the project uses, whether or not they are installed."""

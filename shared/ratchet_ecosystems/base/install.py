@@ -48,6 +48,7 @@ class Installer:
     # The ecosystems' own variables. One installer may start another's, so each gets them all.
     registry_variables: tuple[str, ...] = ()
     certificate_variables: tuple[str, ...] = ()
+    afresh: bool = False  # It installs even where the user's own dependencies are at hand.
     # With a patch's manifests. Nothing that it brings may run while there is a network.
     patched: Snapshot | None = None
     # The real base, where `trusted` has a project that a patch founds. The same holds for that.

@@ -1,8 +1,11 @@
 """The ecosystem of a package's own commands."""
 
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
-from ratchet_ecosystems.base.checker import Checker
+from ratchet_ecosystems.base.by_hand import ByHand
+from ratchet_ecosystems.base.checker import Call, Checker
 from ratchet_ecosystems.base.ecosystem import Ecosystem
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
@@ -24,6 +27,11 @@ class CustomEcosystem(Ecosystem):
         self, installer: Installer, project: Project, built: Sequence[Environment]
     ) -> Environment:
         return await equip_own_commands(installer, project, built)
+
+    def by_hand(self, call: Call, checkout: Path) -> ByHand:
+        package = call.environment.overrides
+        tools = {name: [shlex.join(command.run)] for name, command in package.commands.items()}
+        return ByHand([shlex.join(package.prepare)] if package.prepare else [], tools)
 
     def runners_of(self, environment: Environment) -> list[Runner]:
         commands = environment.overrides.commands.items()

@@ -1,7 +1,10 @@
 """The Go ecosystem."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from ratchet_ecosystems.base.by_hand import ByHand
+from ratchet_ecosystems.base.checker import Call
 from ratchet_ecosystems.base.ecosystem import Ecosystem
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
@@ -27,6 +30,14 @@ class GoEcosystem(Ecosystem):
         self, installer: Installer, project: Project, built: Sequence[Environment]
     ) -> Environment:
         return await equip_go(installer, project)
+
+    def by_hand(self, call: Call, checkout: Path) -> ByHand:
+        tools = {
+            GO_TEST.name: ["go test ./..."],
+            GOFMT.name: ["gofmt -l ."],
+            GO_VET.name: ["go vet ./..."],
+        }
+        return ByHand(["go mod download"] if "GOMODCACHE" in call.environment.env else [], tools)
 
     def library_symbols(
         self, environment: Environment, error: ErrorPlace

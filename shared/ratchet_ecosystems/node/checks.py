@@ -12,7 +12,7 @@ from ratchet_ecosystems.base.checker import Call, Checker, both_streams, unforma
 from ratchet_ecosystems.node.options import Options
 from ratchet_repo.manifests import document
 from ratchet_repo.syntax.javascript.scripts import project_of, uses_of
-from ratchet_repo.syntax.javascript.shell import Command, line_of
+from ratchet_repo.syntax.javascript.shell import Command, commands_in, line_of
 
 _TSC_ERROR = re.compile(r"^(?:(.+?)\((\d+),(\d+)\): )?error (TS\d+): (.*)$", re.M)
 _BIOME_ERROR = re.compile(r"^::error title=(.*?),file=(.*?),line=(\d+).*?::(.*)$", re.M)
@@ -34,20 +34,36 @@ _BIOME = Options(
 )
 _TSC = Options("-[wbf]|--(watch|build|force|verbose|preserveWatchOutput)")
 _TSC_DECIDED = ("--pretty", "--noEmit", "--emitDeclarationOnly")
+_FOR_A_REPORT = re.compile(r" --(format=json|reporter=github|max-diagnostics=none|pretty false)")
 
 
-def _as_scripted(
-    program: str, arguments: Callable[[Call, Command], Sequence[str]]
-) -> Callable[[Call], Sequence[str]]:
+def _as_scripted(program: str) -> Callable[[Call], Sequence[str]]:
     """Runs the tool once for each way in which the project does, and fails if any run does."""
 
     def command(call: Call) -> Sequence[str]:
-        uses = uses_of(call.base, call.environment.folder, program) or [Command((program,))]
-        lines = (line_of([*use.lead, program, *arguments(call, use)]) for use in uses)
+        arguments = _ARGUMENTS[program]
+        lines = (
+            line_of([*use.lead, program, *arguments(call, use)]) for use in _uses(call, program)
+        )
         each = "".join(f"{line} || status=$?; echo; " for line in dict.fromkeys(lines))
         return ("sh", "-c", f"status=0; {each}exit $status")
 
     return command
+
+
+def _uses(call: Call, program: str) -> list[Command]:
+    return uses_of(call.base, call.environment.folder, program) or [Command((program,))]
+
+
+def typed_checks(call: Call, program: str) -> list[Command]:
+    """Without the options that only shape a report. None for a program that is no checker."""
+    if program not in _ARGUMENTS:
+        return []
+    typed: list[Command] = []
+    for use in _uses(call, program):
+        line = _FOR_A_REPORT.sub("", line_of([program, *_ARGUMENTS[program](call, use)]))
+        typed += (command._replace(lead=use.lead) for command in commands_in(line))
+    return typed
 
 
 def _scope(options: Options, use: Command) -> list[str]:
@@ -92,6 +108,15 @@ def _tsc(call: Call, use: Command) -> list[str]:
     if settings.get("references") and (settings.get("files") == [] or not use.script):
         return ["--build", "--force", project, "--pretty", "false"]
     return [*_TSC.kept(kept), "--noEmit", "--emitDeclarationOnly", "false", "--pretty", "false"]
+
+
+_ARGUMENTS: dict[str, Callable[[Call, Command], Sequence[str]]] = {
+    **dict.fromkeys(("prettier", "oxfmt"), _format),
+    **dict.fromkeys(("tsc", "tsgo", "vue-tsc"), _tsc),
+    "eslint": _lint,
+    "oxlint": _oxlint,
+    "biome": _biome,
+}
 
 
 def _documents(output: str) -> Iterator[Any]:
@@ -151,7 +176,7 @@ PRETTIER = Checker(
     "prettier",
     "format",
     "prettier",
-    _as_scripted("prettier", _format),
+    _as_scripted("prettier"),
     unformatted(r"^(.+)$"),
     reformat=lambda _: ("prettier", "--write", "--ignore-unknown"),
 )
@@ -159,7 +184,7 @@ ESLINT = Checker(
     "eslint",
     "lint",
     "eslint",
-    _as_scripted("eslint", _lint),
+    _as_scripted("eslint"),
     _eslint_errors,
     fix=lambda _: ("eslint", "--fix", "--quiet"),
 )
@@ -167,7 +192,7 @@ BIOME = Checker(
     "biome",
     "lint",
     "@biomejs/biome",
-    _as_scripted("biome", _biome),
+    _as_scripted("biome"),
     _biome_errors,
     both_streams,
     reformat=lambda _: ("biome", "format", "--write"),
@@ -177,7 +202,7 @@ OXFMT = Checker(
     "oxfmt",
     "format",
     "oxfmt",
-    _as_scripted("oxfmt", _format),
+    _as_scripted("oxfmt"),
     unformatted(r"^(\S.*\.\w+)$"),
     reformat=lambda _: ("oxfmt", "--write"),
 )
@@ -185,12 +210,12 @@ OXLINT = Checker(
     "oxlint",
     "lint",
     "oxlint",
-    _as_scripted("oxlint", _oxlint),
+    _as_scripted("oxlint"),
     _oxlint_errors,
     fix=lambda _: ("oxlint", "--fix", "--quiet"),
 )
 TYPE_CHECKERS = tuple(
-    Checker(name, "types", package, _as_scripted(name, _tsc), _tsc_errors)
+    Checker(name, "types", package, _as_scripted(name), _tsc_errors)
     for name, package in (
         ("tsc", "typescript"),
         ("tsgo", "@typescript/native-preview"),

@@ -6,13 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ratchet.settings.overrides import Package
-from ratchet_ecosystems.base.checker import Checker
+from ratchet_ecosystems.base.by_hand import ByHand
+from ratchet_ecosystems.base.checker import Call, Checker
 from ratchet_ecosystems.base.ecosystem import Ecosystem, LoadCommand
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.library_symbols import ErrorPlace, LibrarySymbol, module_members
 from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.base.runner import Runner
+from ratchet_ecosystems.node.by_hand import node_by_hand
 from ratchet_ecosystems.node.checks import BIOME, ESLINT, OXFMT, OXLINT, PRETTIER, TYPE_CHECKERS
 from ratchet_ecosystems.node.ci_steps import with_unrun_steps
 from ratchet_ecosystems.node.environment import NODE
@@ -64,6 +66,9 @@ class NodeEcosystem(Ecosystem):
 
     async def relocked(self, installer: Installer, environment: Environment) -> dict[str, bytes]:
         return lock_left_by(installer, environment)
+
+    def by_hand(self, call: Call, checkout: Path) -> ByHand:
+        return node_by_hand(call)
 
     def runners_of(self, environment: Environment) -> list[Runner]:
         """A wrapper brings its own jest, which pnpm keeps out of the project's sight."""

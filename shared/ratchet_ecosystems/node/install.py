@@ -43,7 +43,7 @@ async def equip_node(installer: Installer, project: Project) -> Environment:
             raise
         return Environment.of(project)  # Such as a few scripts for a web page.
     job, manager = job_for(trusted, project, FOREIGN), manager_of(workspace)
-    modules = _the_checkouts(installer, project, workspace)
+    modules = {} if installer.afresh else _the_checkouts(installer, project, workspace)
     is_theirs = bool(
         {*modules, *_committed(installer, workspace)} & {workspace.root, project.folder}
     )

@@ -85,7 +85,13 @@ def _mypy(call: Call) -> list[str]:
     argv = run_module(call, "mypy", *_PLAIN, "--cache-dir", str(call.cache))
     if "mypy" in environment.pinned:
         argv.append(f"--python-executable={python_of(environment)}")
-    argv += (word for word in hooks_arguments(call, "mypy") if _MYPY_SWITCH.fullmatch(word))
+    return [*argv, *mypy_scope(call)]
+
+
+def mypy_scope(call: Call) -> list[str]:
+    """The project's own options and files."""
+    environment = as_python(call.environment)
+    argv = [word for word in hooks_arguments(call, "mypy") if _MYPY_SWITCH.fullmatch(word)]
     if targets := environment.targets.get("mypy"):
         return [*argv, *(f"./{target}" for target in targets)]
     if any(

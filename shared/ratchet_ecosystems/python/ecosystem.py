@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.overrides import Package
+from ratchet_ecosystems.base.by_hand import ByHand
+from ratchet_ecosystems.base.checker import Call
 from ratchet_ecosystems.base.ecosystem import Ecosystem, LoadCommand
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
@@ -16,6 +18,7 @@ from ratchet_ecosystems.base.install import Installer
 from ratchet_ecosystems.base.library_symbols import ErrorPlace, LibrarySymbol
 from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.base.runner import Runner
+from ratchet_ecosystems.python.by_hand.commands import python_by_hand
 from ratchet_ecosystems.python.checks import BLACK, FLAKE8, MYPY, PYRIGHT
 from ratchet_ecosystems.python.environment import PythonEnvironment, as_python, python_of
 from ratchet_ecosystems.python.install import equip_python
@@ -74,6 +77,9 @@ class PythonEcosystem(Ecosystem):
             programs=(Path(python.python_in(root)).parent, *python.programs),
             env={**python.env, "PYTHONPATH": os.pathsep.join(search), "UV_OFFLINE": "1"},
         )
+
+    def by_hand(self, call: Call, checkout: Path) -> ByHand:
+        return python_by_hand(call, checkout)
 
     def describe(self, environment: Environment) -> str:
         if not isinstance(environment, PythonEnvironment):

@@ -76,7 +76,7 @@ async def _at_hand(
     installer: Installer, project: Project, wish: Wish
 ) -> AsyncIterator[Interpreter]:
     chosen, trusted = installer.executor.settings.python, installer.trusted
-    if not can_use_the_hosts(installer) or project.overrides.install:
+    if not can_use_the_hosts(installer) or project.overrides.install or installer.afresh:
         return
     if installer.patched and requirements_of(installer.patched, project) != requirements_of(
         trusted, project

@@ -50,7 +50,7 @@ class Needs:
     projects: dict[str, None] = field(default_factory=dict)  # The repository's own, by folder.
     files: dict[str, None] = field(default_factory=dict)  # The manifests that were read.
     wheels: dict[str, str] = field(default_factory=dict)  # Committed ones' paths, by name.
-    _seen: set[tuple[str, str]] = field(default_factory=set)
+    groups: set[tuple[str, str]] = field(default_factory=set)  # Each with its manifest first.
 
     def add_project(self, folder: str, extras: Iterable[str] = ()) -> None:
         self.projects[folder] = None
@@ -61,8 +61,8 @@ class Needs:
                 self.add(f"-r {path}", folder)
 
     def add_group(self, path: str, group: str) -> None:
-        if self.snapshot.has(path) and (path, group) not in self._seen:
-            self._seen.add((path, group))
+        if self.snapshot.has(path) and (path, group) not in self.groups:
+            self.groups.add((path, group))
             self._add_file(path)
             for own, requirement in python_declared(self.snapshot, path):
                 if canonical(own) == canonical(group) or is_requirements_file(path):
@@ -100,8 +100,8 @@ class Needs:
         return name
 
     def _add_list(self, path: str) -> None:
-        if (path, "") not in self._seen and self.snapshot.has(path):
-            self._seen.add((path, ""))
+        if (path, "") not in self.groups and self.snapshot.has(path):
+            self.groups.add((path, ""))
             self._add_file(path)
             for requirement in listed_requirements(self.snapshot.text(path)):
                 self.add(requirement, folder_of(path))

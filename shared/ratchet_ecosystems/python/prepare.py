@@ -25,6 +25,7 @@ from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.python.requirements import LOCKS, canonical
 from ratchet_sandbox.protocol import HOST
 
+PARTLY_INSTALLED = "only those that tests need were installed"
 _PACKAGES = ("pytest", "ruff", "black", "flake8", "mypy", "pyright")
 _PIPS_SETTINGS = {
     "PIP_INDEX_URL": "UV_DEFAULT_INDEX",
@@ -161,7 +162,7 @@ async def _install(
     folder = await installer.prepared(fetcher, files, attempts, files)
     seen = replace(fetcher, env={}, readable=(*python.installation, folder))
     made = await describe_inside(installer, seen, str(folder / "env/bin/python"))
-    lapse = f"{project.label('the dependencies')}: only those that tests need were installed"
+    lapse = f"{project.label('the dependencies')}: {PARTLY_INSTALLED}"
     return folder, made, (f"{lapse}: {first_failure(folder)}",) if first_failure(folder) else ()
 
 

@@ -6,6 +6,8 @@ from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_ecosystems.base.runner import Runner, TestInvocation
 from ratchet_ecosystems.python.runner import recorded
 from ratchet_repo.paths import joined
+from ratchet_repo.projects.probe import Project
+from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.python.commands import arguments_to, own_commands
 from ratchet_repo.syntax.python.packaging import DJANGO, UNITTEST, django_home, unittest_files
 
@@ -22,15 +24,16 @@ async def _unittest(invocation: TestInvocation) -> SuiteRun:
 
 
 async def _django(invocation: TestInvocation) -> SuiteRun:
-    environment, trusted = (
-        invocation.environment,
-        invocation.executor.configured(invocation.state.base),
-    )
-    script = environment.inner(joined(django_home(trusted, environment.folder) or "", "manage.py"))
-    own = next(arguments_to(own_commands(trusted, environment.folder), "manage.py", "test"), ())
-    options = _KEPT.finditer(re.sub(r"(--\S+) (?=[^-])", r"\1=", " ".join(own)))
-    argv = [f"{invocation.box}/{_RECORDER}", script, "test", "--noinput", *(o[0] for o in options)]
+    trusted = invocation.executor.configured(invocation.state.base)
+    argv = [f"{invocation.box}/{_RECORDER}", *django_command(trusted, invocation.environment)]
     return await recorded(invocation, _RECORDER, argv)
+
+
+def django_command(trusted: Snapshot, project: Project) -> list[str]:
+    script = project.inner(joined(django_home(trusted, project.folder) or "", "manage.py"))
+    own = next(arguments_to(own_commands(trusted, project.folder), "manage.py", "test"), ())
+    options = _KEPT.finditer(re.sub(r"(--\S+) (?=[^-])", r"\1=", " ".join(own)))
+    return [script, "test", "--noinput", *(option[0] for option in options)]
 
 
 UNITTEST_RUNNER = Runner(UNITTEST, "", _unittest, can_trace=lambda _: True)

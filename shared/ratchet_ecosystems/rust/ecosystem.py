@@ -1,7 +1,10 @@
 """The Rust ecosystem."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from ratchet_ecosystems.base.by_hand import ByHand
+from ratchet_ecosystems.base.checker import Call
 from ratchet_ecosystems.base.ecosystem import Ecosystem
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.install import Installer
@@ -25,3 +28,11 @@ class RustEcosystem(Ecosystem):
         self, installer: Installer, project: Project, built: Sequence[Environment]
     ) -> Environment:
         return await equip_rust(installer, project)
+
+    def by_hand(self, call: Call, checkout: Path) -> ByHand:
+        tools = {
+            CARGO_TEST.name: ["cargo test --workspace"],
+            RUSTFMT.name: ["cargo fmt --all --check"],
+            CLIPPY.name: ["cargo clippy --workspace --tests"],
+        }
+        return ByHand(["cargo fetch"] if "CARGO_HOME" in call.environment.env else [], tools)
