@@ -54,7 +54,7 @@ _COMMANDS = {
         "commands.workflows:workflows",
         "Import and publish the n8n workflows, and check that they answer.",
     ),
-    "rules": ("commands.teach:rules", "List, edit or remove rules."),
+    "rules": ("commands.teach:rules", "List, edit, remove or export rules."),
     "learn": ("commands.learn:learn", "Train and try a model, and draft rules."),
     "bench": (
         "commands.bench:bench",

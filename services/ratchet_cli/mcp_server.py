@@ -6,7 +6,7 @@ import itertools
 import signal
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
@@ -32,6 +32,8 @@ from ratchet.text import clip, counted
 from ratchet_cli.commands.brief import brief_of
 from ratchet_cli.commands.init import starter
 from ratchet_cli.commands.teach import store_rule
+from ratchet_cli.hooks.agents import AGENTS
+from ratchet_cli.host.experience import remember
 from ratchet_cli.host.services import hosted_builder, one_command
 from ratchet_cli.terminal.exits import command
 from ratchet_cli.terminal.options import Repo, option
@@ -60,6 +62,8 @@ class Tools:
     folder: Path
     runs: JobClient[RunResult]
     answer_within: float
+    # The verifications that are yet to be kept as experience: each card, and if it is in the files.
+    _unkept: dict[str, tuple[Card, bool]] = field(default_factory=dict)
 
     @property
     def _root(self) -> Path:
@@ -119,7 +123,7 @@ class Tools:
         else:
             found, slug = self._card(task, card)
         change = patch.encode(errors="replace") if patch.strip() else await off_loop(self._work)
-        return await self._start(context, found, slug, change, deadline)
+        return await self._start(context, found, slug, change, deadline, not patch.strip())
 
     async def status(self, context: Context, run_id: str, wait_seconds: float = 0) -> Answer:
         """The state of a run or a verification, and its report once it has ended.
@@ -162,7 +166,13 @@ class Tools:
         return time.monotonic() + min(self.answer_within, seconds)
 
     async def _start(
-        self, context: Context, card: Card, slug: str, patch: bytes, deadline: float
+        self,
+        context: Context,
+        card: Card,
+        slug: str,
+        patch: bytes,
+        deadline: float,
+        is_in_tree: bool = False,
     ) -> Answer:
         head_commit(root := self._root)
         request = RunRequest(
@@ -177,6 +187,8 @@ class Tools:
             run_id = await self.runs.submit(request)
         except Unavailable:
             raise InputError("max_runs are under way. Wait for one, or cancel it.") from None
+        if patch:
+            self._unkept[run_id] = card, is_in_tree
         try:
             return await self._wait(context, run_id, deadline)
         except asyncio.CancelledError:
@@ -217,7 +229,8 @@ class Tools:
         return answer | (await self._finished(context, job.id, job.result) if job.result else {})
 
     async def _finished(self, context: Context, run_id: str, result: RunResult) -> Answer:
-        """Where every result becomes an answer: again each time that `status` is asked for it."""
+        if asked := self._unkept.pop(run_id, None):
+            await remember(self._root, asked[0], result, _author(context), asked[1])
         return {
             "report": result.report.model_dump(mode="json", exclude_defaults=True),
             "diff": clip(redact(result.diff), _LONGEST_DIFF),
@@ -289,6 +302,13 @@ def _with_causes(tool: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable
             raise ToolError(failure_of(error)[1]) from error
 
     return explained
+
+
+def _author(context: Context) -> str:
+    """By the name that its hooks have, where it is one of those agents."""
+    client = context.session.client_params
+    name = client.client_info.name.lower() if client else ""
+    return next((known for known in AGENTS if known in name), name)
 
 
 def _worded(event: Event) -> str:

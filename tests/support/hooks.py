@@ -22,8 +22,19 @@ EDGE = "\n\ndef test_edge():\n    assert (fee(4999), fee(5000)) == (500, 0)\n"
 MENDED = {"shop.py": FEE.replace(">", ">="), "tests/test_shop.py": TESTS + EDGE}
 BROKEN = {"shop.py": "def fee(amount):\n    return 0\n"}
 EDITS_A_TEST = BROKEN | {"tests/test_shop.py": TESTS.replace("== 500", "== 0")}
-# Every old test passes, and 5000 still pays.
-WRONG_BOUNDARY = {"shop.py": FEE.replace("> 5000", ">= 5001"), "tests/test_shop.py": TESTS}
+UNPROVEN = {"shop.py": FEE.replace("> 5000", ">= 5001"), "tests/test_shop.py": TESTS}
+# Its new test fails on the base and passes with it. But ten items should be cheaper too.
+BULK = "Ten items or more cost 10% less."
+COST = "\n\ndef cost(items):\n    return 90 * items if items > 10 else 100 * items\n"
+_COSTS = TESTS.replace("import fee", "import cost, fee") + "\n\ndef test_cost():\n    assert "
+WRONG_BOUNDARY = {
+    "shop.py": FEE + COST,
+    "tests/test_shop.py": f"{_COSTS}(cost(2), cost(20)) == (200, 1800)\n",
+}
+RIGHT_BOUNDARY = {
+    "shop.py": FEE + COST.replace(">", ">="),
+    "tests/test_shop.py": f"{_COSTS}(cost(8), cost(10)) == (800, 900)\n",
+}
 
 FILES = {
     "claude": (".claude/settings.json", "UserPromptSubmit", "Stop"),

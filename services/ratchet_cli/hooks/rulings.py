@@ -16,7 +16,7 @@ _WORTH_A_LOOK = ("Differs", "Blind spot")
 
 
 def ruling_for(report: Report) -> Ruling:
-    findings = [_finding(concern, report.verdict == "rejected") for concern in report.concerns]
+    findings = [_finding(concern, report.verdict == "rejected") for concern in report.to_settle]
     remarks = [
         *(report.reasons[:1] if report.verdict == "accepted" else ()),
         *(

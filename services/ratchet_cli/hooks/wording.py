@@ -34,7 +34,7 @@ def notice(ruling: Ruling) -> str:
         return not_judged(ruling.findings[0].text)
     report = [f"Report: {ruling.report}"] * bool(ruling.report and ruling.findings)
     return "\n".join(
-        (_OPENINGS[ruling.verdict], *_listed(ruling.findings), *ruling.remarks, *report)
+        (_OPENINGS[ruling.verdict], *ruling.remarks, *_listed(ruling.findings), *report)
     )
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from ratchet.cards import card_for
 from ratchet.concurrency import off_loop
 from ratchet.contracts.jobs import Event, Job, JobRequest, Result
 from ratchet.contracts.runs import RunResult
@@ -21,6 +20,7 @@ from ratchet.git.command import Git
 from ratchet.git.patches import patch_between
 from ratchet.service.client import JobClient
 from ratchet.settings.load import checkout_config, load_settings
+from ratchet_cli.hooks.goal import card_of
 from ratchet_cli.hooks.rulings import ruling_for
 from ratchet_cli.hooks.turns import Turns, read, write
 from ratchet_cli.host.experience import remember
@@ -34,7 +34,7 @@ def measure(turns: Turns, base: str) -> None:
     """The judge keeps a checkout's last baseline, where the next verification finds it."""
     os.nice(5)
     request = BaselineRequest(
-        repo=str(turns.root), base=base, card=card_for(""), settings=_NO_MODEL, session="turn"
+        repo=str(turns.root), base=base, card=card_of([]), settings=_NO_MODEL, session="turn"
     )
     with turns.lock():
         if _is_wanted(turns, base):
@@ -48,7 +48,7 @@ def judge(turns: Turns, session: str, tree: str, agent: str) -> None:
     request = VerificationRequest(
         repo=str(turns.root),
         base=turn.base,
-        card=(card := card_for("\n\nAsked before: ".join(turn.prompts))),
+        card=(card := card_of(turn.prompts)),
         slug=f"{agent}-turn",
         settings=_NO_MODEL,
         patch_base64=base64.b64encode(patch).decode(),

@@ -27,8 +27,12 @@ async def add(store: Store, rule: Rule) -> Rule:
 
 
 async def edit(store: Store, rule_id: int, text: str) -> Rule:
+    """New words are the person's own, and have won no trial."""
     await _find(store, rule_id)
-    statement = "UPDATE OR REPLACE rules SET text = ?, time = ? WHERE id = ?"
+    statement = (
+        "UPDATE OR REPLACE rules SET text = ?1, time = ?2, "
+        "learned_from = CASE text WHEN ?1 THEN learned_from ELSE '' END WHERE id = ?3"
+    )
     await store.change(statement, _tidy(text), time.time(), rule_id)
     return await _find(store, rule_id)
 

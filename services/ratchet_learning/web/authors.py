@@ -42,7 +42,7 @@ def _tally(author: str, tasks: list[_Task]) -> AuthorTally:
     return AuthorTally(
         name=author,
         tasks=len(tasks),
-        first_try=sum(task.tries[0].verdict == "accepted" for task in tasks),
+        first_try=sum(one.verdict == "accepted" and not one.mistakes for (one, *_), _ in tasks),
         accepted=sum(any(one.verdict == "accepted" for one in task.tries) for task in tasks),
         kept=fates.count(True),
         dropped=fates.count(False),

@@ -115,7 +115,7 @@ class Try(Contract):
 
     @classmethod
     def of(cls, author: str, report: Report) -> Self:
-        found = (c for c in report.concerns if c.remedy or report.verdict == "rejected")
+        found = (c for c in report.to_settle if c.remedy or report.verdict == "rejected")
         mistakes = tuple((concern.cause, clip(concern.text, 300)) for concern in found)
         return cls(author=author, verdict=report.verdict, mistakes=mistakes)
 

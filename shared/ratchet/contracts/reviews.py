@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from ratchet.contracts import Contract
 
 Change = Literal["added", "removed", "signature", "body"]
@@ -25,6 +27,8 @@ class Risk(Contract):
     path: str = ""
     line: int | None = None
     test: str = ""  # Code that would pin the behaviour.
+    # A comparison that the tests let by with its boundary on the other side, in both forms.
+    boundary: str = Field(default="", exclude_if=lambda value: not value)
 
 
 class Difference(Contract):

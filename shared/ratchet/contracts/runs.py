@@ -193,6 +193,22 @@ class Report(Contract):
     seconds: float = 0
     evidence_seconds: float = 0
 
+    @property
+    def to_settle(self) -> tuple[Concern, ...]:
+        """The concerns, and new boundaries with no test: only the author knows what was meant."""
+        risks = self.review.risks if self.review and self.basis == "proof" else ()
+        untested = (
+            Concern(
+                cause="a boundary has no test",
+                text=f"No test holds a boundary: the tests also pass with {risk.boundary}.",
+                path=risk.path,
+                remedy="See in the request on which side that very value belongs, and test it.",
+            )
+            for risk in risks
+            if risk.boundary
+        )
+        return *self.concerns, *untested
+
 
 class RunResult(Contract):
     """A report, and its patch."""

@@ -40,7 +40,7 @@ class AuthorTally(Contract):
 
     name: str
     tasks: int
-    first_try: int  # Accepted at once.
+    first_try: int  # Accepted at once, with nothing to send back.
     accepted: int  # At any try.
     kept: int
     dropped: int

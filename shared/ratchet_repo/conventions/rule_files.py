@@ -11,8 +11,9 @@ from ratchet.redaction import redact
 from ratchet.text import clip
 from ratchet_repo.conventions.exported_block import without_block
 from ratchet_repo.conventions.front_matter import split_front_matter
+from ratchet_repo.file_names import is_prose, may_hold_secrets
 from ratchet_repo.paths import folder_of, joined
-from ratchet_repo.projects.file_roles import is_named_as_generated, is_prose, may_hold_secrets
+from ratchet_repo.projects.file_roles import is_named_as_generated
 from ratchet_repo.snapshot import Snapshot
 
 _PLACES = {

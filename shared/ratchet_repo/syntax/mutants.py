@@ -11,6 +11,7 @@ from ratchet_repo.syntax.languages import syntax_of
 
 _PAIRS = "== !=, === !==, < <=, > >=, + -, and or, && ||"
 _SWAPS = {a: b for pair in _PAIRS.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
+_BOUNDARIES = ("<", "<=", ">", ">=")
 _MORE_SWAPS = {"*": "/", "/": "*", "//": "*", "%": "*", "??": "&&", "+=": "-=", "-=": "+="}
 _OPPOSITES = "true false, True False, min max, any all, some every, floor ceil, break continue"
 _WORDS = {a: b for pair in _OPPOSITES.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
@@ -35,6 +36,10 @@ class Mutant(NamedTuple):
     def line(self) -> int:
         return self.node.start_point.row + 1
 
+    @property
+    def moves_a_boundary(self) -> bool:
+        return self.node.type in _BOUNDARIES
+
     def made_in(self, text: str) -> str:
         data = text.encode()
         return (
@@ -46,7 +51,7 @@ def swaps_of(node: Node) -> Iterator[Mutant]:
     """Of a comparison, a sum or a condition: its operator for the nearest other."""
     for sign in node.children if node.type in _OPERATIONS else ():
         if sign.type in _SWAPS:
-            is_boundary = sign.type[0] in "<>"
+            is_boundary = sign.type in _BOUNDARIES
             yield Mutant(1 - is_boundary, sign, _SWAPS[sign.type], not is_boundary)
 
 

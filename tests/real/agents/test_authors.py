@@ -3,9 +3,11 @@ import json
 import psutil
 import pytest
 
-from tests.support.hooks import BROKEN, EDITS_A_TEST, GOAL, MENDED, WRONG_BOUNDARY
+from tests.support.hooks import BROKEN, EDITS_A_TEST, GOAL, MENDED, UNPROVEN
 from tests.support.real.agent_models import Mcp, Refuse, Shell
 from tests.support.repository import agent, block
+from tests.support.services import agent_up
+from tests.support.waiting import eventually, free_ports
 
 pytestmark = pytest.mark.real(component="agents")
 AUTHORS = ("claude", "codex", "acp:gemini", "acp:copilot")
@@ -22,8 +24,8 @@ def tool(name, which, **arguments):
 @pytest.mark.parametrize("author", AUTHORS)
 def test_it_writes_in_a_private_copy_and_is_resumed_with_the_findings(real, shop, author):
     name = author.removeprefix("acp:")
-    tested = [MENDED, tool(name, "test", test="tests/test_shop.py"), "Ship 5000 cents free"]
-    real.model.script(name, [EDITS_A_TEST, WRONG_BOUNDARY, tested])
+    tested = [MENDED, tool(name, "test", test="tests/test_shop.py"), "Make 5000 cents ship free"]
+    real.model.script(name, [EDITS_A_TEST, UNPROVEN, tested])
     before = shop.card("ship", goals=[GOAL]).fingerprint()
     ended = run(shop, author)
     assert (ended.verdict, ended.report["author"], shop.fingerprint()) == (
@@ -34,7 +36,7 @@ def test_it_writes_in_a_private_copy_and_is_resumed_with_the_findings(real, shop
     heard = real.model.heard(name)  # One conversation holds all three attempts.
     assert all(words in heard for words in (GOAL, "tests/test_shop.py", "Prove it", "3 passed"))
     assert not real.model.folder(name).exists()
-    assert ended.report["commitMessage"].startswith("Ship 5000 cents free")
+    assert ended.report["commitMessage"].startswith("Make 5000 cents ship free")
     usage, requests = ended.report["usage"], len(real.model.requests[name])
     assert (usage["modelCalls"], usage["promptTokens"]) == (3, 1000 * requests)
     assert usage["costUsd"] == (pytest.approx(0.006 * requests) if name == "claude" else None)
@@ -44,7 +46,7 @@ def test_it_writes_in_a_private_copy_and_is_resumed_with_the_findings(real, shop
 
 
 def test_authors_compete_and_the_evidence_picks(real, shop, model):
-    real.model.script("claude", [WRONG_BOUNDARY])
+    real.model.script("claude", [UNPROVEN])
     real.model.script("codex", [MENDED])
     real.model.script("gemini", [Refuse(401)])
     model.says(block("shop.py", BROKEN["shop.py"]))
@@ -117,9 +119,30 @@ def test_no_file_of_the_repository_has_it_run_a_command(real, shop, tmp_path, au
 
 
 def test_it_resolves_the_conflicts_of_a_rebase(real, shop, monkeypatch):
-    real.model.script("claude", [MENDED, "```python\n    if cents >= 5000:\n```"])
+    real.model.script("claude", [MENDED, "```python\ndef fee(cents):\n    if cents >= 5000:\n```"])
     run(shop, "claude")
     shop.commit({"shop.py": (shop.path / "shop.py").read_text().replace("amount", "cents")})
     monkeypatch.setenv("AGENT_AUTHOR", "claude")
     ended = shop.agent("rebase", "ship", "--json")
     assert (ended.verdict, "+    if cents >= 5000:" in ended.patch) == ("accepted", True)
+
+
+def test_a_pull_request_can_have_one_but_a_forks_cannot(real, shop, home, model, monkeypatch):
+    def report_on(**more):
+        run_id = builder.post("/v1/runs", json={"remote": remote | more}).json()["id"]
+        return eventually(lambda: builder.get(f"/v1/runs/{run_id}").json()["result"])["report"]
+
+    monkeypatch.setenv("AGENT_AUTHOR", "claude")
+    monkeypatch.setenv("AGENT_PORT", str(free_ports(6)))
+    shop.git("switch", "--create", "topic")
+    commit = shop.card("ship", goals=[GOAL]).commit().head
+    remote = {"url": str(shop.path), "ref": "topic", "trustedRef": "main", "commit": commit}
+    model.says("".join(block(path, text) for path, text in MENDED.items()))
+    real.model.script("claude", [MENDED])
+    with agent_up(home) as (_, builder):
+        forks, teams = report_on(fork=True), report_on()
+    assert (forks["author"], "claude was not asked" in str(forks["notes"])) == (
+        "openai/scripted",
+        True,
+    )
+    assert (teams["verdict"], teams["author"]) == ("accepted", "claude")

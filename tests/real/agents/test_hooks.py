@@ -1,8 +1,9 @@
+import html
 import os
 
 import pytest
 
-from tests.support.hooks import EDITS_A_TEST, FEE, GOAL, MENDED, WRONG_BOUNDARY
+from tests.support.hooks import BULK, EDITS_A_TEST, FEE, RIGHT_BOUNDARY, WRONG_BOUNDARY
 from tests.support.real.agent_models import Mcp
 from tests.support.repository import agent
 
@@ -10,9 +11,9 @@ pytestmark = pytest.mark.real(component="agents")
 NAMES = ("claude", "codex", "gemini", "copilot")
 
 
-def turn(real, name, repo, prompt, **options):
+def turn(real, name, repo, prompt, *flags, **options):
     ours = {key: value for key, value in os.environ.items() if key.startswith("AGENT_")}
-    done = real.run(name, prompt, repo.path, env=ours, **options)
+    done = real.run(name, prompt, repo.path, *flags, env=ours, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     assert not real.model.steps[name], real.model.heard(name)[-2000:]
     return done
@@ -20,14 +21,15 @@ def turn(real, name, repo, prompt, **options):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_an_edited_test_and_a_wrong_boundary_are_sent_back_and_the_mended_one_is_accepted(
-    real, shop, name
+    real, shop, beyond, name
 ):
     shop.agent("connect", name, *["claude"] * (name == "copilot"))  # It runs Claude's hooks too.
     shop.write({"tests/test_mine.py": "def test_mine():\n    assert False\n"})
-    real.model.script(name, [EDITS_A_TEST, WRONG_BOUNDARY, MENDED])
-    done = turn(real, name, shop, GOAL)
-    first, second = real.model.heard(name).split("return 1 of 3")[-1].split("return 2 of 3")
-    assert "test_small is rewritten" in first and "no test tells the two apart" in second
+    real.model.script(name, [EDITS_A_TEST, WRONG_BOUNDARY, RIGHT_BOUNDARY])
+    done = turn(real, name, shop, BULK)
+    heard = html.unescape(real.model.heard(name)).partition("return 1 of 3")[2]
+    first, _, second = heard.partition("return 2 of 3")
+    assert "test_small is rewritten" in first and "`items >= 10` in place of `items > 10`" in second
     assert "test_mine" not in first + second and "return 3" not in second
     (tally,) = agent("stats", "--json").report["byAuthor"]
     assert (tally["name"], tally["tasks"], tally["firstTry"], tally["accepted"]) == (name, 1, 0, 1)
@@ -48,5 +50,6 @@ def test_a_boundary_that_slips_in_a_refactor_is_shown_with_the_call(real, shop, 
 def test_the_agent_finds_the_server_that_was_connected(real, shop, name):
     shop.commit({"AGENTS.md": "# Shop\n"}).agent("connect", name)
     real.model.script(name, [Mcp("ratchet", "validate_card", {"card": "goals: Ship it free"})])
-    turn(real, name, shop, "Is this card valid?", mcp="ratchet")
+    waits = ["--config=mcp_servers.ratchet.required=true"] * (name == "codex")  # For its start.
+    turn(real, name, shop, "Is this card valid?", *waits, mcp="ratchet")
     assert "Ship-it-free" in real.model.heard(name)

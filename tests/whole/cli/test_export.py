@@ -19,6 +19,7 @@ def test_only_proven_rules_of_this_repository_are_exported_until_they_are_remove
     learn(calc, "Of another repository.", owner="another")
     learn(calc, "Of everyone.", scope="global", owner="")
     calc.agent("teach", "Merely stated.")
+    agent("rules", "edit", learn(calc, "As it won."), "Merely stated.")
     assert "Left out 1 taught rule" in calc.agent("rules", "export").stdout
     text = file.read_text()
     assert text.endswith(

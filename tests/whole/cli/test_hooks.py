@@ -15,7 +15,7 @@ from tests.support.hooks import (
     GOAL,
     MENDED,
     TESTS,
-    WRONG_BOUNDARY,
+    UNPROVEN,
     Hooks,
     shop,
 )
@@ -69,7 +69,7 @@ def test_only_what_changed_since_the_prompt_is_judged_with_the_prompt_as_its_goa
 
 def test_a_finding_sends_it_back_once_and_then_goes_to_the_person(hooks):
     hooks.prompt()
-    assert "no test tells the two apart" in hooks.stop(WRONG_BOUNDARY).reason
+    assert "Nothing proves" in hooks.stop(UNPROVEN).reason
     assert "test_small" in hooks.stop(BROKEN).reason
     moved = hooks.stop({"shop.py": "\n\ndef fee(amount):\n    return 0 * 7\n"})
     assert not moved.reason and "rejected" in moved.notice and "test_small" in moved.notice
@@ -236,3 +236,14 @@ def test_the_pre_commit_hook_judges_what_is_staged(repo, tmp_path, monkeypatch):
         repo.git("show", "HEAD:shop.py") != FEE
         and repo.git("show", "HEAD~:tests/test_shop.py") == TESTS
     )
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_sent_back"),
+    [(GOAL, True), ("Could you make fee more readable?", False), ("go on", False)],
+)
+def test_a_change_that_keeps_behaviour_does_not_answer_a_request_for_new(
+    hooks, prompt, is_sent_back
+):
+    hooks.prompt(prompt)
+    assert bool(hooks.stop(UNPROVEN).reason) == is_sent_back

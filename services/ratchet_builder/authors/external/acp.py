@@ -35,8 +35,8 @@ class Acp(Session):
             )
             self.count(read, written, cached, self.agent.counts_per_session)
         words = "".join(self._words)
-        if failed := re.search(r"(?m)^Error: .*", "" if self._calls else words):  # Copilot's way.
-            raise self.failure(failed[0])
+        if "Error: " in words and not (usage or self._calls):  # Copilot only says so.
+            raise self.failure(words[words.index("Error: ") :])
         return words
 
     async def _open(self) -> None:

@@ -113,6 +113,7 @@ class Codex(_Command):
                 "url": self.tools.url,
                 "bearer_token_env_var": _TOKEN,
                 "default_tools_approval_mode": "approve",
+                "required": True,
                 "tool_timeout_sec": _TOOL_SECONDS,
             }
             # Not the name that `agent connect` gives, with whose keys these would be merged.

@@ -141,8 +141,11 @@ def _results(trials: list[_Trial], near: Nearest) -> Iterator[Result]:
         is_blind = is_whole and not trial.is_noticed and any(v.is_gross for v in trial.survivors)
         lead = f"No mutant of {function.title} is noticed" if is_blind else "A mutant survives"
         text = f"{lead}. {tests} still pass with {told}"
-        risk = Risk(kind="tests", text=text, path=path, line=first.line)
+        edge = next(
+            (f"{v.what} ({path}:{v.line})" for v in trial.survivors if v.moves_a_boundary), ""
+        )
+        risk = Risk(kind="tests", text=text, path=path, line=first.line, boundary=edge)
         if is_blind:
             yield from (risk, doubt_about(risk, "the tests notice no mutant", _STRENGTHEN))
-        elif (listed_so_far := listed_so_far + 1) <= _MOST_FUNCTIONS_LISTED:
+        elif (listed_so_far := listed_so_far + 1) <= _MOST_FUNCTIONS_LISTED or edge:
             yield risk

@@ -23,6 +23,7 @@ class Variant(NamedTuple):
     text: str  # Of its file.
     what: str  # For a person.
     is_gross: bool
+    moves_a_boundary: bool = False
 
 
 def variants_of(
@@ -36,7 +37,10 @@ def variants_of(
         taken[mutant.line] += 1
         ranked += [(taken[mutant.line], mutant)] * (taken[mutant.line] <= _MOST_ON_A_LINE)
     ranked.sort(key=lambda pair: pair[1].rank + pair[0])
-    found = [Variant(m.line, m.made_in(text), _told(m), m.is_gross) for _, m in ranked]
+    found = [
+        Variant(m.line, m.made_in(text), _told(m), m.is_gross, m.moves_a_boundary)
+        for _, m in ranked
+    ]
     if takes_back and one.old:
         found[1:1] = _taken_back(state, one, lines)
     found = [v for v in found[:_MOST_IN_A_FUNCTION] if not first_fault(one.path, v.text)]
