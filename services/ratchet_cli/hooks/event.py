@@ -21,6 +21,7 @@ class Event(NamedTuple):
     prompt: str
     follows_a_return: bool
     is_interrupted: bool
+    is_copilots_cli: bool
 
 
 def read_event(data: bytes, agent: str) -> Event:
@@ -35,15 +36,17 @@ def read_event(data: bytes, agent: str) -> Event:
     def first(*keys: str) -> Any:
         return next((said[key] for key in keys if said.get(key)), "")
 
+    agent = _caller(said) if agent == "claude" else agent
     roots, here = first("workspace_roots") or (), str(Path.cwd())
     prompt = str(first("prompt", "user_prompt", "userPrompt"))[: 2 * _LONGEST_PROMPT]
     return Event(
-        agent=_caller(said) if agent == "claude" else agent,
+        agent=agent,
         session=str(first("conversation_id", "session_id", "sessionId")),
         folder=Path(first("cwd") or (roots[0] if roots and here not in roots else here)),
         prompt=clip(redact(printable(prompt)).strip(), _LONGEST_PROMPT),
         follows_a_return=bool(first("stop_hook_active", "loop_count")),
         is_interrupted=first("status", "agent_stop_cause") in ("aborted", "error", "interrupted"),
+        is_copilots_cli="stopReason" in said or ("stop_reason" in said and agent == "copilot"),
     )
 
 

@@ -7,7 +7,7 @@ from typing import IO
 
 from ratchet.git.command import head_commit
 from ratchet_cli.hooks.event import Event
-from ratchet_cli.hooks.turns import Turn, Turns, read, write
+from ratchet_cli.hooks.turns import FAULT, Turn, Turns, read, write
 from ratchet_workspace.work import commit_of
 
 _MOST_PROMPTS = 3
@@ -26,7 +26,9 @@ def on_prompt(event: Event) -> None:
         earlier = last.prompts if last and not last.is_judged else ()
         prompts = list(dict.fromkeys((event.prompt, *earlier)))[:_MOST_PROMPTS]
         base = commit_of(turns.root, head, tree)
-        turns.keep(event.session, Turn(head, base, tree, turns.config_now(), prompts, time.time()))
+        turn = Turn(head, base, tree, turns.config_now(), prompts, time.time())
+        turn.sent = [key for key in (last.sent if last else ()) if key.startswith(FAULT)]
+        turns.keep(event.session, turn)
         turns.prune()
         if ask_for_baseline(turns, base):
             start_worker(turns, "measure", base)

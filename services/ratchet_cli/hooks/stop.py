@@ -13,7 +13,7 @@ from ratchet_cli.hooks import wording
 from ratchet_cli.hooks.agents import AGENTS, Answer
 from ratchet_cli.hooks.event import Event
 from ratchet_cli.hooks.prompt import ask_for_baseline, start_worker
-from ratchet_cli.hooks.turns import CONFIG, Finding, Ruling, Turn, Turns
+from ratchet_cli.hooks.turns import CONFIG, FAULT, Finding, Ruling, Turn, Turns
 from ratchet_repo.file_names import is_prose
 
 _SECONDS_TO_END = 15
@@ -31,7 +31,8 @@ def on_stop(event: Event) -> Answer:
         turns.keep(event.session, turn)
         if (ruling := _ruling_on(turns, turn, event)) is None:
             return Answer()
-        answer = _answer(turn, ruling, AGENTS[event.agent].shows_notices)
+        shows_notices = AGENTS[event.agent].shows_notices and not event.is_copilots_cli
+        answer = _answer(turn, ruling, shows_notices)
         turn.is_judged, turn.is_sent_back = True, bool(answer.reason)
         turns.keep(event.session, turn)
         return answer
@@ -83,7 +84,7 @@ def _has_others_commits(git: Git, turn: Turn) -> bool:
 
 
 def _fault(cause: str) -> Ruling:
-    return Ruling("error", [Finding(cause, cause, "")])
+    return Ruling("error", [Finding(FAULT + cause, cause, "")])
 
 
 def _judge(turns: Turns, turn: Turn, tree: str, event: Event) -> None:

@@ -20,6 +20,7 @@ _FOLDER = "ratchet/turns-1"  # A new number for a new format. What is here is wo
 _KEPT_SECONDS = 3 * 86_400
 _LARGEST_NEW_FILE = 4 * 2**20
 CONFIG = ".agent/config.toml"
+FAULT = "fault: "  # Begins the key of a finding that is Ratchet's own, and outlasts a turn.
 
 
 @dataclass

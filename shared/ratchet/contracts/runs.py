@@ -202,7 +202,7 @@ class Report(Contract):
                 cause="a boundary has no test",
                 text=f"No test holds a boundary: the tests also pass with {risk.boundary}.",
                 path=risk.path,
-                remedy="See in the request on which side that very value belongs, and test it.",
+                remedy="Check which side the request puts the boundary itself on, and test it.",
             )
             for risk in risks
             if risk.boundary

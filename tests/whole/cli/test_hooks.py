@@ -107,14 +107,14 @@ def test_the_baseline_is_measured_before_the_agent_stops(hooks, home):
     assert kept.stat().st_mtime_ns == measured_at
 
 
-@pytest.mark.parametrize("name", ["claude", "cursor"])
+@pytest.mark.parametrize("name", ["claude", "cursor", "copilot"])
 def test_what_only_a_person_can_decide_is_shown_to_them(repo, name):
     hooks = Hooks(shop(repo), name)
     hooks.prompt()
     said = hooks.stop({"site.css": "a { color: red }\n"})
-    shown = said.reason if name == "cursor" else said.notice
+    shown = said.notice if name == "claude" else said.reason
     assert "needs your review" in shown and "site.css" in shown
-    assert "change nothing" in said.reason if name == "cursor" else not said.reason
+    assert not said.reason if name == "claude" else "Tell them" in said.reason
     assert not hooks.stop().reason
 
 
@@ -247,3 +247,12 @@ def test_a_change_that_keeps_behaviour_does_not_answer_a_request_for_new(
 ):
     hooks.prompt(prompt)
     assert bool(hooks.stop(UNPROVEN).reason) == is_sent_back
+
+
+def test_an_agent_that_shows_no_notices_passes_a_fault_on_once(repo, monkeypatch):
+    monkeypatch.setenv("AGENT_HOOK_SECONDS", "0.05")
+    hooks = Hooks(shop(repo), "cursor")
+    hooks.prompt()
+    assert ["unchecked" in hooks.stop(BROKEN).reason for _ in range(2)] == [True, False]
+    hooks.prompt("Now mend the fee")
+    assert hooks.stop(MENDED).output == {}
