@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git.command import repository_root
+from ratchet.git.command import Git, commit_named, repository_root
 from ratchet.storage import replace_file
 from ratchet_cli.hooks.agents import AGENTS
 from ratchet_cli.hooks.connection import Connection
@@ -45,6 +45,8 @@ def connect(
             print(f"  {agent.trust}")
     if chosen and not remove:
         print(f"Ratchet now judges each turn that changes code.\n{_LOCAL}")
+        if commit_named(Git(root), "HEAD") is None:
+            print("Commit your files first: until then there is nothing to judge a turn against.")
     return 0
 
 

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from ratchet.errors import InputError
 from ratchet_repo.syntax.base.trees import text_of
-from ratchet_repo.syntax.javascript.grammars import GRAMMARS
+from ratchet_repo.syntax.languages import parse
 
 Place = Sequence[str | int]
 
@@ -67,7 +67,7 @@ class JsonFile:
         return node
 
     def _top(self) -> Node:
-        nodes = [root := GRAMMARS["js"].parse(self._code.decode())]
+        nodes = [root := parse("settings.js", self._code.decode())]
         for _ in ("statement", "brackets", "object"):
             nodes = [item for node in nodes for item in _items(node)]
         if not root.has_error and [node.type for node in nodes] == ["object"]:

@@ -5,12 +5,14 @@ import sys
 import time
 from typing import IO
 
-from ratchet.git.command import head_commit
+from ratchet.git.command import Git, head_commit
+from ratchet_cli.hooks.changes import differs_in_code
 from ratchet_cli.hooks.event import Event
 from ratchet_cli.hooks.turns import FAULT, Turn, Turns, read, write
 from ratchet_workspace.work import commit_of
 
 _MOST_PROMPTS = 3
+_MOST_TREES = 5
 _FRESH_SECONDS = 6 * 3600
 
 
@@ -23,15 +25,24 @@ def on_prompt(event: Event) -> None:
         turns.file("turn", event.session).unlink(missing_ok=True)  # In case the rest fails.
         head = head_commit(turns.root)
         tree = turns.files_now(head)
-        earlier = last.prompts if last and not last.is_judged else ()
-        prompts = list(dict.fromkeys((event.prompt, *earlier)))[:_MOST_PROMPTS]
         base = commit_of(turns.root, head, tree)
-        turn = Turn(head, base, tree, turns.config_now(), prompts, time.time())
-        turn.sent = [key for key in (last.sent if last else ()) if key.startswith(FAULT)]
+        turn = Turn(head, base, tree, turns.config_now(), [event.prompt], time.time())
+        if last:
+            _carry_over(Git(turns.root), last, turn)
         turns.keep(event.session, turn)
         turns.prune()
         if ask_for_baseline(turns, base):
             start_worker(turns, "measure", base)
+
+
+def _carry_over(git: Git, last: Turn, turn: Turn) -> None:
+    if not last.is_judged:
+        turn.prompts = list(dict.fromkeys((*turn.prompts, *last.prompts)))[:_MOST_PROMPTS]
+    turn.sent = [key for key in last.sent if key.startswith(FAULT)]
+    turn.earlier_trees = list(dict.fromkeys((last.tree, *last.earlier_trees)))[:_MOST_TREES]
+    if last.is_sent_back or not last.has_stopped:
+        is_changed = differs_in_code(git, last.tree, turn.tree)
+        turn.follows_unjudged_work = last.follows_unjudged_work or is_changed
 
 
 def ask_for_baseline(turns: Turns, base: str) -> bool:

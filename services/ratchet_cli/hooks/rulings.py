@@ -7,18 +7,20 @@ from ratchet.contracts.findings import Concern
 from ratchet.contracts.runs import Report
 from ratchet.redaction import redact
 from ratchet.render.report import facts
-from ratchet.text import clip, printable
+from ratchet.text import clip, counted, printable
 from ratchet_cli.hooks.turns import Finding, Ruling
 
 _MEND = "Mend the code, and not the test or the check."
-_MOST_REMARKS = 4
+_MOST_REMARKS = 5
 _WORTH_A_LOOK = ("Differs", "Blind spot")
 
 
 def ruling_for(report: Report) -> Ruling:
     findings = [_finding(concern, report.verdict == "rejected") for concern in report.to_settle]
+    failing = report.test.failing_already
     remarks = [
         *(report.reasons[:1] if report.verdict == "accepted" else ()),
+        *[f"Failing since before the prompt: {counted(failing, 'test')}."] * bool(failing),
         *(
             f"{label}: {text}"
             for label, text in facts(report)
@@ -26,7 +28,9 @@ def ruling_for(report: Report) -> Ruling:
         ),
     ]
     file = str(Path(report.artifacts_dir, "summary.md")) if report.artifacts_dir else ""
-    return Ruling(report.verdict, findings, list(map(_safe, remarks[:_MOST_REMARKS])), file)
+    return Ruling(
+        report.verdict, findings, [*dict.fromkeys(map(_safe, remarks))][:_MOST_REMARKS], file
+    )
 
 
 def _finding(concern: Concern, is_broken: bool) -> Finding:

@@ -11,10 +11,10 @@ from ratchet.git.command import Git, head_commit
 from ratchet.text import tail
 from ratchet_cli.hooks import wording
 from ratchet_cli.hooks.agents import AGENTS, Answer
+from ratchet_cli.hooks.changes import differs_in_code, follow_head, is_an_undoing
 from ratchet_cli.hooks.event import Event
 from ratchet_cli.hooks.prompt import ask_for_baseline, start_worker
 from ratchet_cli.hooks.turns import CONFIG, FAULT, Finding, Ruling, Turn, Turns
-from ratchet_repo.file_names import is_prose
 
 _SECONDS_TO_END = 15
 _SETTINGS_CHANGED = Finding(
@@ -27,13 +27,14 @@ _SETTINGS_CHANGED = Finding(
 def on_stop(event: Event) -> Answer:
     turns = Turns.of(event)
     with turns.lock(event.session):  # An agent that reads two agents' files runs the hook twice.
-        turn = _turn_of(turns, event)
-        turns.keep(event.session, turn)
-        if (ruling := _ruling_on(turns, turn, event)) is None:
-            return Answer()
-        shows_notices = AGENTS[event.agent].shows_notices and not event.is_copilots_cli
-        answer = _answer(turn, ruling, shows_notices)
-        turn.is_judged, turn.is_sent_back = True, bool(answer.reason)
+        turn, answer = _turn_of(turns, event), Answer()
+        if ruling := _ruling_on(turns, turn, event):
+            shows_notices = AGENTS[event.agent].shows_notices and not event.is_copilots_cli
+            is_alone = bool(turn.began) and not turns.has_company(event.session, turn)
+            answer, turn.is_judged = _answer(turn, ruling, shows_notices, is_alone), True
+        if turn.follows_unjudged_work and not answer.reason:
+            answer = Answer(notice=f"{answer.notice}\n{wording.UNJUDGED_BEFORE}".strip())
+        turn.has_stopped, turn.is_sent_back = True, bool(answer.reason)
         turns.keep(event.session, turn)
         return answer
 
@@ -51,36 +52,22 @@ def _turn_of(turns: Turns, event: Event) -> Turn:
 
 
 def _ruling_on(turns: Turns, turn: Turn, event: Event) -> Ruling | None:
-    """None if no code has changed."""
+    """None if the agent has changed no code."""
     git, tree = Git(turns.root), turns.files_now(turn.base)
-    changed = git.records("diff-tree", "-r", "--name-only", turn.tree, tree)
-    if all(map(_cannot_run, changed)):
+    if not differs_in_code(git, turn.tree, tree) or is_an_undoing(git, turn, tree):
         return None
-    if _has_others_commits(git, turn):
-        return _fault(
-            "The checkout moved to other commits. Judge it with `agent verify --base REV`."
-        )
-    if turn.config != turns.config_now():
-        return Ruling("needs_review", [_SETTINGS_CHANGED])
-    if not (turns.ruling(turn, tree) or tree in turn.faults):
-        try:
+    try:
+        follow_head(git, turn, tree)
+        if not differs_in_code(git, turn.tree, tree):
+            return None
+        if turn.config != turns.config_now():
+            return Ruling("needs_review", [_SETTINGS_CHANGED])
+        if not (turns.ruling(turn, tree) or tree in turn.faults):
+            turns.keep(event.session, turn)
             _judge(turns, turn, tree, event)
-        except RatchetError as fault:
-            turn.faults[tree] = str(fault)
+    except RatchetError as fault:
+        turn.faults[tree] = str(fault)
     return turns.ruling(turn, tree) or _fault(turn.faults[tree])
-
-
-def _cannot_run(path: str) -> bool:
-    """Prose among tests is what they expect."""
-    return is_prose(path) and not any(word in path.lower() for word in ("test", "fixture", "snap"))
-
-
-def _has_others_commits(git: Git, turn: Turn) -> bool:
-    """As after a pull, or a switch of branches. The agent's own are newer than the prompt."""
-    if (head := head_commit(git.cwd)) == turn.head:
-        return False
-    times = git.text("rev-list", "--timestamp", f"{turn.head}..{head}").split()[::2]
-    return min(map(int, times), default=-1) < int(turn.began)
 
 
 def _fault(cause: str) -> Ruling:
@@ -112,7 +99,7 @@ def _judge(turns: Turns, turn: Turn, tree: str, event: Event) -> None:
             raise EnvironmentFault(said or f"The judge ended with status {worker.returncode}.")
 
 
-def _answer(turn: Turn, ruling: Ruling, shows_notices: bool) -> Answer:
+def _answer(turn: Turn, ruling: Ruling, shows_notices: bool, is_alone: bool) -> Answer:
     """Where a notice cannot be shown, the agent is asked, once, to pass it on."""
     unsent = [one for one in ruling.findings if one.key not in turn.sent]
     to_mend, notice = [one for one in unsent if one.remedy], wording.notice(ruling)
@@ -121,7 +108,7 @@ def _answer(turn: Turn, ruling: Ruling, shows_notices: bool) -> Answer:
     turn.returns += 1
     turn.sent += [one.key for one in to_mend or unsent]
     if to_mend:
-        turn.last_return = wording.sent_back(to_mend, turn.returns, saw_prompt=bool(turn.began))
+        turn.last_return = wording.sent_back(to_mend, turn.returns, is_alone)
         return Answer(turn.last_return, wording.returned(to_mend))
     turn.last_return = wording.to_pass_on(notice)
     return Answer(turn.last_return, notice)

@@ -18,6 +18,7 @@ from ratchet_workspace.work import is_no_secret, working_files
 
 _FOLDER = "ratchet/turns-1"  # A new number for a new format. What is here is worth only days.
 _KEPT_SECONDS = 3 * 86_400
+_LONGEST_TURN_SECONDS = 3600
 _LARGEST_NEW_FILE = 4 * 2**20
 CONFIG = ".agent/config.toml"
 FAULT = "fault: "  # Begins the key of a finding that is Ratchet's own, and outlasts a turn.
@@ -36,6 +37,9 @@ class Turn:
     returns: int = 0
     sent: list[str] = field(default_factory=list)  # The keys of findings.
     last_return: str = ""
+    earlier_trees: list[str] = field(default_factory=list)  # At the conversation's last prompts.
+    follows_unjudged_work: bool = False  # Code changed in the turn before, which never stopped.
+    has_stopped: bool = False
     is_sent_back: bool = False
     is_judged: bool = False
     faults: dict[str, str] = field(default_factory=dict)  # By tree.
@@ -94,6 +98,15 @@ class Turns:
 
     def keep(self, session: str, turn: Turn) -> None:
         write(self.file("turn", session), asdict(turn))
+
+    def has_company(self, session: str, turn: Turn) -> bool:
+        """Whether another conversation has been at work here since the prompt."""
+        for file in set(self.folder.glob("turn-*")) - {self.file("turn", session)}:
+            with suppress(FileNotFoundError):
+                is_under_way = not (read(file) or {}).get("has_stopped")
+                if file.stat().st_mtime > turn.began - _LONGEST_TURN_SECONDS * is_under_way:
+                    return True
+        return False
 
     def ruling_file(self, turn: Turn, tree: str) -> Path:
         return self.file("ruling", turn.tree, turn.config, tree, *turn.prompts[:1])

@@ -12,17 +12,21 @@ _OPENINGS = {
     "needs_review": "Ratchet: this change needs your review.",
     "rejected": "Ratchet rejected this change, and the agent has not mended it.",
 }
-_UNSEEN_PROMPT = "All uncommitted work was judged. Leave alone what you did not write."
+_NOT_ALONE = "Some of what was judged may be others' work. Leave alone what you did not write."
+UNJUDGED_BEFORE = (
+    "Ratchet never saw the turn before this one end, so its changes are unchecked. "
+    "`agent verify` judges all uncommitted work."
+)
 
 
-def sent_back(findings: Sequence[Finding], number: int, saw_prompt: bool) -> str:
+def sent_back(findings: Sequence[Finding], number: int, is_alone: bool) -> str:
     lines = (
         f"Ratchet ran this repository's checks on your change (return {number} of {MOST_RETURNS}):",
         *_listed(findings),
         *dict.fromkeys(one.remedy for one in findings[:_MOST_FINDINGS]),
         "If a finding is wrong, or is what the user asked for, change nothing and say why.",
     )
-    return "\n".join(lines if saw_prompt else (*lines, _UNSEEN_PROMPT))
+    return "\n".join(lines if is_alone else (*lines, _NOT_ALONE))
 
 
 def returned(findings: Sequence[Finding]) -> str:
@@ -32,10 +36,10 @@ def returned(findings: Sequence[Finding]) -> str:
 def notice(ruling: Ruling) -> str:
     if ruling.verdict == "error":
         return not_judged(ruling.findings[0].text)
+    is_open = ruling.verdict == "accepted" and ruling.findings
+    opening = _OPENINGS["needs_review" if is_open else ruling.verdict]
     report = [f"Report: {ruling.report}"] * bool(ruling.report and ruling.findings)
-    return "\n".join(
-        (_OPENINGS[ruling.verdict], *ruling.remarks, *_listed(ruling.findings), *report)
-    )
+    return "\n".join((opening, *_listed(ruling.findings), *ruling.remarks, *report))
 
 
 def not_judged(cause: str) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 from tests.support.hooks import (
     BROKEN,
+    BULK,
     EDITS_A_TEST,
     FEE,
     FILES,
@@ -16,6 +18,7 @@ from tests.support.hooks import (
     MENDED,
     TESTS,
     UNPROVEN,
+    WRONG_BOUNDARY,
     Hooks,
     shop,
 )
@@ -157,11 +160,54 @@ def test_a_turn_that_the_user_cut_short_is_left_alone(repo):
 def test_other_peoples_commits_are_not_taken_for_the_agents_work(hooks, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00")
     hooks.repo.commit().git("switch", "--create", "theirs")
-    hooks.repo.commit(BROKEN).git("switch", "main")
-    hooks.prompt("Check out their branch")
+    hooks.repo.commit({"tests/test_theirs.py": "def test_a():\n    1 / 0\n"}).git("switch", "main")
+    hooks.repo.write({"tests/test_mine.py": "def test_b():\n    1 / 0\n"})
+    hooks.prompt("Check out their branch, and ship all orders free")
     hooks.repo.git("switch", "theirs")
+    assert hooks.stop().output == {}
+    reason = hooks.stop(BROKEN).reason
+    assert re.findall(r"::(test_\w+)", reason) == ["test_small"]
+    hooks.prompt("Stash it, and look at main")
+    hooks.repo.git("stash")
+    hooks.repo.git("switch", "main")
     said = hooks.stop()
     assert not said.reason and "moved to other commits" in said.notice
+
+
+def test_the_changes_of_a_turn_that_never_ended_are_said_to_be_unchecked(hooks):
+    hooks.prompt()
+    hooks.repo.edit(BROKEN)
+    hooks.prompt("continue")
+    said = hooks.stop()
+    assert not said.reason and "unchecked" in said.notice
+    hooks.prompt("Add a comment")
+    said = hooks.stop({"shop.py": ("return 0", "return 0  # Free.")})
+    assert (
+        "Failing since before the prompt: 1 test" in said.notice and "unchecked" not in said.notice
+    )
+
+
+@pytest.mark.parametrize(("prompt", "is_asked_for"), [("Undo that", True), ("Make it pass", False)])
+def test_going_back_to_an_earlier_state_is_left_alone_if_it_was_asked_for(
+    hooks, prompt, is_asked_for
+):
+    hooks.repo.edit(MENDED)
+    hooks.prompt(prompt)
+    hooks.repo.git("restore", ".")
+    assert (hooks.stop().output == {}) == is_asked_for
+
+
+def test_with_two_conversations_each_is_told_to_leave_the_others_work(hooks):
+    hooks.prompt()
+    assert "did not write" not in hooks.stop(UNPROVEN).reason
+    Hooks(hooks.repo, session="two").prompt()
+    assert "did not write" in hooks.stop(BROKEN).reason
+
+
+def test_a_boundary_that_stays_untested_is_not_shown_as_a_pass(hooks, beyond):
+    hooks.prompt(BULK)
+    assert "`items >= 10` in place of `items > 10`" in hooks.stop(WRONG_BOUNDARY).reason
+    assert "needs your review" in hooks.stop().notice
 
 
 def test_an_agent_cannot_set_how_it_is_judged(hooks):
@@ -240,7 +286,13 @@ def test_the_pre_commit_hook_judges_what_is_staged(repo, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("prompt", "is_sent_back"),
-    [(GOAL, True), ("Could you make fee more readable?", False), ("go on", False)],
+    [
+        (GOAL, True),
+        ("Could you make fee more readable?", False),
+        ("go on", False),
+        ("fee should remove the charge at 5000", True),
+        ("Now use one comparison", False),
+    ],
 )
 def test_a_change_that_keeps_behaviour_does_not_answer_a_request_for_new(
     hooks, prompt, is_sent_back
