@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from ratchet.cards import card_for
 from ratchet.contracts.card import Card
+from ratchet_repo.projects.file_roles import is_configuration
+from ratchet_repo.syntax.languages import family_of
 
 _RESHAPES = re.compile(
     r"""(?ix) \b( refactor | renam | tidy | clean(ing|ed)?\ ?(\w+\ )?up | simplif | inlin | dedup
@@ -17,16 +19,18 @@ _RESHAPES = re.compile(
 _MAY_RESHAPE = re.compile(
     r"""(?ix) (\W* (please|now|ok|okay|also|then|and|just|let's|(can|could|would)\ you)\b)* \W*
       ( extract | move | split | merge | rewrite | reorder | replace | convert | migrate | port
-      | switch | use | remove | delete | get\ rid | format | type | call\ it | clean | undo | revert )\b"""
+      | switch | use | remove | delete | get\ rid | format | type | call\ it | clean | undo
+      | revert )\b"""
 )
 _ASKS_FOR_BEHAVIOUR = re.compile(r"(?i)\b(should|must|so that|bugs?)\b")
 _FEWEST_WORDS = 3  # Fewer, such as "go on", say nothing of the work.
 
 
-def card_of(prompts: Sequence[str]) -> Card:
-    """A request owes proof, unless its words allow that it keeps behaviour. The latest is first."""
+def card_of(prompts: Sequence[str], changed: Sequence[str]) -> Card:
+    """Source code owes proof, unless the words allow that it keeps behaviour. Latest first."""
+    has_source = any(family_of(path) and not is_configuration(path) for path in changed)
     told = [prompt for prompt in prompts if len(re.findall(r"\w+", prompt)) >= _FEWEST_WORDS]
-    is_change = told and not any(map(_may_keep_behaviour, prompts))
+    is_change = has_source and told and not any(map(_may_keep_behaviour, prompts))
     card = card_for("\n\nAsked before: ".join(prompts))
     return card.model_copy(update={"kind": "change" if is_change else "auto"})
 

@@ -34,7 +34,7 @@ def measure(turns: Turns, base: str) -> None:
     """The judge keeps a checkout's last baseline, where the next verification finds it."""
     os.nice(5)
     request = BaselineRequest(
-        repo=str(turns.root), base=base, card=card_of([]), settings=_NO_MODEL, session="turn"
+        repo=str(turns.root), base=base, card=card_of([], []), settings=_NO_MODEL, session="turn"
     )
     with turns.lock():
         if _is_wanted(turns, base):
@@ -44,11 +44,12 @@ def measure(turns: Turns, base: str) -> None:
 def judge(turns: Turns, session: str, tree: str, agent: str) -> None:
     turn = turns.turn(session)
     assert turn
-    patch = patch_between(Git(turns.root), turn.base, tree)
+    patch = patch_between(git := Git(turns.root), turn.base, tree)
+    changed = git.records("diff-tree", "-r", "--name-only", turn.base, tree)
     request = VerificationRequest(
         repo=str(turns.root),
         base=turn.base,
-        card=(card := card_of(turn.prompts)),
+        card=(card := card_of(turn.prompts, changed)),
         slug=f"{agent}-turn",
         settings=_NO_MODEL,
         patch_base64=base64.b64encode(patch).decode(),
