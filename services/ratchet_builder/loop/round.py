@@ -69,11 +69,21 @@ class Round:
                     history, Attempt(self.move, best.model, parent, best.outcome, None, count)
                 )
         if not self._entries:
-            if not isinstance(setback := self._setbacks[min(self._setbacks)], BadReply):
+            if not isinstance(setback := self._telling_setback, BadReply):
                 raise setback
             model = self._model(self.plan).name
             self._add(history, Attempt(self.move, model, parent, parent, str(setback), 0))
+        elif self.participants.context.is_contest:
+            leading = f"{history.attempts[-1].model} has the best patch"
+            await self.participants.context.progress.stage(leading, self.envelope.attempt)
         return history.attempts[-1]
+
+    @property
+    def _telling_setback(self) -> Exception:
+        """The main candidate's. A contest goes on while any author can."""
+        setbacks = [self._setbacks[order] for order in sorted(self._setbacks)]
+        is_contest = self.participants.context.is_contest
+        return next((s for s in setbacks if is_contest and isinstance(s, BadReply)), setbacks[0])
 
     def _add(self, history: History, attempt: Attempt) -> None:
         """With how each model did."""

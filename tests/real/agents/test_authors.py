@@ -146,3 +146,10 @@ def test_a_pull_request_can_have_one_but_a_forks_cannot(real, shop, home, model,
         True,
     )
     assert (teams["verdict"], teams["author"]) == ("accepted", "claude")
+
+
+def test_a_contest_goes_on_while_one_author_can(real, shop):
+    real.model.script("claude", [Refuse(401)])
+    real.model.script("codex", [EDITS_A_TEST, MENDED])
+    ended = run(shop, "claude,codex")
+    assert (ended.verdict, "codex has the best patch" in ended.stderr) == ("accepted", True)
