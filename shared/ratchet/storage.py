@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import secrets
 import shutil
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -46,14 +47,18 @@ async def transaction(database: aiosqlite.Connection) -> AsyncIterator[None]:
 
 
 def replace_file(file: Path, data: bytes) -> None:
-    """A crash or a full disk leaves the old content."""
-    with (draft := file.with_suffix(".draft")).open("wb") as output:
-        output.write(data)
-        output.flush()
-        os.fsync(output.fileno())
-    if file.exists():
-        shutil.copymode(file, draft)
-    draft.replace(file)
+    """It keeps its mode. A crash or a full disk leaves the old content."""
+    draft = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
+    try:
+        with draft.open("xb") as output:
+            if file.exists():
+                shutil.copymode(file, draft)
+            output.write(data)
+            output.flush()
+            os.fsync(output.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -35,11 +35,7 @@ def connect(
         (connection.remove if remove else connection.add)(name)
         files = ", ".join(file for file in connection.texts if _write(connection, file))
         if remove:
-            print(
-                f"{agent.title} is disconnected: {files}"
-                if files
-                else f"{agent.title} was not connected."
-            )
+            print(agent.title, f"is disconnected: {files}" if files else "was not connected.")
         else:
             print(f"{agent.title} is connected{f': {files}' if files else ' already.'}")
             print(f"  {agent.trust}")
@@ -71,10 +67,8 @@ def _offered(root: Path, remove: bool) -> list[str]:
             return [name for name in found if typer.confirm(f"Connect {AGENTS[name].title}?", True)]
         except typer.Abort:
             raise KeyboardInterrupt from None
-    print(
-        *(f"Found {AGENTS[name].title}. To connect it: agent connect {name}" for name in found),
-        sep="\n",
-    )
+    for name in found:
+        print(f"Found {AGENTS[name].title}. To connect it: agent connect {name}")
     return []
 
 
@@ -91,10 +85,8 @@ def _write(connection: Connection, name: str) -> bool:
         return False
     if text or file.is_symlink():
         file.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(
-            file.resolve(),
-            source.encode(text or "{}\n" * name.endswith("json")) if source else text.encode(),
-        )
+        text = text or "{}\n" * name.endswith(".json")  # What a link leads to is only emptied.
+        replace_file(file.resolve(), source.encode(text) if source else text.encode())
         if name.endswith(".sh"):
             file.chmod(0o755)
         return True

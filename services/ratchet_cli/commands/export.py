@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from ratchet.contracts.learning import Origin, Rules
 from ratchet.errors import InputError
 from ratchet.redaction import redact
 from ratchet.settings.load import checkout_config, load_settings
+from ratchet.storage import replace_file
 from ratchet.text import counted, printable
 from ratchet_cli.host.services import ask_learning
 from ratchet_cli.host.tried_head import tried_head
@@ -106,17 +105,7 @@ def _read(file: Path, name: str) -> bytes:
 
 
 def _write(file: Path, name: str, data: bytes) -> None:
-    """A full disk leaves the old file, and no draft among the user's files."""
-    draft = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
     try:
-        with draft.open("xb") as output:
-            if file.exists():
-                shutil.copymode(file, draft)
-            output.write(data)
-            output.flush()
-            os.fsync(output.fileno())
-        draft.replace(file)
+        replace_file(file, data)
     except OSError as error:
         raise InputError(f"{name}: cannot be written: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)

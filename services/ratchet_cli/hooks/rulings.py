@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Concern
 from ratchet.contracts.runs import Report
 from ratchet.redaction import redact
@@ -11,8 +12,18 @@ from ratchet.text import clip, counted, printable
 from ratchet_cli.hooks.turns import Finding, Ruling
 
 _MEND = "Mend the code, and not the test or the check."
+_DIFFERS = "behaviour that should be kept differs"
 _MOST_REMARKS = 5
 _WORTH_A_LOOK = ("Differs", "Blind spot")
+
+
+def for_a_turn(report: Report, card: Card) -> Report:
+    """An untested boundary stands in the way. What differs does not, where a change is wanted."""
+    concerns = [c for c in report.to_settle if not (card.kind == "change" and c.cause == _DIFFERS)]
+    if report.verdict == "rejected" or not concerns:
+        return report
+    update = {"verdict": "needs_review", "concerns": tuple(concerns), "basis": None}
+    return report.model_copy(update=update)
 
 
 def ruling_for(report: Report) -> Ruling:

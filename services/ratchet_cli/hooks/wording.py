@@ -36,8 +36,7 @@ def returned(findings: Sequence[Finding]) -> str:
 def notice(ruling: Ruling) -> str:
     if ruling.verdict == "error":
         return not_judged(ruling.findings[0].text)
-    is_open = ruling.verdict == "accepted" and ruling.findings
-    opening = _OPENINGS["needs_review" if is_open else ruling.verdict]
+    opening = _OPENINGS[ruling.verdict]
     report = [f"Report: {ruling.report}"] * bool(ruling.report and ruling.findings)
     return "\n".join((opening, *_listed(ruling.findings), *ruling.remarks, *report))
 

@@ -21,7 +21,7 @@ from ratchet.git.patches import patch_between
 from ratchet.service.client import JobClient
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.hooks.goal import card_of
-from ratchet_cli.hooks.rulings import ruling_for
+from ratchet_cli.hooks.rulings import for_a_turn, ruling_for
 from ratchet_cli.hooks.turns import Turns, read, write
 from ratchet_cli.host.experience import remember
 from ratchet_cli.host.services import hosted_judge, one_command
@@ -61,6 +61,7 @@ def judge(turns: Turns, session: str, tree: str, agent: str) -> None:
         raise EnvironmentFault("The judge was interrupted.")
     if result.report.verdict == "error":
         raise EnvironmentFault(" ".join(result.report.reasons))
+    result = result.model_copy(update={"report": for_a_turn(result.report, card)})
     write(turns.ruling_file(turn, tree), asdict(ruling_for(result.report)))
     asyncio.run(remember(turns.root, card, result, agent, is_in_tree=True))
 

@@ -206,8 +206,15 @@ def test_with_two_conversations_each_is_told_to_leave_the_others_work(hooks):
 
 def test_a_boundary_that_stays_untested_is_not_shown_as_a_pass(hooks, beyond):
     hooks.prompt(BULK)
-    assert "`items >= 10` in place of `items > 10`" in hooks.stop(WRONG_BOUNDARY).reason
+    assert hooks.stop(WRONG_BOUNDARY).reason.count("`items >= 10` in place of `items > 10`") == 1
     assert "needs your review" in hooks.stop().notice
+    assert authors()["claude"]["accepted"] == 0
+
+
+def test_it_is_asked_for_proof_and_not_to_keep_what_the_user_wants_changed(hooks, beyond):
+    hooks.prompt()
+    reason = hooks.stop({"shop.py": MENDED["shop.py"]}).reason
+    assert "Nothing proves" in reason and "should be kept" not in reason
 
 
 def test_an_agent_cannot_set_how_it_is_judged(hooks):
