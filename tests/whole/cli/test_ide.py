@@ -118,7 +118,7 @@ async def test_a_verification_takes_a_goal_from_a_subfolder_and_outlasts_its_cal
         report = (await ended(ide, "status", run_id=started["runId"]))["report"]
     assert (report["verdict"], report["changedFiles"]) == ("accepted", ["calc.py"])
     assert (calc.path / ".agent/artifacts/make-add-add" / started["runId"]).is_dir()
-    (tally,) = agent("stats", "--json").report["byAuthor"]
+    (tally,) = (await asyncio.to_thread(agent, "stats", "--json")).report["byAuthor"]
     assert (tally["name"], tally["firstTry"]) == ("mcp", 1)  # As the client calls itself.
 
 
