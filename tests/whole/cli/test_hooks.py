@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -229,7 +230,7 @@ def test_claudes_hook_answers_cursor_in_cursors_form(hooks):
     assert set(hooks.stop(BROKEN, cursor_version="3").output) == {"followup_message"}
 
 
-def test_whether_the_user_kept_a_change_is_read_from_the_checkout(hooks):
+def test_whether_the_user_kept_a_change_is_read_from_the_checkout(hooks, monkeypatch):
     def fate():
         return authors()["claude"]["kept"], authors()["claude"]["dropped"]
 
@@ -240,6 +241,8 @@ def test_whether_the_user_kept_a_change_is_read_from_the_checkout(hooks):
     assert fate() == (0, 1)
     hooks.repo.git("stash", "pop")
     hooks.repo.git("switch", "--create", "topic")
+    # Git counts whole seconds, and a person does not commit in the second of the verdict.
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"@{time.time() + 60:.0f} +0000")
     hooks.repo.git("commit", "--all", "--message=Keep")
     hooks.repo.git("switch", "main")
     assert fate() == (1, 0)
