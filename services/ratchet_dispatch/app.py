@@ -28,6 +28,7 @@ from ratchet_dispatch.messages.alerts import Alert, Mishap, alert_for, announcem
 from ratchet_dispatch.messages.links import Link, Links
 from ratchet_dispatch.messages.slack import escaped, slack_call
 from ratchet_dispatch.outbound.calls import Call, Reply, pause_before_retry
+from ratchet_dispatch.outbound.labels import LABEL_MEANINGS
 from ratchet_dispatch.tickets.store import MIGRATIONS, Ledger
 from ratchet_dispatch.triggers import intake, upkeep_results
 from ratchet_dispatch.triggers import upkeep as chores
@@ -35,7 +36,7 @@ from ratchet_dispatch.triggers.slack_clicks import Click, objection, why_not_fro
 from ratchet_dispatch.triggers.webhooks import Reading, is_signed, read_delivery
 from ratchet_dispatch.workflow.leases import Leases, Step
 
-__all__ = ["SigningSecrets", "create_app", "silence_alert"]
+__all__ = ["LABEL_MEANINGS", "SigningSecrets", "create_app", "silence_alert"]
 
 router = APIRouter(prefix="/v1")
 _MOST_BATCHES = 32

@@ -100,6 +100,9 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     builders: Annotated[tuple[Url, ...], BeforeValidator(as_names)] = ()
     forge_api_url: Url | None = None
     repositories: Annotated[tuple[RepositoryName, ...], BeforeValidator(as_names)] = ()
+    github_app_id: Count | None = None
+    review_pulls: bool = True
+    needs_review_blocks: bool = True
     open_issues: bool = False
     daily_runs: Count = 50
     daily_tokens: Count | None = None
