@@ -194,6 +194,11 @@ class Report(Contract):
     evidence_seconds: float = 0
 
     @property
+    def errors(self) -> tuple[Diagnostic, ...]:
+        checks = self.lint_errors, self.type_errors, self.schema_errors, self.boundary_errors
+        return *self.test.errors, *(e for errors in checks for e in errors), *self.security_errors
+
+    @property
     def to_settle(self) -> tuple[Concern, ...]:
         """The concerns, and new boundaries with no test: only the author knows what was meant."""
         risks = self.review.risks if self.review and self.basis == "proof" else ()
