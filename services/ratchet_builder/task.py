@@ -11,6 +11,7 @@ from ratchet.contracts.runs import RunRequest
 from ratchet.contracts.verifications import BaseRequest
 from ratchet.git.command import repository_root
 from ratchet.settings.load import Settings, agent_home
+from ratchet_builder.pull_requests import spelled_out
 from ratchet_builder.wishes import names_uncommitted_tests, with_checks_to_mend
 from ratchet_workspace.named_tests import with_ids_from_root
 from ratchet_workspace.task import Task, open_task
@@ -36,13 +37,15 @@ class RunTask(Task):
         return bool(self.request.trial or self.request.replay)
 
     @property
-    def is_fork(self) -> bool:
-        return bool(self.request.remote and self.request.remote.fork)
+    def is_foreign(self) -> bool:
+        """Its code or its words are a stranger's."""
+        return bool(self.request.remote and self.request.remote.is_foreign)
 
 
 def open_run_task(request: RunRequest, folder: Path) -> RunTask:
+    request = spelled_out(request, folder)
     replayed = {**_recorded(request), "judge_model": "none"} if request.replay else {}
-    is_writing = not (request.patch_base64 or request.replay)
+    is_writing = request.patch_base64 is None and not request.replay
     source = BaseRequest(
         repo=request.repo,
         base=request.base or _working_base(request, is_writing),
@@ -70,8 +73,9 @@ def open_run_task(request: RunRequest, folder: Path) -> RunTask:
 def _bars_outside_agents(request: RunRequest, settings: Settings) -> str | None:
     if not settings.outside_authors:
         return None
-    if request.remote and request.remote.fork:
-        return "it runs outside the sandbox, and this pull request is a fork's"
+    if request.remote and request.remote.is_foreign:
+        whose = "pull request is a fork's" if request.remote.fork else "issue is not a writer's"
+        return f"it runs outside the sandbox, and this {whose}"
     names_only_models = "models" in request.settings and "author" not in request.settings
     return "this run names its models" if names_only_models else None
 

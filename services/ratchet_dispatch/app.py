@@ -30,7 +30,7 @@ from ratchet_dispatch.messages.slack import escaped, slack_call
 from ratchet_dispatch.outbound.calls import Call, Reply, pause_before_retry
 from ratchet_dispatch.outbound.labels import LABEL_MEANINGS
 from ratchet_dispatch.tickets.store import MIGRATIONS, Ledger
-from ratchet_dispatch.triggers import intake, upkeep_results
+from ratchet_dispatch.triggers import intake, polls, upkeep_results
 from ratchet_dispatch.triggers import upkeep as chores
 from ratchet_dispatch.triggers.slack_clicks import Click, objection, why_not_from_slack
 from ratchet_dispatch.triggers.webhooks import Reading, is_signed, read_delivery
@@ -106,18 +106,21 @@ SignedBody = Annotated[bytes, Depends(_signed_body)]
 async def deliver(body: SignedBody, leases: LeasesOf, now: Now) -> Reading:
     """Check the signature on a forge's raw webhook, and say whether to look for triggers."""
     reading = read_delivery(body, leases.settings)
-    if reading.ending:
-        async with leases.ledger.transaction():
-            for ticket in await leases.ledger.of_pull(reading.ending.pull):
-                await leases.file(ticket.but(ending=reading.ending), now)
+    if ending := reading.ending:
+        async with (ledger := leases.ledger).transaction():
+            for ticket in (
+                *await ledger.of_pull(ending.pull),
+                *await ledger.that_opened(ending.pull),
+            ):
+                await leases.file(ticket.but(ending=ending), now)
     return reading
 
 
 @router.post("/polls")
-async def poll(state: intake.Polling, leases: LeasesOf, now: Now) -> intake.Polling:
-    """Find the open pull requests that have changed since they were last looked at."""
+async def poll(state: polls.Polling, leases: LeasesOf, now: Now) -> polls.Polling:
+    """Find the open pull requests and labelled issues that have changed since the last look."""
     async with leases.ledger.transaction():
-        return await intake.poll(state, leases, now)
+        return await polls.poll(state, leases, now)
 
 
 @router.post("/inquiries")
@@ -162,7 +165,8 @@ async def decide(
             whisper = {"channel": click.channel, "user": click.member, "text": escaped(text)}
             return Errand(call=slack_call(leases.settings, "chat.postEphemeral", **whisper))
         assert ticket
-        await leases.file(ticket.decided(click.choice, click.name, now), now)
+        reason = "" if click.choice == "push" else click.reason
+        await leases.follow_up(ticket, ticket.decided(click.choice, click.name, now, reason), now)
     return Errand()
 
 
@@ -183,6 +187,8 @@ async def resolve(link: Link, leases: LeasesOf, now: Now) -> Errand:
 async def retry(failed: FailedCall, leases: LeasesOf, now: Now) -> Retry:
     """Say how long to wait before sending a failed request again, if at all."""
     pause = pause_before_retry(failed.call, failed.reply, failed.tries, now)
+    if failed.call.to == "forge":
+        leases.troubles.rest_forge(failed.reply, now)
     if pause and failed.lease:
         async with leases.ledger.transaction():
             pause = pause if await leases.extend(failed.lease, pause, now) else None
@@ -269,6 +275,9 @@ def create_app(
             batches.running(),
         ):
             app.state.leases = Leases(Ledger(database), Links(settings, hosting.token))
+            async with (ledger := app.state.leases.ledger).transaction():
+                for repository in settings.repositories:
+                    await ledger.heard_since(repository, clock())
             yield
 
     app = create_service("dispatch", hosting.token, lifespan)

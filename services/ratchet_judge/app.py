@@ -27,7 +27,7 @@ from ratchet_judge.single_patch import verify_alone
 
 
 def create_app(hosting: Hosting, security: httpx.AsyncClient) -> FastAPI:
-    sessions = Sessions()
+    sessions = Sessions(security)
 
     async def verify(request: VerificationRequest, progress: Progress) -> Verification:
         if request.session is None:

@@ -7,6 +7,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import httpx
+
 from ratchet.concurrency import off_loop
 from ratchet.contracts.jobs import JobRequest
 from ratchet.contracts.verifications import BaseRequest
@@ -35,7 +37,8 @@ class _Session:
 class Sessions:
     """The open bases, by the names that their callers gave them."""
 
-    def __init__(self) -> None:
+    def __init__(self, security: httpx.AsyncClient) -> None:
+        self._security = security
         self._open: dict[str, _Session] = {}
 
     @asynccontextmanager
@@ -54,7 +57,7 @@ class Sessions:
             async with session.turn:
                 if session.reruns:
                     await asyncio.wait([session.reruns])
-                base = session.base or await _open(request, progress, patch, session.stack)
+                base = session.base or await self._measure(request, progress, patch, session.stack)
                 session.base = base if base.is_measured else None
                 yield base
         finally:
@@ -78,14 +81,13 @@ class Sessions:
         for name in list(self._open):
             await self.close(name)
 
+    async def _measure(
+        self, request: BaseRequest, progress: Progress, patch: bytes, stack: AsyncExitStack
+    ) -> Base:
+        folder = await stack.enter_async_context(scratch_folder(progress.job_id))
+        task = await off_loop(open_task, request, folder, request.trusts_checkout)
+        return (await open_base(task, folder, progress, self._security, request.excused, patch))[0]
+
 
 def _is_abandoned(session: _Session) -> bool:
     return not session.users and time.monotonic() - session.used_at > _IDLE_SECONDS
-
-
-async def _open(
-    request: BaseRequest, progress: Progress, patch: bytes, stack: AsyncExitStack
-) -> Base:
-    folder = await stack.enter_async_context(scratch_folder(progress.job_id))
-    task = await off_loop(open_task, request, folder, request.trusts_checkout)
-    return (await open_base(task, folder, progress, request.excused, patch))[0]

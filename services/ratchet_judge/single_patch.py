@@ -37,7 +37,7 @@ async def verify_alone(
     async def judge(task: Task, folder: Path) -> None:
         if not (patch := decode_patch(request.patch_base64)).strip():
             raise InputError("The patch is empty.")
-        base, state = await open_base(task, folder, progress, request.excused, patch)
+        base, state = await open_base(task, folder, progress, security, request.excused, patch)
         gates = base.gates
         reached.save(unchanged(gates))
         diff = await off_loop(base.workspace.diff, state)

@@ -106,6 +106,10 @@ MIGRATIONS: tuple[Migration, ...] = (
             figures TEXT NOT NULL
         )""",
     ),
+    (
+        "ALTER TABLE runs ADD COLUMN reason TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX objections ON runs (repository, time) WHERE reason != ''",
+    ),
 )
 IS_OWN_RUN = "COALESCE(json_extract(body, '$.source'), 'run') = 'run'"
 """As against a change that was only verified."""

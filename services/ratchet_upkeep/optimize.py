@@ -49,10 +49,12 @@ def _untried(runs: Sequence[FinishedRun], request: OptimizeRequest) -> list[Fini
 
 def _is_open(run: FinishedRun, request: OptimizeRequest) -> bool:
     asked = run.request
-    if asked.improves or asked.rebases or asked.unless_met or not run.artifact("card.json"):
+    if asked.improves or run.report.rebases or run.report.is_met or not run.artifact("card.json"):
         return False
     if asked.remote:
-        return run.id in request.open_runs and not asked.remote.fork
+        return run.id in request.open_runs and not asked.remote.is_foreign
+    if asked.unless_met:
+        return False
     return request.repo is None or Path(request.repo).resolve() == Path(asked.repo or "").resolve()
 
 

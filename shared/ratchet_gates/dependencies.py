@@ -1,7 +1,7 @@
 """Installs the dependencies that a patch adds or moves, once the security gate has seen them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ratchet.contracts.security import CheckReport
@@ -31,13 +31,8 @@ async def with_dependencies(
     """Gates that test with the patch's dependencies, and why any of them is not installed."""
     if gates.installer is None or refusals(gates.card, gates.baseline.is_test, state):
         return gates, []
-    against = (
-        f for f in scan.findings if f.package and f.level == "error" and f.rule != "unpinned"
-    )
-    if refused := next(against, None):
-        return gates, [f"the security gate objects to {refused.package}"]
-    if any(path.endswith("bun.lockb") for path in state.edited):
-        return gates, ["the security gate cannot read bun.lockb"]
+    if objection := objection_to_installing(state, scan):
+        return gates, [objection]
     founded = founded_in(state)
     installer, installed, faults = _for_the_patch(gates.installer, state), [], []
     for before in gates.baseline.environments:
@@ -53,6 +48,14 @@ async def with_dependencies(
     return gates, list(dict.fromkeys(faults))
 
 
+def objection_to_installing(state: Snapshot, scan: CheckReport) -> str | None:
+    for found in scan.findings:
+        if found.package and found.level == "error" and found.rule != "unpinned":
+            return f"the security gate objects to {found.package}"
+    is_unreadable = any(path.endswith("bun.lockb") for path in state.edited)
+    return "the security gate cannot read bun.lockb" if is_unreadable else None
+
+
 async def relocked(gates: Gates, state: Snapshot) -> Snapshot:
     """For gates that have the state's dependencies."""
     founded, locks = founded_in(state), dict[str, bytes]()
@@ -63,20 +66,28 @@ async def relocked(gates: Gates, state: Snapshot) -> Snapshot:
     return state.updated(locks)
 
 
-def _for_the_patch(installer: Installer, state: Snapshot) -> Installer:
+def for_changes(installer: Installer, changes: Mapping[str, bytes | None]) -> Installer:
     """Where packages come from, and with which credentials, stays the trusted commit's to say."""
-    changes = {path: data for path, data in state.changes.items() if not is_tool_config(path)}
-    for path in (path for path in state.edited if path.endswith("pnpm-workspace.yaml")):
+    taken = {path: data for path, data in changes.items() if not is_tool_config(path)}
+    state = installer.declared.updated(changes)
+    for path in (p for p, data in changes.items() if data and p.endswith("pnpm-workspace.yaml")):
         rest = _CATALOGS.sub("", installer.trusted.text(path))
-        changes[path] = "".join([rest, *_CATALOGS.findall(state.text(path))]).encode()
-    return replace(installer, patched=installer.trusted.updated(changes))
+        taken[path] = "".join([rest, *_CATALOGS.findall(state.text(path))]).encode()
+    return replace(installer, patched=installer.declared.updated(taken))
+
+
+def _for_the_patch(installer: Installer, state: Snapshot) -> Installer:
+    return for_changes(installer, state.changes)
 
 
 def _for_new_projects(installer: Installer, state: Snapshot) -> Installer:
     own = set_up_of(founded_in(state), state)
     taken = state.only(lambda path: path in own or not is_configuration(path))
     return replace(
-        installer, trusted=installer.trusted.updated(taken.changes), vetted=installer.trusted
+        installer,
+        trusted=installer.trusted.updated(taken.changes),
+        patched=None,
+        vetted=installer.trusted,
     )
 
 

@@ -19,6 +19,7 @@ from ratchet_gates.baseline.measure import Baseline, measure_baseline
 from ratchet_gates.baseline.mend import Adviser, Mender
 from ratchet_gates.baseline.recipes import kept_additions
 from ratchet_gates.baseline.store import restore_caches
+from ratchet_gates.dependencies import for_changes
 from ratchet_gates.inspection import Gates
 from ratchet_gates.limits.card import refusals
 from ratchet_gates.serialization import load_additions, load_baseline
@@ -99,4 +100,5 @@ async def _installer(
 ) -> Installer:
     sandbox = await open_sandbox(task.settings, progress.stage)
     executor = Executor(sandbox, task.settings, task.repo, folder, task.trusted_config)
-    return Installer(executor, executor.configured(workspace.base), progress.stage)
+    installer = Installer(executor, executor.configured(workspace.base), progress.stage)
+    return for_changes(installer, task.declared) if task.declared else installer

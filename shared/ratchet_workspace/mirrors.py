@@ -14,6 +14,7 @@ from ratchet.contracts.chores import BranchRequest, Pushed
 from ratchet.contracts.runs import Remote, RunRequest
 from ratchet.errors import InputError
 from ratchet.git.command import Git, commit_named, head_commit, repository_root
+from ratchet.git.patches import RATCHET
 from ratchet.git.remotes import fetch
 from ratchet.settings.load import agent_home
 from ratchet.text import decode_saved, digest
@@ -64,6 +65,7 @@ def open_place(request: BranchRequest) -> Place:
     if pushed := request.pushed:
         git = fetch(pushed.url, {"*": "refs/heads/*"}, _mirror_of(pushed.url))
         if head := commit_named(git, f"refs/heads/{pushed.branch}"):
+            git = Git(git.cwd, {**git.env, **RATCHET})
             return Place(git, pushed.branch, head, pushed, request.settings)
         raise InputError(f'{pushed.url} no longer has the branch "{pushed.branch}".')
     git = Git(repository_root(Path(request.repo or "")))

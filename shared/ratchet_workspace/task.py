@@ -7,10 +7,11 @@ from ratchet.cards import SUFFIXES, TASKS_DIR, parse_card, slug_for
 from ratchet.contracts.card import Card
 from ratchet.contracts.runs import Remote, TaskRequest
 from ratchet.errors import InputError, did_you_mean
-from ratchet.git.command import Git, head_commit, repository_root
+from ratchet.git.command import Git, GitError, head_commit, repository_root
 from ratchet.git.remotes import fetch_pull
 from ratchet.settings.load import REPO_CONFIG, Settings, agent_home, checkout_config, load_settings
 from ratchet.text import decode_saved
+from ratchet_repo.projects.changes import ecosystem_of
 from ratchet_repo.projects.file_roles import is_configuration
 from ratchet_workspace.named_tests import with_ids_from_root
 
@@ -29,6 +30,8 @@ class Task:
     settings: Settings
     artifacts: Path  # The folder for all of this repository's runs.
     trusted_config: dict[str, bytes | None] = field(default_factory=dict)
+    # The manifests and locks of a pull request that changes its dependencies.
+    declared: dict[str, bytes | None] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 
@@ -59,30 +62,53 @@ def open_task(request: TaskRequest, folder: Path, trusts_checkout: bool = True) 
 
 def _from_pull_request(request: TaskRequest, remote: Remote, repo: Path) -> Task:
     git, notes = fetch_pull(remote, repo), []
-    card, slug = request.card, request.slug
-    if card is None:
-        path = _named_card(git, remote.commit, slug) if slug else _changed_card(git, remote.commit)
-        text = decode_saved(git.file_at(remote.commit, path) or b"", path)
-        card, slug = parse_card(text, path), slug_for(PurePosixPath(path).stem)
-    if remote.fork and card.allow_test_changes:
+    card, slug = card_of_pull(request, git, remote.commit)
+    origin = "a fork" if remote.fork else "someone without write access"
+    if remote.is_foreign and card.allow_test_changes:
         card = card.model_copy(update={"allow_test_changes": ()})
-        notes.append("allowTestChanges was ignored, because the card comes from a fork.")
-    if remote.fork and card.allow_dependencies:
+        notes.append(f"allowTestChanges was ignored, because the card comes from {origin}.")
+    if remote.is_foreign and card.allow_dependencies:
         card = card.model_copy(update={"allow_dependencies": False})
-        notes.append("allowDependencies was ignored, because the card comes from a fork.")
-    differing = git.records("diff-tree", "-r", "--name-only", "trusted", remote.commit)
+        notes.append(f"allowDependencies was ignored, because the card comes from {origin}.")
+    is_related = git.succeeds("merge-base", "trusted", remote.commit)
+    parting = merge_base_of_pull(git, remote.commit) if is_related else "trusted"
+    own = _differing(git, parting, remote.commit)
+    # A commit of the target branch's own history is trusted as it is.
+    differing = _differing(git, "trusted", remote.commit) if own else []
     config = filter(is_configuration, differing)
+    manifests = filter(ecosystem_of, differing if any(map(ecosystem_of, own)) else ())
     return Task(
         repo=repo,
         is_checkout=False,
         commit=remote.commit,
         card=card,
-        slug=slug or slug_for(card.title),
+        slug=slug,
         settings=load_settings(request.settings, git.file_at("trusted", REPO_CONFIG)),
         artifacts=agent_home() / "artifacts",
         trusted_config={path: git.file_at("trusted", path) for path in config},
+        declared={path: git.file_at(remote.commit, path) for path in manifests},
         notes=tuple(notes),
     )
+
+
+def card_of_pull(request: TaskRequest, git: Git, commit: str) -> tuple[Card, str]:
+    """The request's card, or else the commit's, with its slug."""
+    if request.card:
+        return request.card, request.slug or slug_for(request.card.title)
+    path = _named_card(git, commit, request.slug) if request.slug else _changed_card(git, commit)
+    text = decode_saved(git.file_at(commit, path) or b"", path)
+    return parse_card(text, path), slug_for(PurePosixPath(path).stem)
+
+
+def merge_base_of_pull(git: Git, commit: str) -> str:
+    try:
+        return git.text("merge-base", "trusted", commit)
+    except GitError:
+        raise InputError(f"Commit {commit[:10]} shares no history with its target.") from None
+
+
+def _differing(git: Git, old: str, new: str) -> list[str]:
+    return git.records("diff-tree", "-r", "--name-only", old, new)
 
 
 def _named_card(git: Git, commit: str, slug: str) -> str:

@@ -40,7 +40,7 @@ async def test_the_first_approver_wins_once_even_the_next_morning(n8n, number, p
     await n8n.finish(result={"commit": COMMIT})
     words = "Pushed as cccccccccc, approved by first in Slack."
     assert words in n8n.forge.comments(number)[0] and words in json.dumps(n8n.message(number))
-    assert (len(n8n.slack.messages), n8n.forge.statuses(COMMIT)) == (1, ["success"])
+    assert len(n8n.slack.messages) == 1
 
 
 async def test_a_click_needs_the_signature_a_fresh_timestamp_and_the_same_patch(n8n, push):
@@ -61,10 +61,8 @@ async def test_rejecting_pushes_nothing_and_ends_the_matter(n8n, number):
     assert (len(n8n.jobs), buttons(n8n.message(number))) == (1, {})
 
 
-@pytest.mark.parametrize("when", ["before the click", "after the click", "closed"])
+@pytest.mark.parametrize("when", ["after the click", "closed"])
 async def test_a_decision_on_a_branch_that_has_moved_is_stale(n8n, number, push, when):
-    if when == "before the click":
-        n8n.forge.push(n8n.checkout.commit(), number)
     if when == "closed":
         n8n.forge.pulls[number]["state"] = "closed"
     await n8n.click(push)
@@ -105,3 +103,30 @@ async def test_a_red_patch_and_a_forks_cannot_be_pushed(n8n, verdict, fork):
     await n8n.click(buttons(n8n.message(number))["Reject"] | {"action_id": "push"})
     await n8n.label(number, "agent:approve")
     assert (len(n8n.jobs), "Nothing was approved" in n8n.forge.comments(number)[1]) == (1, True)
+
+
+@pytest.mark.parametrize("button", ["Run a fix", "Reject"])
+async def test_a_reason_reaches_the_next_run_and_learning(n8n, number, button):
+    reason = "Use <!channel> Decimal"
+    await n8n.click(buttons(n8n.message(number))[button], reason=f" {reason}\x1b[0m ")
+    if button == "Reject":
+        await n8n.label(number, "agent:fix")
+    request = n8n.jobs[1]["request"]
+    part = "goals" if button == "Run a fix" else "constraints"
+    assert request["asked"][part][0].endswith(reason) and request["continues"] == "job-0"
+    assert [(told["choice"], told["reason"]) for told in n8n.decisions] == [("rejected", reason)]
+    assert f"Reason: ` {reason} `" in n8n.forge.comments(number)[0]
+
+
+@pytest.mark.parametrize(
+    "newer",
+    [{}, {"slug": "other"}, {"verdict": "rejected"}],
+    ids=["again", "by another card", "red"],
+)
+async def test_a_rejected_patch_cannot_be_pushed_from_an_older_message(n8n, number, push, newer):
+    await n8n.label(number)
+    await n8n.finish_run(**newer)
+    await n8n.click(buttons(n8n.message(number))["Reject"])
+    await n8n.click(push)
+    assert (len(n8n.jobs), n8n.slack.whispers[0][1][:16]) == (2, "Nothing was done")
+    assert [buttons(message) for message in n8n.slack.messages.values()] == [{}, {}]

@@ -41,7 +41,7 @@ def test_pauses_grow_vary_obey_retry_after_and_end():
     assert len(first) > 1 and 10 < min(first) <= max(first) < min(third) and fourth == {None}
 
 
-@pytest.mark.parametrize("deaths", [0, 1, 2], ids=["comment", "start", "status"])
+@pytest.mark.parametrize("deaths", [0, 1, 2], ids=["comment", "start", "label"])
 async def test_an_execution_that_dies_before_its_receipt_doubles_nothing(n8n, deaths):
     number = n8n.open_pull()
     for index in range(132):
@@ -79,6 +79,7 @@ async def test_a_callback_that_comes_early_or_twice_counts_once(n8n):
     taken = n8n.send(step["call"])
     await n8n.finish_run()
     late = await n8n.post("steps", {"lease": step["lease"], "reply": taken})
+    late = await n8n.post("steps", {"lease": late["lease"], "reply": n8n.send(late["call"])})
     assert late["call"]["body"]["body"].startswith("### Ratchet: Accepted")
     await n8n.finish_run("rejected")
     await n8n.poll()
@@ -160,5 +161,19 @@ async def test_a_builder_is_offered_one_run_at_a_time(n8n):
         await n8n.label(n8n.open_pull(), work=False)
     comments = [await n8n.post("steps", {}) for _ in range(2)]
     receipts = [{"lease": step["lease"], "reply": n8n.send(step["call"])} for step in comments]
-    following = [(await n8n.post("steps", receipt))["name"] for receipt in receipts]
-    assert following == ["start", "status"]
+    following = [(await n8n.post("steps", receipt))["call"]["to"] for receipt in receipts]
+    assert following == ["service", "forge"]
+
+
+async def test_the_secondary_rate_limit_silences_every_call_to_the_forge_for_a_minute(n8n):
+    first, second = n8n.open_pull(), n8n.open_pull()
+    words = "You have exceeded a secondary rate limit. Please wait a few minutes."
+    n8n.forge.outages.append(Outage("POST", 403, message=words))
+    await n8n.label(first)
+    n8n.forge.requests.clear()
+    await n8n.label(second)
+    await n8n.poll(after=50)
+    assert n8n.forge.requests == []
+    await n8n.poll(after=15)
+    assert [len(n8n.forge.comments(number)) for number in (first, second)] == [1, 1]
+    assert (len(n8n.jobs), n8n.faults) == (2, [])

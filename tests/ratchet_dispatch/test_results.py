@@ -14,20 +14,17 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.mark.parametrize(
-    ("verdict", "state", "can_push"),
-    [
-        ("accepted", "success", True),
-        ("needs_review", "failure", True),
-        ("rejected", "failure", False),
-        ("error", "error", False),
-    ],
+    ("verdict", "can_push"),
+    [("accepted", True), ("needs_review", True), ("rejected", False), ("error", False)],
 )
-async def test_the_verdict_sets_the_status_the_buttons_and_the_issue(n8n, verdict, state, can_push):
+async def test_a_patchs_verdict_sets_the_buttons_and_the_issue_and_no_status(
+    n8n, verdict, can_push
+):
     await n8n.start(open_issues=True)
     n8n.forge.outages.append(Outage("POST /api/v3/repos/octo/shop/issues$", 504, takes_effect=True))
     number = await n8n.finished_pull(verdict)
     (comment,) = n8n.forge.comments(number)
-    assert n8n.forge.statuses(n8n.forge.head(number)) == ["pending", state]
+    assert n8n.forge.statuses(n8n.forge.head(number)) == []
     assert ("Push this patch" in buttons(n8n.message(number))) == can_push
     assert ("agent:approve" in comment) == can_push
     tracked = [issue["html_url"] in comment for issue in n8n.forge.issues]
@@ -89,3 +86,22 @@ async def test_an_alert_goes_to_slack_or_else_to_an_issue_and_holds_no_secret(n8
     assert n8n.forge.issues[0]["body"] == "```\n<!channel> Bearer [redacted]\nMine\n```"
     await n8n.start(slack_channel=None)
     assert (await n8n.post("alerts", mishap))["slack"] is None
+
+
+async def test_the_comment_shows_progress_and_the_label_comes_off(n8n):
+    await n8n.label(number := n8n.open_pull())
+    assert n8n.forge.labels(number) == []
+    for stage in ("Measuring the baseline", "Step 3: shell `echo @all`"):
+        n8n.jobs[0] |= {"state": "running", "stage": stage}
+        await n8n.poll()
+        (comment,) = n8n.forge.comments(number)
+        assert comment.startswith("### Ratchet: Working") and stage in comment
+    assert "`` Step 3" in comment
+
+
+async def test_a_card_whose_tests_pass_already_asks_for_no_decision(n8n):
+    await n8n.label(number := n8n.open_pull())
+    assert n8n.jobs[0]["request"]["unlessMet"]
+    await n8n.finish_run("needs_review", "", is_met=True, changed_files=())
+    assert n8n.forge.comments(number)[0].startswith("### Ratchet: Nothing to do")
+    assert n8n.slack.messages == {}

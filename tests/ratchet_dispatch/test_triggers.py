@@ -62,7 +62,7 @@ async def test_the_card_is_frozen_at_the_label_and_a_fork_is_fetched_from_the_ba
 async def test_a_bad_card_gets_a_comment_and_no_run(n8n):
     await n8n.label(number := n8n.open_pull("```\ngoals: a\ntets: b\n```"))
     assert 'the description:3: unknown field "tets"' in n8n.forge.comments(number)[0]
-    assert (n8n.jobs, n8n.forge.statuses(n8n.forge.head(number))) == ([], ["error"])
+    assert (n8n.jobs, n8n.forge.labels(number)) == ([], [])
 
 
 async def test_polling_finds_a_label_on_any_page_and_then_stops_asking(n8n):
@@ -75,7 +75,7 @@ async def test_polling_finds_a_label_on_any_page_and_then_stops_asking(n8n):
     assert len(n8n.jobs) == 1
     n8n.forge.requests.clear()
     await n8n.poll()
-    assert n8n.forge.requests == ["GET /api/v3/repos/octo/shop/pulls?state=open&per_page=100"]
+    assert [line.partition("?")[0][-6:] for line in n8n.forge.requests] == ["/pulls", "issues"]
 
 
 async def test_a_repository_that_cannot_be_listed_does_not_hide_the_others(n8n):
@@ -91,7 +91,7 @@ async def test_polling_does_not_run_a_fork_that_changed_after_its_label(n8n):
     n8n.forge.push(n8n.checkout.commit(), number)
     await n8n.poll()
     assert n8n.jobs == []
-    assert "remove the label and add it back" in n8n.forge.comments(number)[0]
+    assert "add the label again" in n8n.forge.comments(number)[0]
 
 
 async def test_a_commit_message_runs_its_card_once_even_after_a_rebase(n8n):

@@ -37,6 +37,7 @@ class Courier:
             "security_url": SECURITY,
             "learning_url": LEARNING,
             "check_pulls": False,
+            "review_pulls": False,
             "slack_channel": slack.CHANNEL,
             "slack_approvers": (slack.APPROVER, slack.SECOND_APPROVER),
             "slack_api_url": self.slack.url,
@@ -91,11 +92,22 @@ class Courier:
         await self.work()
         return state
 
-    def open_pull(self, description=CARD, message="Start", **more):
+    def open_pull(self, description=CARD, message="Start", files=None, **more):
         branch = f"topic-{len(self.forge.pulls)}"
         self.checkout.git("checkout", "--quiet", "--detach", "main")
+        self.checkout.write(files or {}).git("add", "--all")
         self.checkout.git("commit", "--allow-empty", "--message", message)
         return self.forge.open_pull(self.checkout, branch, description, **more)
+
+    async def push(self, number, files=None):
+        self.now += 1
+        self.forge.push(self.checkout.commit(files or {"more.txt": str(self.now)}), number)
+        await self.deliver()
+
+    async def say(self, number, text, **more):
+        self.now += 5
+        self.forge.say(number, text, **more)
+        await self.deliver()
 
     async def label(self, number, name="agent:run", work=True, **more):
         self.now += 1
@@ -109,17 +121,17 @@ class Courier:
         await self.finish_run(verdict)
         return number
 
-    async def finish_run(self, verdict="accepted", diff="+fixed\n", **fields):
-        usual = {"slug": "Add", "changed_files": ("calc.py",), "artifacts_dir": "/runs"}
-        report = Report(
-            verdict=verdict, run_id=self.jobs[-1]["id"], patch_sha256="5" * 64, **usual | fields
-        )
-        await self.finish(result=RunResult(report=report, diff=diff).model_dump(mode="json"))
+    async def finish_run(self, verdict="accepted", diff="+fixed\n", job=-1, **fields):
+        usual = {"slug": self.jobs[job]["request"]["slug"] or "Add", "patch_sha256": "5" * 64}
+        usual |= {"changed_files": ("calc.py",), "artifacts_dir": "/runs"}
+        report = Report(verdict=verdict, run_id=self.jobs[job]["id"], **usual | fields)
+        result = RunResult(report=report, diff=diff).model_dump(mode="json")
+        await self.finish(job=job, result=result)
 
-    async def finish(self, state="done", **outcome):
-        """The newest job ends, and its builder calls back."""
-        self.jobs[-1] |= {"state": state, **outcome}
-        assert (await self.http.post("/v1/results", json=self.jobs[-1])).status_code == 204
+    async def finish(self, state="done", job=-1, **outcome):
+        """A job ends, by default the newest, and its builder calls back."""
+        self.jobs[job] |= {"state": state, **outcome}
+        assert (await self.http.post("/v1/results", json=self.jobs[job])).status_code == 204
         await self.work()
 
     def message(self, number):
@@ -148,6 +160,9 @@ class Courier:
                 "status": 200,
                 "body": next(job for job in own if parts.path.endswith(job["id"])),
             }
+        if parts.path.endswith("/cancel"):
+            next(job for job in own if job["id"] in parts.path)["state"] = "cancelled"
+            return {"status": 202}
         key = call["headers"]["Idempotency-Key"]
         job = next((job for job in own if job["key"] == key), None)
         if job is None:

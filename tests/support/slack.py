@@ -53,13 +53,14 @@ def buttons(message):
     return {button["text"]["text"]: button for block in blocks for button in block["elements"]}
 
 
-def click(button, member=APPROVER, at=None, secret=SIGNING_SECRET):
+def click(button, member=APPROVER, at=None, secret=SIGNING_SECRET, reason=None):
     """The body and headers that Slack sends for a click."""
     payload = {
         "type": "block_actions",
         "user": {"id": member, "username": member[2:].lower()},
         "channel": {"id": CHANNEL},
         "actions": [button],
+        "state": {"values": {"reason": {"reason": {"type": "plain_text_input", "value": reason}}}},
     }
     body, timestamp = urlencode({"payload": json.dumps(payload)}), str(int(at or time.time()))
     signature = SignatureVerifier(secret).generate_signature(timestamp=timestamp, body=body)

@@ -16,6 +16,7 @@ class Outage:
     times: int = 1
     headers: dict = field(default_factory=dict)
     takes_effect: bool = False  # The request is carried out, and only the answer is lost.
+    message: str = "Scripted outage"
 
 
 class StandIn(ThreadingHTTPServer):
@@ -54,7 +55,7 @@ class StandIn(ThreadingHTTPServer):
             if outage is None:
                 return answer
             outage.times -= 1
-            return outage.status, {"message": "Scripted outage"}, outage.headers
+            return outage.status, {"message": outage.message}, outage.headers
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -67,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
         status, document, headers = self.server.exchange(
             self.command, self.path, self.headers, body
         )
-        data = json.dumps(document).encode()
+        data = b"" if status == 204 else json.dumps(document).encode()
         self.send_response(status)
         usual = {"Content-Type": "application/json; charset=utf-8", "Content-Length": len(data)}
         for name, value in (usual | headers).items():
@@ -75,4 +76,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_POST = do_PATCH = do_GET
+    do_POST = do_PATCH = do_PUT = do_DELETE = do_GET

@@ -65,7 +65,9 @@ class LearningClient:
         self.rules = (*(Rule(text=text, scope="project") for text in own), *self.rules)
 
     async def fixes(self, signatures: Sequence[str]) -> tuple[Fix, ...]:
-        is_wanted = self.task.settings.recall and not (self.task.request.trial or self.task.is_fork)
+        is_wanted = self.task.settings.recall and not (
+            self.task.request.trial or self.task.is_foreign
+        )
         if not (self.origin and signatures and is_wanted):
             return ()
         wanted = tuple(dict.fromkeys(signatures))[:_MOST_SIGNATURES]
@@ -95,7 +97,11 @@ class LearningClient:
         self.advised = situation, advice.arm, advice.arm.model
         for note in advice.notes:
             await self.progress.note(note)
-        return advice.model_copy(update={"examples": ()}) if self.task.is_fork else advice
+        known = "\n".join(self.task.card.constraints)
+        for reason in () if self.task.is_foreign else advice.objections:
+            text = clip(f"A reviewer rejected a patch for a similar task, saying: {reason}", 500)
+            self.rules = (*self.rules, *[Rule(text=text, scope="project")] * (reason not in known))
+        return advice.model_copy(update={"examples": ()}) if self.task.is_foreign else advice
 
     async def record(self, experience: Experience) -> None:
         await self._ask("runs", experience, Contract)

@@ -33,7 +33,9 @@ async def conclude(run: Run, outcome: Outcome | None, ending: Ending, seconds: f
     details = await off_loop(_details, run, outcome)
     await off_loop(artifacts.close, report, details, await run.progress.history())
     await off_loop(prune, artifacts.root, task.settings.kept_days)
-    return RunResult(report=report, diff=patch.decode(errors="replace"))
+    # A reviewed patch is the pull request itself, which may be too large for a callback.
+    diff = "" if task.request.reviews else patch.decode(errors="replace")
+    return RunResult(report=report, diff=diff)
 
 
 async def _with_branch(run: Run, report: Report, patch: bytes) -> Report:

@@ -75,7 +75,7 @@ def _is_telling(
     """Whether the outcome was the model's own doing, and can be believed."""
     was_cut_short = ending.failure or ending.interrupted
     was_never_asked = has_model and not report.usage.model_calls
-    is_suspect = outcome is None or outcome.best.is_suspect or task.is_fork
+    is_suspect = outcome is None or outcome.best.is_suspect or task.is_foreign
     return not (was_cut_short or was_never_asked or is_suspect)
 
 

@@ -25,9 +25,7 @@ def comment_parts(report: CheckReport, head: str) -> list[str]:
         "\n".join(f"**{label}:** {literal(text)}  " for label, text in check_facts(report)),
     ]
     if report.verdict != "passed":
-        parts.append(
-            "To check again, add the label `agent:check`. If it is there already, remove it first."
-        )
+        parts.append("To check again, add the label `agent:check`.")
     return list(map(redact, parts))
 
 

@@ -21,6 +21,15 @@ _BUTTONS: dict[Choice, Block] = {
     "fix": {"text": {"type": "plain_text", "text": "Run a fix"}},
     "reject": {"text": {"type": "plain_text", "text": "Reject"}, "style": "danger"},
 }
+REASON = "reason"
+LONGEST_REASON = 2000
+_REASON_FIELD: Block = {
+    "type": "input",
+    "block_id": REASON,
+    "optional": True,
+    "label": {"type": "plain_text", "text": "The reason, for a fix or a rejection"},
+    "element": {"type": "plain_text_input", "action_id": REASON, "max_length": LONGEST_REASON},
+}
 
 
 def slack_call(settings: Settings, method: str, **body: Any) -> Call:
@@ -83,9 +92,10 @@ def _blocks(ticket: Ticket, links: Links) -> Iterator[Block]:
     if diff := clip(printable(redact(ticket.result.diff)), _LONGEST_TEXT):
         code = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": diff}]}
         yield {"type": "rich_text", "elements": [code]}
-    if ticket.decision:
-        yield plain(decision_in_words(ticket, str))
+    if decided := decision_in_words(ticket, str):
+        yield plain(decided)
     if choices := ticket.choices:
+        yield _REASON_FIELD
         shared = {"type": "button", "value": binding(ticket)}
         buttons = [{**shared, "action_id": choice, **_BUTTONS[choice]} for choice in choices]
         yield {"type": "actions", "elements": buttons}

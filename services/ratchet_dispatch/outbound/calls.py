@@ -1,6 +1,7 @@
 """A request for n8n to send, the reply that it got, and whether a failure will pass."""
 
 import random
+import re
 from typing import Any, Literal
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from ratchet.text import clip
 
 _TRIES = 4
 _LONGEST_WAIT = 60  # n8n parks a longer wait, and can be a minute late to resume it.
+_SECONDARY_PAUSE = 60  # What GitHub asks for when it names no time.
 _NEVER_SENT = ("ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN")
 _SLACK_PASSING = (
     "ratelimited",
@@ -25,7 +27,7 @@ class Call(Contract):
     """`to` picks the credential. The workflow "Ratchet: request" sends it."""
 
     to: Literal["forge", "slack", "service"]
-    method: Literal["GET", "POST", "PATCH"] = "GET"
+    method: Literal["GET", "POST", "PATCH", "PUT", "DELETE"] = "GET"
     url: str
     body: dict[str, Any] | None = None
     headers: dict[str, str] = Field(default_factory=dict)
@@ -47,11 +49,17 @@ class Reply(Contract):
 
     @property
     def is_passing(self) -> bool:
-        if self.status == 403:  # GitHub's other way to say 429.
-            return "retry-after" in self.headers or self._is_out_of_quota
+        if self.is_rate_limit:
+            return True
         if self.status == 200:
             return self.field("error") in _SLACK_PASSING
-        return self.status in (0, 408, 429, 500, 502, 503, 504)
+        return self.status in (0, 408, 500, 502, 503, 504)
+
+    @property
+    def is_rate_limit(self) -> bool:
+        """GitHub also says so with 403, and of its secondary limit sometimes only in words."""
+        is_said = "retry-after" in self.headers or self._is_out_of_quota or self._is_secondary_limit
+        return self.status == 429 or (self.status == 403 and is_said)
 
     @property
     def was_refused(self) -> bool:
@@ -75,7 +83,13 @@ class Reply(Contract):
         if (seconds := str(self.headers.get("retry-after"))).isdecimal():
             return int(seconds)
         reset = str(self.headers.get("x-ratelimit-reset"))
-        return max(0, int(reset) - now) if self._is_out_of_quota and reset.isdecimal() else 0
+        if self._is_out_of_quota and reset.isdecimal():
+            return max(0, int(reset) - now)
+        return _SECONDARY_PAUSE if self._is_secondary_limit else 0
+
+    @property
+    def _is_secondary_limit(self) -> bool:
+        return bool(re.search("secondary rate limit|abuse detection", str(self.field("message"))))
 
     @property
     def _is_out_of_quota(self) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from ratchet.contracts import Contract
+
 Action = Literal["run", "fix", "approve", "check", "review", "clear"]
 _MEANINGS: dict[Action, str] = {
     "run": "Ratchet works on this issue or pull request",
@@ -13,3 +15,10 @@ _MEANINGS: dict[Action, str] = {
 }
 LABELS: dict[str, Action] = {f"agent:{action}": action for action in _MEANINGS}
 LABEL_MEANINGS = {label: _MEANINGS[action] for label, action in LABELS.items()}
+
+
+class Label(Contract):
+    """GitHub takes a label off by its name, and Gitea by its id."""
+
+    name: str
+    id: int | None = None

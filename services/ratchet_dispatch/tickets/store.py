@@ -24,6 +24,11 @@ MIGRATIONS: tuple[Migration, ...] = (
         "CREATE INDEX tickets_by_start ON tickets (started_at)",
         "CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID",
     ),
+    (
+        "ALTER TABLE tickets ADD COLUMN opened TEXT",
+        "CREATE INDEX tickets_by_opened ON tickets (opened)",
+        "CREATE TABLE repositories (name TEXT PRIMARY KEY, heard_since REAL NOT NULL)",
+    ),
 )
 
 
@@ -51,8 +56,8 @@ class Ledger:
     async def save(self, ticket: Ticket, owes_since: float | None) -> None:
         cost = ticket.report.usage.cost_usd if ticket.report else None
         await self._db.execute(
-            "INSERT INTO tickets VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE "
-            "SET owes_since = ?3, started_at = ?4, cost_usd = ?5, body = ?6",
+            "INSERT INTO tickets VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE "
+            "SET owes_since = ?3, started_at = ?4, cost_usd = ?5, body = ?6, opened = ?7",
             (
                 ticket.id,
                 ticket.pull.name,
@@ -60,6 +65,7 @@ class Ledger:
                 ticket.started_at,
                 cost,
                 ticket.model_dump_json(),
+                ticket.opened and ticket.opened.name,
             ),
         )
 
@@ -68,6 +74,17 @@ class Ledger:
 
     async def of_pull(self, name: str) -> list[Ticket]:
         return await self._select("pull = ?", name)
+
+    async def that_opened(self, name: str) -> list[Ticket]:
+        return await self._select("opened = ?", name)
+
+    async def heard_since(self, repository: str, now: float) -> float:
+        """When it was first asked for. What people said before then was not said to Ratchet."""
+        name = repository.lower()
+        await self._db.execute("INSERT OR IGNORE INTO repositories VALUES (?, ?)", (name, now))
+        query = "SELECT heard_since FROM repositories WHERE name = ?"
+        ((since,),) = await self._db.execute_fetchall(query, (name,))
+        return float(since)
 
     async def owing(self, since: float) -> list[Ticket]:
         return await self._select("owes_since >= ?", since)

@@ -1,8 +1,10 @@
 """A ticket: all that is known about one run, from its trigger to a person's decision.
 
-A pull request's security checks have a ticket too, with `check` in place of `run`.
+A pull request has one more for all its reviews, with `review` in place of `run`, and one for all
+its security checks, with `check`.
 """
 
+import secrets
 from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, Field
@@ -12,11 +14,13 @@ from ratchet.contracts.jobs import Failure, Job
 from ratchet.contracts.pushes import may_be_pushed
 from ratchet.contracts.runs import Report, RunRequest, RunResult
 from ratchet.contracts.security import CheckReport, CheckRequest
-from ratchet_dispatch.outbound.forge import Ending, Pull
+from ratchet_dispatch.outbound.labels import Label
+from ratchet_dispatch.outbound.pulls import Ending, Pull
+from ratchet_dispatch.tickets.review import Review
 
-StepName = Literal[
-    "comment", "slack", "start", "status", "confirm", "push", "issue", "check", "reward"
-]
+Lane = Literal["comment", "slack", "start", "status", "confirm", "push", "issue", "check", "reward"]
+"""The branches of the steps workflow. Copies that users have imported know no others."""
+StepName = Lane | Literal["review", "unlabel", "open", "cancel"]
 Choice = Literal["push", "fix", "reject"]
 _LONGEST_DIFF = 60_000  # No comment shows more, and the builder has it all.
 
@@ -27,14 +31,15 @@ class Decision(Contract):
     choice: Choice
     by: str
     time: float
+    reason: str = ""
     is_confirmed: bool = False  # The forge has said that the head is still the same.
     push_id: str | None = None
 
 
 class Outcome(Contract):
-    """What came of a decision."""
+    """What came of a patch."""
 
-    state: Literal["pushed", "fixing", "rejected", "stale", "failed"]
+    state: Literal["pushed", "fixing", "rejected", "stale", "failed", "carried", "replaced"]
     detail: str = ""  # The commit that was pushed, or why none was.
 
 
@@ -44,6 +49,7 @@ class Lease(Contract):
     id: str
     step: StepName
     version: str
+    move: str = ""  # Which of a step's several calls it is.
     was_unsure: bool
     taken_at: float
     until: float
@@ -61,23 +67,34 @@ class Check(Contract):
 class Ticket(Contract):
     """The state of one trigger. Its next step follows from these fields alone."""
 
-    schema_version: int = 1
+    schema_version: int = 2
     id: str
     pull: Pull
     created_at: float
     notice: str | None = None  # The ticket only answers a label that could not be obeyed.
 
+    labels: tuple[Label, ...] = ()  # Those that have been acted on, and are still to come off.
+
     check: Check | None = None
+    review: Review | None = None
     run: RunRequest | None = None
+    asked_by: str = ""
+    waits_for: str | None = None  # The ticket whose result decides how this run starts.
+    carried_from: str | None = None  # The ticket whose patch and comment this one has taken over.
+    earlier_patch: str | None = None  # A link to that patch.
     builder: str | None = None
     started_at: float | None = None
     run_id: str | None = None
     checked_at: float = 0
+    stage: str | None = None  # What the builder was last doing.
     result: RunResult | None = None
     finished_at: float = 0
+    is_head_checked: bool = True  # False from a result until the forge has said where the head is.
+    moved: Pull | None = None  # The pull request, if its head has moved since.
     decision: Decision | None = None
     outcome: Outcome | None = None
     ending: Ending | None = None
+    opened: Pull | None = None  # The pull request that an issue has become.
 
     comment_id: int | None = None
     comment_url: str | None = None
@@ -89,12 +106,42 @@ class Ticket(Contract):
     unsure: dict[StepName, int] = Field(default_factory=dict)
     lease: Lease | None = None
 
+    @classmethod
+    def blank(cls, pull: Pull, now: float) -> Self:
+        # The id marks the ticket's comment, so nobody may be able to guess it.
+        return cls(id=secrets.token_hex(12), pull=pull.but(description=""), created_at=now)
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
+
+    def sure_of(self, step: StepName) -> Self:
+        return self.but(unsure={name: page for name, page in self.unsure.items() if name != step})
 
     @property
     def report(self) -> Report | None:
         return self.result.report if self.result else None
+
+    @property
+    def request(self) -> RunRequest | None:
+        """What a builder is to do, once nothing stands in its way."""
+        if self.review:
+            return self.review.request if self.review.is_allowed else None
+        return None if self.waits_for else self.run
+
+    @property
+    def has_a_good_patch(self) -> bool:
+        return bool(self.run and self.report and may_be_pushed(self.report) and not self.pull.fork)
+
+    @property
+    def is_undecided(self) -> bool:
+        """A decision that could not be carried out leaves the matter open."""
+        if self.outcome:
+            return self.outcome.state in ("failed", "stale")
+        return self.decision is None
+
+    @property
+    def is_to_be_carried(self) -> bool:
+        return bool(self.moved and self.has_a_good_patch and self.is_undecided and not self.ending)
 
     @property
     def holds_a_secret(self) -> bool:
@@ -105,39 +152,58 @@ class Ticket(Contract):
     @property
     def choices(self) -> tuple[Choice, ...]:
         """What a person may decide now. A push that failed may be approved again."""
-        report = self.report
-        is_decided = self.decision and not (self.outcome and self.outcome.state == "failed")
-        if report is None or self.run_id is None or is_decided:
+        report, is_stale = self.report, self.outcome and self.outcome.state == "stale"
+        if not (self.run and self.run_id and report and self.is_undecided) or is_stale:
             return ()
-        is_pushable = may_be_pushed(report) and not self.pull.fork
-        return ("push", "fix", "reject") if is_pushable else ("fix", "reject")
+        if self.pull.is_issue or self.is_to_be_carried or report.is_met:
+            return ()
+        return ("push", "fix", "reject") if self.has_a_good_patch else ("fix", "reject")
 
     @property
     def last_word(self) -> learning.Decision | None:
         """What people made of the patch. One that was never pushed has no part in a merge."""
-        if not (self.run_id and self.outcome) or self.outcome.state in ("stale", "failed"):
+        # Learning knows a carried patch by the run that wrote it.
+        run_id, outcome = (self.report and self.report.rebases) or self.run_id, self.outcome
+        if not (run_id and self.decision and outcome):
             return None
-        if self.outcome.state != "pushed" or (self.ending and not self.ending.is_merged):
-            return learning.Decision(run_id=self.run_id, choice="rejected")
-        if self.ending is None:
-            return learning.Decision(run_id=self.run_id, choice="approved")
-        edited = None if self.ending.head == self.outcome.detail else self.ending.head
-        return learning.Decision(run_id=self.run_id, choice="merged", edited=edited)
+        if outcome.state in ("rejected", "fixing"):
+            return learning.Decision(run_id=run_id, choice="rejected", reason=self.decision.reason)
+        if outcome.state != "pushed":
+            return None
+        if self.ending is None:  # Nobody has looked at an issue's patch before it is pushed.
+            approval = learning.Decision(run_id=run_id, choice="approved")
+            return None if self.pull.is_issue else approval
+        if not self.ending.is_merged:
+            return learning.Decision(run_id=run_id, choice="rejected")
+        edited = None if self.ending.head == outcome.detail else self.ending.head
+        return learning.Decision(run_id=run_id, choice="merged", edited=edited)
 
-    def decided(self, choice: Choice, by: str, now: float) -> Self:
+    def decided(self, choice: Choice, by: str, now: float, reason: str = "") -> Self:
         outcome = Outcome(state="rejected") if choice == "reject" else None
-        return self.but(decision=Decision(choice=choice, by=by, time=now), outcome=outcome)
+        decision = Decision(choice=choice, by=by, time=now, reason=reason)
+        return self.but(decision=decision, outcome=outcome)
+
+    def seeing(self, pull: Pull) -> Self:
+        """With word of where the head is. A fork's new code is not for any earlier label to run."""
+        if pull.fork:
+            return self
+        return self.but(moved=None if pull.head == self.pull.head else pull.but(description=""))
 
     def finished(self, job: Job[RunResult], now: float) -> Self:
         """The first word of a run's end stands. It may come before word of its start."""
         if self.result:
             return self
-        ticket = self.but(run_id=job.id, started_at=self.started_at or now)
+        # Only runs count towards the daily caps.
+        ticket = self.but(run_id=job.id, started_at=self.started_at or (now if self.run else None))
         if job.result is None:
             cancelled = Failure(fault="environment", message="The run was cancelled.")
             return ticket.failed((job.error or cancelled).message, now)
         diff = "" if self.but(result=job.result).holds_a_secret else job.result.diff[:_LONGEST_DIFF]
-        return ticket.but(result=job.result.model_copy(update={"diff": diff}), finished_at=now)
+        ticket = ticket.but(result=job.result.model_copy(update={"diff": diff}), finished_at=now)
+        if ticket.has_a_good_patch and ticket.pull.is_issue:
+            order = Decision(choice="push", by=self.asked_by, time=now, is_confirmed=True)
+            return ticket.but(decision=order)
+        return ticket.but(is_head_checked=not ticket.has_a_good_patch)
 
     def checked(self, job_id: str | None, report: CheckReport | None) -> Self:
         """The first word of a round's end stands."""

@@ -8,9 +8,9 @@ from urllib.parse import parse_qs
 
 from ratchet.contracts import Contract
 from ratchet.settings.load import Settings
-from ratchet.text import printable
+from ratchet.text import clip, printable
 from ratchet_dispatch.messages.comments import decision_in_words
-from ratchet_dispatch.messages.slack import binding
+from ratchet_dispatch.messages.slack import LONGEST_REASON, REASON, binding
 from ratchet_dispatch.outbound.forge import understanding
 from ratchet_dispatch.tickets.ticket import Choice, Ticket
 
@@ -25,18 +25,21 @@ class Click(Contract):
     channel: str
     choice: Choice
     value: str
+    reason: str  # What the message's field held.
 
     @classmethod
     def of(cls, body: bytes) -> Self:
         with understanding("This is not a click on one of Ratchet's buttons."):
             payload = json.loads(parse_qs(body.decode())["payload"][0])
             user, action = payload["user"], payload["actions"][0]
+            typed = (payload.get("state") or {}).get("values", {}).get(REASON, {}).get(REASON, {})
             return cls(
                 member=user["id"],
                 name=printable(f"{user.get('username') or user['id']} in Slack"),
                 channel=payload["channel"]["id"],
                 choice=action["action_id"],
                 value=action["value"],
+                reason=clip(printable(typed.get("value") or "").strip(), LONGEST_REASON),
             )
 
     @property

@@ -21,8 +21,8 @@ from ratchet.text import clip, counted, fenced
 from ratchet_dispatch.messages.alerts import announcement
 from ratchet_dispatch.outbound.calls import Call
 from ratchet_dispatch.outbound.forge import Forge
+from ratchet_dispatch.tickets.ticket import Ticket
 from ratchet_dispatch.triggers.upkeep import Errands, is_open
-from ratchet_dispatch.workflow.admission import blank_ticket
 from ratchet_dispatch.workflow.leases import Leases
 
 _LONGEST_ISSUE = 58_000
@@ -92,9 +92,9 @@ async def _offer(retry: Retry, leases: Leases, now: float) -> None:
     report = retry.result.report
     for old in await leases.ledger.started_since(now - 2 * RECENT_DAYS * 86_400):
         if old.run_id == report.replaces and report.run_id and report.replaces and is_open(old):
-            ticket = blank_ticket(old.pull, now).but(run=old.run, builder=old.builder)
+            ticket = Ticket.blank(old.pull, now).but(run=old.run, builder=old.builder)
             job = Job[RunResult](id=report.run_id, state="done", result=retry.result)
-            await leases.file(ticket.finished(job, now), now)
+            await leases.follow_up(ticket, ticket.finished(job, now), now)
 
 
 def _issue(patch: Sighting, seen: Observation) -> dict[str, str]:

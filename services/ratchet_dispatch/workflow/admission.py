@@ -1,93 +1,196 @@
-"""What a trigger leads to: a run, an approval, or a comment that says why neither."""
+"""What a trigger leads to: a run, a review, a decision, or a comment that says why none."""
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 
-from ratchet.cards import card_in_markdown, slug_for
-from ratchet.contracts.card import Card
-from ratchet.contracts.runs import RunRequest
+from ratchet.cards import TASKS_DIR, slug_for
 from ratchet.errors import InputError
-from ratchet.text import decode_saved
-from ratchet_dispatch.outbound.forge import Pull, Trigger
+from ratchet_dispatch.outbound.orders import Remark, Trigger
+from ratchet_dispatch.outbound.pulls import Pull
 from ratchet_dispatch.tickets.ticket import Ticket
+from ratchet_dispatch.workflow import cards, reviews, runs, security_checks
 
 _SAME_MOMENT = timedelta(seconds=2)
 
 
-def admit(trigger: Trigger, pull: Pull, earlier: Sequence[Ticket], now: float) -> Ticket:
-    """A new ticket, or an earlier one of the same pull request with its approval."""
-    ticket = blank_ticket(pull, now)
-    if trigger.action == "approve":
-        return _approve(trigger, ticket, earlier, now)
-    if pull.fork and trigger.time and pull.updated_at > trigger.time + _SAME_MOMENT:
-        return ticket.but(
-            notice="This pull request comes from a fork, and changed between the label and "
-            "Ratchet's seeing it. Look it over, then remove the label and add it back."
-        )
-    last = _last_run(earlier, trigger.slug) if trigger.action == "fix" else None
-    is_in_a_file = trigger.slug or (last and last.run and last.run.card is None)
+@dataclass(frozen=True)
+class Occasion:
+    """What is known of a pull request or an issue when a writer's trigger is found in it."""
+
+    pull: Pull
+    earlier: Sequence[Ticket]
+    cards: Sequence[str]  # The names of the card files that it changes.
+    writers: frozenset[str]
+    now: float
+
+    @property
+    def blank(self) -> Ticket:
+        return Ticket.blank(self.pull, self.now)
+
+    def notice(self, text: str) -> Ticket:
+        return self.blank.but(notice=text)
+
+
+def admit(trigger: Trigger, occasion: Occasion) -> list[Ticket]:
+    """New tickets and changed ones. The first takes the label off."""
     try:
-        card = None if is_in_a_file else described_card(pull)
+        first, *others = _admit(trigger, occasion)
     except InputError as error:
-        return ticket.failed(str(error), now)
-    return _with_run(ticket, card, trigger.slug, last if card or is_in_a_file else None)
+        first, others = occasion.blank.failed(str(error), occasion.now), []
+    labels = tuple(dict.fromkeys((*first.labels, *filter(None, [trigger.label]))))
+    return [first.but(labels=labels), *others]
 
 
-def fix_of(ticket: Ticket, now: float) -> Ticket:
-    """The run that a click on "Run a fix" asks for: the same card, on the same commit."""
-    assert ticket.run
-    return _with_run(blank_ticket(ticket.pull, now), ticket.run.card, ticket.run.slug, ticket)
+def _admit(trigger: Trigger, occasion: Occasion) -> list[Ticket]:
+    pull, earlier, now = occasion.pull, occasion.earlier, occasion.now
+    match trigger.action:
+        case "approve":
+            return [_approve(trigger, occasion)]
+        case "clear":
+            return [_clear(trigger, occasion)]
+        case "check":
+            return [security_checks.next_round(pull, earlier, now)]
+        case "ask":
+            return [_answer(trigger, occasion)]
+    is_a_strangers = pull.fork or (pull.is_issue and pull.author not in occasion.writers)
+    if is_a_strangers and trigger.time and pull.updated_at > trigger.time + _SAME_MOMENT:
+        what = "issue is not a writer's" if pull.is_issue else "pull request comes from a fork"
+        why = f"This {what}, and changed between the label and Ratchet's seeing it."
+        return [occasion.notice(f"{why} Look it over, then add the label again.")]
+    if pull.is_issue:
+        return [_take_issue(trigger, occasion, is_a_strangers)]
+    run = None if trigger.action == "review" else _run(trigger, occasion)
+    return _beside_its_review(run, occasion) if run else [_review_again(occasion)]
 
 
-def blank_ticket(pull: Pull, now: float) -> Ticket:
-    # The id marks the ticket's comment, so nobody may be able to guess it.
-    lean = pull.model_copy(update={"description": ""})
-    return Ticket(id=secrets.token_hex(12), pull=lean, created_at=now)
+def _review_again(occasion: Occasion, *added: Ticket) -> Ticket:
+    pull, last = occasion.pull, reviews.reviewing(occasion.earlier)
+    if last and pull.updated_at < last.pull.updated_at and pull.head != last.pull.head:
+        return last  # The label's event came late, and was for a commit that is no longer the head.
+    return reviews.next_round(pull, [*occasion.earlier, *added], occasion.now, is_labelled=True)
 
 
-def described_card(pull: Pull) -> Card | None:
-    origin = "the description"
-    return card_in_markdown(decode_saved(pull.description.encode(), origin), origin)
-
-
-def _last_run(earlier: Sequence[Ticket], slug: str | None) -> Ticket | None:
-    for ticket in reversed(earlier):
-        if (
-            (report := ticket.report)
-            and report.slug
-            and (not slug or slug_for(slug) == report.slug)
-        ):
-            return ticket
-    return None
-
-
-def _with_run(ticket: Ticket, card: Card | None, slug: str | None, last: Ticket | None) -> Ticket:
-    """The card and the commit are frozen here."""
-    pull, report = ticket.pull, last.report if last else None
-    is_pushed = last and last.outcome and last.outcome.state == "pushed"
-    continues = report.run_id if report and report.changed_files and not is_pushed else None
-    run = RunRequest(
-        remote=pull.remote,
-        card=card,
-        slug=(report and report.slug) or slug,
-        continues=continues,
+def _run(trigger: Trigger, occasion: Occasion) -> Ticket | None:
+    """None if there is no card, so that all there is to do is a review."""
+    pull, earlier, ticket = occasion.pull, occasion.earlier, occasion.blank
+    last = runs.last_of(earlier, trigger.slug) if trigger.action == "fix" else None
+    is_in_a_file = trigger.slug or (last and last.run and last.run.card is None)
+    card = None if is_in_a_file else cards.described_card(pull)
+    is_over = last and last.outcome and last.outcome.state == "pushed"
+    if last and (card or is_in_a_file or not is_over):
+        assert last.run
+        return runs.onwards(ticket, last, earlier, card=card or last.run.card)
+    if card or trigger.slug or occasion.cards:
+        slug = None if card else trigger.slug or _only_card(occasion.cards)
+        return runs.afresh(
+            ticket, earlier, card=card, slug=slug, unless_met=trigger.action == "run"
+        )
+    if trigger.action == "run":
+        return None
+    review = reviews.report_on(pull, earlier)
+    if found := review and cards.of_findings(review):
+        return runs.afresh(ticket, earlier, card=found, slug=f"pull-{pull.number}")
+    why = "names nothing to mend" if review else "is not there yet"
+    return occasion.notice(
+        f"There is no card and no earlier run, and the review of this commit {why}. "
+        "Say what you want in a comment that mentions Ratchet."
     )
-    # Only the builder that made a patch has it.
-    return ticket.but(run=run, builder=last.builder if last and continues else None)
 
 
-def _approve(trigger: Trigger, answer: Ticket, earlier: Sequence[Ticket], now: float) -> Ticket:
-    """A label approves only what its author could have seen: the newest run's result."""
-    last = next((ticket for ticket in reversed(earlier) if ticket.run), None)
-    if not (last and last.result_shown_at and trigger.time) or trigger.time < last.result_shown_at:
+def _only_card(names: Sequence[str]) -> str:
+    if len(names) > 1:
+        raise InputError(
+            f"The pull request needs one card, and changes {len(names)} in {TASKS_DIR}. "
+            "Name one in a commit message, as `agent:run SLUG`."
+        )
+    return slug_for(names[0])
+
+
+def _beside_its_review(ticket: Ticket, occasion: Occasion) -> list[Ticket]:
+    """The label lets a fork's code run, and makes the run's card the review's."""
+    last = reviews.of_head(occasion.pull, occasion.earlier)
+    if last is None or last.review is None or ticket.run is None:
+        return [ticket]
+    wanted = reviews.request_for(occasion.pull, [*occasion.earlier, ticket])
+    is_another = ticket.run.unless_met and wanted != last.review.request
+    review = _review_again(occasion, ticket) if is_another or not last.review.is_allowed else last
+    return [ticket.but(waits_for=review.id if ticket.run.unless_met else None), review]
+
+
+def _answer(trigger: Trigger, occasion: Occasion) -> Ticket:
+    pull, earlier = occasion.pull, occasion.earlier
+    if pull.fork and not _may_run(pull, earlier):
+        return occasion.notice(
+            "This commit comes from a fork, so its code runs only after a writer's label. "
+            "Look it over, add `agent:review`, and ask again."
+        )
+    review = reviews.report_on(pull, earlier)
+    asked = cards.asked_in(trigger.words, _by_writers(trigger.thread, occasion), review)
+    if not asked.goals:
+        return occasion.notice("Say what you want changed, and mention Ratchet.")
+    # The slug keeps this request's runs apart from others', in the builder's folders.
+    task = {"card": cards.of_words(asked, review), "slug": f"pull-{pull.number}-{_unique()}"}
+    ticket = runs.afresh(occasion.blank, earlier, asked, **task)
+    last = next((one for one in reversed(earlier) if one.run), None)
+    return ticket.but(waits_for=last.id if last else None)
+
+
+def _may_run(fork: Pull, earlier: Sequence[Ticket]) -> bool:
+    return any(ticket.request and ticket.pull.head == fork.head for ticket in earlier)
+
+
+def _take_issue(trigger: Trigger, occasion: Occasion, is_a_strangers: bool) -> Ticket:
+    if any(one.run and not one.result for one in occasion.earlier):
+        return occasion.notice("Ratchet is at work on this already, so nothing more was started.")
+    issue = occasion.pull.but(branch=f"agent/issue-{occasion.pull.number}-{_unique()}")
+    card = cards.described_card(issue) or cards.of_issue(
+        issue, _by_writers(trigger.thread, occasion)
+    )
+    ticket = Ticket.blank(issue, occasion.now).but(asked_by=trigger.login)
+    remote = issue.remote.model_copy(update={"by_stranger": is_a_strangers})
+    return runs.afresh(
+        ticket, (), remote=remote, card=card, slug=f"issue-{issue.number}", unless_met=True
+    )
+
+
+def _by_writers(remarks: Sequence[Remark], occasion: Occasion) -> list[Remark]:
+    return [one for one in remarks if one.login in occasion.writers and not one.is_ours]
+
+
+def _unique() -> str:
+    return secrets.token_hex(2)
+
+
+def _approve(trigger: Trigger, occasion: Occasion) -> Ticket:
+    last = next((ticket for ticket in reversed(occasion.earlier) if ticket.run), None)
+    if not (last and _has_seen(trigger, last)):
         why = "No result was waiting when the label was added."
     elif "push" in last.choices:
-        return last.decided("push", trigger.login, now)
+        return last.decided("push", trigger.login, occasion.now)
     elif last.decision:
         why = "The newest result has been decided on already."
+    elif last.is_to_be_carried:
+        why = "The branch has moved, so the patch is being proved again."
     elif last.pull.fork:
         why = "Ratchet does not push to a fork. The result links to the patch."
     else:
         why = "The newest run has no patch that passed the gates."
-    return answer.but(notice=f"Nothing was approved. {why}")
+    return occasion.notice(f"Nothing was approved. {why}")
+
+
+def _clear(trigger: Trigger, occasion: Occasion) -> Ticket:
+    last = reviews.of_head(occasion.pull, occasion.earlier)
+    if not (last and last.review and last.report and _has_seen(trigger, last)):
+        why = "This commit had no verdict when the label was added."
+    elif last.report.verdict == "needs_review":
+        return last.but(review=last.review.but(cleared_by=trigger.login))
+    else:
+        why = f"Only `needs_review` can be, and this commit's verdict is `{last.report.verdict}`."
+    return occasion.notice(f"Nothing was cleared. {why}")
+
+
+def _has_seen(trigger: Trigger, ticket: Ticket) -> bool:
+    """A label answers only a result that its author could have seen."""
+    return bool(trigger.time and ticket.result_shown_at and trigger.time >= ticket.result_shown_at)

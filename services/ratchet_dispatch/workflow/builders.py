@@ -21,7 +21,8 @@ class Builders:
         candidates = (ticket.builder,) if ticket.builder else self._urls
         if not (rested := [url for url in candidates if not self._is_resting(url, now)]):
             return None
-        busy = Counter(other.builder for other in tickets if other.started_at and not other.result)
+        under_way = (one for one in tickets if (one.started_at or one.review) and not one.result)
+        busy = Counter(one.builder for one in under_way)
         # One offer at a time, or every waiting run would be sent to hear that it is full.
         asked = {
             other.builder

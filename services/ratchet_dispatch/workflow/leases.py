@@ -2,22 +2,24 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from ratchet.contracts import Contract
 from ratchet.errors import InputError
 from ratchet_dispatch.messages.links import Links
 from ratchet_dispatch.outbound.calls import Call, Reply
 from ratchet_dispatch.outbound.forge import understanding
+from ratchet_dispatch.outbound.pulls import Pull
 from ratchet_dispatch.tickets.store import Ledger
-from ratchet_dispatch.tickets.ticket import Lease, StepName, Ticket
-from ratchet_dispatch.workflow import replies, steps
-from ratchet_dispatch.workflow.admission import fix_of
+from ratchet_dispatch.tickets.ticket import Lane, Lease, StepName, Ticket
+from ratchet_dispatch.workflow import consequences, replies, steps
 from ratchet_dispatch.workflow.builders import Builders
 from ratchet_dispatch.workflow.retries import Troubles
+from ratchet_dispatch.workflow.step_calls import move_for
 
 LEASE_SECONDS = 50  # The workflow gives up on a request after 20.
 _CHECK_SECONDS = 30
+_CLOCKS_DIFFER = 60
 _DAY = 86_400
 _ABANDONED_SECONDS = 14 * _DAY
 
@@ -25,7 +27,7 @@ _ABANDONED_SECONDS = 14 * _DAY
 class Step(Contract):
     """One call for n8n to make, under a lease."""
 
-    name: StepName | Literal["fault", "none"]
+    name: Lane | Literal["fault", "none"]
     lease: str | None = None
     call: Call | None = None
     fault: str | None = None
@@ -41,19 +43,38 @@ class Leases:
         self._builders = Builders(self.settings.builders)
 
     async def file(self, ticket: Ticket, now: float) -> None:
-        await self.ledger.save(ticket, now if steps.owed(ticket, self.settings) else None)
+        await self.ledger.save(ticket, now if steps.owed(ticket, self.links) else None)
 
     async def file_afresh(self, ticket: Ticket, now: float) -> None:
-        """What failed in an earlier round of a check does not hold up this one."""
-        for name in get_args(StepName):
+        """What failed in an earlier round does not hold up this one."""
+        for name in steps.STEPS:
             self.troubles.clear(f"{ticket.id} {name}")
         await self.file(ticket, now)
+
+    async def follow_up(self, before: Ticket, after: Ticket, now: float) -> None:
+        """Files a ticket that has changed, and all that follows from that."""
+        await self.file(after, now)
+        if after.builder and after.result and not before.result:
+            self._builders.freed(after.builder, now)
+        if after.outcome != before.outcome:
+            tickets = await self.ledger.of_pull(after.pull.name)
+            for ticket in consequences.of_outcome(after, tickets, now):
+                await self.file(ticket, now)
+        await self.settle(after.pull.name, now)
+
+    async def settle(self, pull: str, now: float) -> None:
+        while found := consequences.next_of(await self.ledger.of_pull(pull), self.links, now):
+            for ticket in found:
+                await self.file(ticket, now)
+
+    async def heard_since(self, pull: Pull, now: float) -> float:
+        return await self.ledger.heard_since(pull.repository, now) - _CLOCKS_DIFFER
 
     async def next_step(self, now: float) -> Step:
         tickets = await self.ledger.owing(now - _ABANDONED_SECONDS)
         # The oldest ticket goes first, but nobody waits for word that their label was seen.
         for ticket in sorted(
-            tickets, key=lambda ticket: bool(ticket.check or "comment" in ticket.shown)
+            tickets, key=lambda ticket: bool(ticket.check or ticket.review or ticket.shown)
         ):
             if ticket.lease and ticket.lease.until > now:
                 continue
@@ -79,58 +100,64 @@ class Leases:
         if reply.ok:
             try:
                 with understanding("is not the reply that was expected"):
-                    ticket = replies.after_success(ticket, lease, reply, now)
+                    ticket = replies.after_success(ticket, lease, reply, self.links, now)
             except InputError as error:
                 reply = Reply(status=reply.status, body={"ok": False, "error": str(error)})
         if not reply.ok:
             ticket = self._after_failure(ticket, lease, reply, now)
         elif not replies.is_search(lease):
             self.troubles.clear(f"{ticket.id} {lease.step}")
-        await self._follow_up(before, ticket, now)
+        await self.follow_up(before, ticket, now)
 
     async def hear(self, job: dict[str, Any], now: float) -> None:
         """A builder's callback. One for no ticket is dropped, or it would be sent for ever."""
         if ticket := await self.ledger.get(str(job.get("reference")).partition(" ")[0]):
             with understanding("This is not a builder's job."):
                 told = replies.after_job(ticket, job, now)
-            await self._follow_up(ticket, told, now)
+            await self.follow_up(ticket, told, now)
 
     async def _step_of(self, ticket: Ticket, tickets: Sequence[Ticket], now: float) -> Step | None:
-        for name in steps.owed(ticket, self.settings):
-            if not self.troubles.allows(f"{ticket.id} {name}", now):
+        for name in steps.owed(ticket, self.links):
+            is_held = steps.is_for_the_forge(name) and self.troubles.is_forge_resting(now)
+            if is_held or not self.troubles.allows(f"{ticket.id} {name}", now):
                 continue
             if name == "check" and now < ticket.checked_at + _CHECK_SECONDS:
                 continue
             if name != "start" or ticket.check:
                 return await self._lease(ticket, name, now)
             if builder := self._builders.choose(ticket, tickets, now):
-                if not ticket.started_at and (excess := await self._over_the_cap(now)):
-                    return await self._lease(ticket.failed(excess, now), "comment", now)
-                ticket = ticket.but(builder=builder, started_at=ticket.started_at or now)
-                return await self._lease(ticket, name, now)
+                if ticket.run and not ticket.started_at:
+                    if excess := await self._over_the_cap(now):
+                        return await self._lease(ticket.failed(excess, now), "comment", now)
+                    ticket = ticket.but(started_at=now)
+                return await self._lease(ticket.but(builder=builder), name, now)
         return None
 
     async def _lease(self, ticket: Ticket, name: StepName, now: float) -> Step:
-        call = steps.call_for(ticket, name, self.links)
+        move = move_for(ticket, name, self.links)
         lease = Lease(
             id=f"{ticket.id} {secrets.token_hex(4)}",
             step=name,
             version=steps.version(ticket, name),
+            move=move.name,
             was_unsure=name in ticket.unsure,
             taken_at=now,
             until=now + LEASE_SECONDS,
         )
-        unsure = {name: 1, **ticket.unsure} if steps.creates(ticket, name) else ticket.unsure
+        unsure = {name: 1, **ticket.unsure} if move.creates else ticket.unsure
         await self.file(ticket.but(lease=lease, unsure=unsure), now)
-        return Step(name=name, lease=lease.id, call=call, is_security=bool(ticket.check))
+        lane, is_security = steps.lane_of(name), bool(ticket.check)
+        return Step(name=lane, lease=lease.id, call=move.call, is_security=is_security)
 
     async def _holder(self, lease_id: str) -> Ticket | None:
         ticket = await self.ledger.get(lease_id.partition(" ")[0])
         return ticket if ticket and ticket.lease and ticket.lease.id == lease_id else None
 
     def _after_failure(self, ticket: Ticket, lease: Lease, reply: Reply, now: float) -> Ticket:
-        if lease.step == "comment" and ticket.comment_id is not None and reply.status == 404:
-            return ticket.but(comment_id=None)  # Someone deleted it.
+        if steps.is_for_the_forge(lease.step):
+            self.troubles.rest_forge(reply, now)
+        if known := replies.despite_failure(ticket, lease, reply):
+            return known
         if lease.step == "start" and ticket.builder:
             self._builders.refused(ticket.builder, lease.taken_at)
         if reply.was_refused:
@@ -148,13 +175,6 @@ class Leases:
                 self.troubles.clear(subject)  # A later approval starts afresh.
             return ended
         return ticket
-
-    async def _follow_up(self, before: Ticket, after: Ticket, now: float) -> None:
-        await self.file(after, now)
-        if after.builder and after.result and not before.result:
-            self._builders.freed(after.builder, now)
-        if after.outcome and after.outcome.state == "fixing" and not before.outcome:
-            await self.file(fix_of(after, now), now)
 
     async def _over_the_cap(self, now: float) -> str | None:
         runs, dollars = await self.ledger.spent(now - now % _DAY)

@@ -19,7 +19,6 @@ _LONGEST_PAUSE = 1800
 class _Trouble:
     rounds: int = 0
     not_before: float = 0
-    asked_until: float = 0
 
 
 class Troubles:
@@ -27,13 +26,19 @@ class Troubles:
 
     def __init__(self) -> None:
         self._by_subject: dict[str, _Trouble] = {}
+        self._forge_rests_until = 0.0
         self.untold: list[str] = []
 
     def allows(self, subject: str, now: float) -> bool:
         return self._by_subject.get(subject, _Trouble()).not_before <= now
 
-    def is_rate_limited(self, subject: str, now: float) -> bool:
-        return self._by_subject.get(subject, _Trouble()).asked_until > now
+    def rest_forge(self, reply: Reply, now: float) -> None:
+        """A rate limit is the token's, and calls that go on in spite of it make it longer."""
+        if reply.is_rate_limit:
+            self._forge_rests_until = max(self._forge_rests_until, now + reply.asked_pause(now))
+
+    def is_forge_resting(self, now: float) -> bool:
+        return now < self._forge_rests_until
 
     def is_hopeless(self, subject: str) -> bool:
         trouble = self._by_subject.get(subject, _Trouble())
@@ -46,7 +51,7 @@ class Troubles:
         rounds = self._by_subject.get(subject, _Trouble()).rounds + 1
         pause = jittered(min(_LONGEST_PAUSE, 4 * 2 ** min(rounds, 10))) if rounds > 1 else 0
         pause = pause + reply.asked_pause(now) if reply.is_passing else math.inf
-        self._by_subject[subject] = _Trouble(rounds, now + pause, now + reply.asked_pause(now))
+        self._by_subject[subject] = _Trouble(rounds, now + pause)
         message = f"Cannot {doing}: {reply.problem}"
         log.warning("%s", message)
         if (

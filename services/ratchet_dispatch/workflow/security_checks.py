@@ -7,25 +7,18 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.security import CheckRequest
 from ratchet.errors import InputError
 from ratchet.settings.load import Settings
-from ratchet_dispatch.outbound.forge import Pull
+from ratchet_dispatch.outbound.pulls import Pull
 from ratchet_dispatch.tickets.ticket import Check, Ticket
-from ratchet_dispatch.workflow.admission import blank_ticket, described_card
-
-_DORMANT_SECONDS = 14 * 86_400  # A new installation does not comment on every old pull request.
+from ratchet_dispatch.workflow.cards import described_card
+from ratchet_dispatch.workflow.rounds import is_news
 
 
 def is_due(pull: Pull, earlier: Sequence[Ticket], settings: Settings, now: float) -> bool:
-    """Whether it has opened or moved. An event can come twice, or after a later one."""
-    if not settings.check_pulls or pull.updated_at.timestamp() < now - _DORMANT_SECONDS:
-        return False
-    if (ticket := _checking(earlier)) is None:
-        return True
-    has_moved = (pull.head, pull.target_branch) != (ticket.pull.head, ticket.pull.target_branch)
-    return has_moved and pull.updated_at >= ticket.pull.updated_at
+    return settings.check_pulls and is_news(pull, _checking(earlier), now)
 
 
 def next_round(pull: Pull, earlier: Sequence[Ticket], now: float) -> Ticket:
-    fresh = blank_ticket(pull, now)
+    fresh = Ticket.blank(pull, now)
     ticket = _checking(earlier) or fresh
     if ticket.check and pull.updated_at < ticket.pull.updated_at:  # A label's event came late.
         check = Check(round=ticket.check.round + 1, request=ticket.check.request)

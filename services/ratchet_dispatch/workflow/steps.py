@@ -1,30 +1,39 @@
-"""The steps that a ticket still owes, and the request for each.
+"""The steps that a ticket still owes.
 
 They follow from the ticket alone, so any execution of n8n can take up where another was killed.
 """
 
-from datetime import UTC, datetime, timedelta
+from typing import cast
 
-from ratchet.contracts.jobs import JobRequest
-from ratchet.contracts.pushes import PushRequest
-from ratchet.settings.load import Settings
-from ratchet_dispatch.messages import comments, slack
 from ratchet_dispatch.messages.links import Links
-from ratchet_dispatch.outbound.calls import Call
-from ratchet_dispatch.outbound.forge import Forge
-from ratchet_dispatch.tickets.ticket import Check, StepName, Ticket
+from ratchet_dispatch.tickets.ticket import Lane, StepName, Ticket
+from ratchet_dispatch.workflow import review_posts
 
 _DOING: dict[StepName, str] = {
     "comment": "write a comment",
+    "review": "write a review",
+    "unlabel": "take a label off",
     "slack": "tell Slack",
     "start": "start a run",
+    "cancel": "reach a builder",
     "status": "set a commit status",
     "confirm": "read a pull request",
     "push": "have a patch pushed",
     "issue": "open an issue",
+    "open": "open a pull request",
     "check": "reach a builder",
     "reward": "tell learning of a decision",
 }
+STEPS = tuple(_DOING)
+_LANES = {"review": "comment", "unlabel": "comment", "open": "issue", "cancel": "check"}
+
+
+def lane_of(step: StepName) -> Lane:
+    return cast(Lane, _LANES.get(step, step))
+
+
+def is_for_the_forge(step: StepName) -> bool:
+    return lane_of(step) in ("comment", "status", "confirm", "issue")
 
 
 def doing(ticket: Ticket, step: StepName) -> str:
@@ -36,137 +45,74 @@ def version(ticket: Ticket, step: StepName) -> str:
     """Changes whenever what the step would show does."""
     if ticket.check:
         return f"{ticket.check.round} {'finished' if ticket.check.report else 'queued'}"
+    if ticket.review:
+        is_finished = step == "status" and ticket.result
+        return review_posts.version(ticket) + " finished" * bool(is_finished)
+    if ticket.result is None:
+        return " ".join(filter(None, ("queued", ticket.stage, ticket.notice and "notice")))
     state = ticket.outcome.state if ticket.outcome else None
     decided_at = ticket.decision.time if ticket.decision else None
+    url = ticket.opened.url if ticket.opened else ticket.issue_url
     particulars: dict[StepName, object] = {
-        "comment": (state and (state, decided_at), ticket.issue_url),
+        "comment": (state and (state, decided_at), url),
         "slack": (state, decided_at),
-        "status": state == "pushed",
         "reward": ticket.last_word and ticket.last_word.choice,
     }
-    return f"finished {particulars.get(step)}" if ticket.result else "queued"
+    return f"finished {particulars.get(step)}"
 
 
-def owed(ticket: Ticket, settings: Settings) -> list[StepName]:
-    def is_behind(step: StepName) -> bool:
-        return ticket.shown.get(step) != version(ticket, step)
-
+def owed(ticket: Ticket, links: Links) -> list[StepName]:
     if check := ticket.check:
-        rounds: dict[StepName, object] = {
-            "comment": check.report and is_behind("comment"),
-            "status": is_behind("status"),
+        needs: dict[StepName, object] = {
+            "comment": check.report and _is_behind(ticket, "comment"),
+            "status": _is_behind(ticket, "status"),
             "start": not (check.job_id or check.report),
             "check": check.job_id and not check.report,
         }
-        return [step for step, is_needed in rounds.items() if is_needed]
-    report = ticket.report
-    pending = None if ticket.outcome else ticket.decision
-    is_learning = settings.learning and settings.learning_url
-    has_run = bool(ticket.run_id and report)
-    is_unaccepted = has_run and report is not None and report.verdict != "accepted"
-    needs: dict[StepName, object] = {
-        "comment": is_behind("comment"),
-        "slack": settings.slack_channel and has_run and is_behind("slack"),
-        "start": ticket.run and not (ticket.run_id or report),
-        "status": not ticket.notice and is_behind("status"),
-        "confirm": pending and not pending.is_confirmed,
-        "push": pending and pending.is_confirmed and not pending.push_id,
-        "issue": settings.open_issues and is_unaccepted and not ticket.issue_url,
-        "check": (ticket.run_id and not report) or (pending and pending.push_id),
-        "reward": is_learning and ticket.last_word and is_behind("reward"),
-    }
+    elif review := ticket.review:
+        needs = {
+            "status": _is_behind(ticket, "status"),
+            "cancel": review.obsolete_job,
+            "start": ticket.request and not (ticket.run_id or ticket.result),
+            "review": review_posts.next_move(ticket, links),
+            "check": ticket.run_id and not ticket.result,
+        }
+    else:
+        needs = _of_a_run(ticket, links)
+    needs["unlabel"] = ticket.labels
     return [step for step, is_needed in needs.items() if is_needed]
-
-
-def creates(ticket: Ticket, step: StepName) -> bool:
-    """Whether doing the step twice would make two of something."""
-    return step in ("start", "issue") or (step == "comment" and ticket.comment_id is None)
 
 
 def reference(ticket: Ticket) -> str:
     """Names the builder's current job for the ticket, and is its idempotency key."""
     if ticket.check:
         return f"{ticket.id} check {ticket.check.round}"
+    if ticket.review:
+        return f"{ticket.id} review {ticket.review.round}"
     return f"{ticket.id} push {ticket.decision.time}" if ticket.decision else ticket.id
 
 
-def call_for(ticket: Ticket, step: StepName, links: Links) -> Call:
-    forge, decision = Forge(links.settings, ticket.pull.repository), ticket.decision
-    if ticket.check and step in ("start", "check"):
-        return _of_the_security_service(ticket, ticket.check, links.settings)
-    match step:
-        case "comment":
-            return _comment(ticket, forge, links)
-        case "slack":
-            return slack.message(ticket, links)
-        case "status":
-            commit, fields = comments.status(ticket)
-            return forge.create(f"statuses/{commit}", **fields).model_copy(
-                update={"retry": "always"}
-            )
-        case "confirm":
-            return forge.read(f"pulls/{ticket.pull.number}")
-        case "issue" if step in ticket.unsure:
-            return forge.page("issues", ticket.unsure[step], state="all", since=_since(ticket))
-        case "issue":
-            return forge.create("issues", **comments.issue(ticket))
-        case "start":
-            assert ticket.run
-            # A full builder is not waited for: the run goes to whichever has room first.
-            start = _job(ticket, f"{ticket.builder}/v1/runs", ticket.run, links.settings)
-            return start.model_copy(update={"retry": "never"})
-        case "push":
-            return _job(ticket, f"{ticket.builder}/v1/pushes", _push(ticket), links.settings)
-        case "check":
-            job = f"pushes/{decision.push_id}" if decision else f"runs/{ticket.run_id}"
-            return Call(to="service", url=f"{ticket.builder}/v1/{job}", retry="never")
-        case "reward":
-            assert ticket.last_word
-            url, body = f"{links.settings.learning_url}/v1/decisions", ticket.last_word.model_dump()
-            return Call(to="service", method="POST", url=url, body=body, retry="never")
+def _of_a_run(ticket: Ticket, links: Links) -> dict[StepName, object]:
+    settings, report = links.settings, ticket.report
+    state = ticket.outcome.state if ticket.outcome else None
+    pending = None if state else ticket.decision
+    is_news = ticket.run_id and report and not (ticket.pull.is_issue or report.is_met)
+    is_carried = ticket.is_to_be_carried or state == "carried"
+    is_for_slack = ticket.slack_message or (is_news and not is_carried)
+    is_unaccepted = is_news and report and report.verdict != "accepted" and not is_carried
+    is_learning = settings.learning and settings.learning_url
+    return {
+        "confirm": not ticket.is_head_checked or (pending and not pending.is_confirmed),
+        "comment": state != "carried" and _is_behind(ticket, "comment"),
+        "slack": settings.slack_channel and is_for_slack and _is_behind(ticket, "slack"),
+        "start": ticket.request and not (ticket.run_id or report),
+        "push": pending and pending.is_confirmed and not pending.push_id,
+        "open": ticket.pull.is_issue and state == "pushed" and not ticket.opened,
+        "issue": settings.open_issues and is_unaccepted and not ticket.issue_url,
+        "check": (ticket.run_id and not report) or (pending and pending.push_id),
+        "reward": is_learning and ticket.last_word and _is_behind(ticket, "reward"),
+    }
 
 
-def _of_the_security_service(ticket: Ticket, check: Check, settings: Settings) -> Call:
-    """It is not waited for, or the runs behind it would be held up. A later poll tries again."""
-    url = f"{settings.security_url}/v1/checks"
-    if check.job_id:
-        return Call(to="service", url=f"{url}/{check.job_id}", retry="never")
-    return _job(ticket, url, check.request, settings).model_copy(update={"retry": "never"})
-
-
-def _comment(ticket: Ticket, forge: Forge, links: Links) -> Call:
-    path, body = f"issues/{ticket.pull.number}/comments", comments.comment(ticket, links)
-    if ticket.comment_id is not None:
-        return forge.edit(f"issues/comments/{ticket.comment_id}", body=body)
-    if "comment" in ticket.unsure:
-        return forge.page(path, ticket.unsure["comment"], since=_since(ticket))
-    return forge.create(path, body=body)
-
-
-def _since(ticket: Ticket) -> str:
-    """Early enough for any difference between the forge's clock and ours."""
-    return f"{datetime.fromtimestamp(ticket.created_at, UTC) - timedelta(days=1):%FT%TZ}"
-
-
-def _push(ticket: Ticket) -> PushRequest:
-    assert ticket.decision and ticket.report and ticket.run_id
-    return PushRequest(
-        run_id=ticket.run_id,
-        branch=ticket.pull.branch,
-        head=ticket.pull.head,
-        patch_sha256=ticket.report.patch_sha256 or "",
-        approver=ticket.decision.by,
-        approved_at=int(ticket.decision.time),
-    )
-
-
-def _job(ticket: Ticket, url: str, request: JobRequest, settings: Settings) -> Call:
-    name, callback = reference(ticket), f"{settings.n8n_url}/webhook/ratchet-finished"
-    addressed = request.model_copy(update={"reference": name, "callback_url": callback})
-    return Call(
-        to="service",
-        method="POST",
-        url=url,
-        body=addressed.model_dump(mode="json"),
-        headers={"Idempotency-Key": name},
-    )
+def _is_behind(ticket: Ticket, step: StepName) -> bool:
+    return ticket.shown.get(step) != version(ticket, step)

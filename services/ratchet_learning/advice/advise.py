@@ -16,6 +16,7 @@ async def advise(store: Store, situation: Situation, is_shared: bool) -> Advice:
         examples=()
         if arm.bundle == "bare"
         else await examples.similar(store, situation, is_shared),
+        objections=await examples.objections(store, situation),
         stand_ins={model: name for model, (name, _) in served.items() if name != model},
         notes=tuple(note for _, note in served.values() if note),
     )

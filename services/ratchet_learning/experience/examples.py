@@ -1,4 +1,4 @@
-"""Finds past successes whose cards were like this one."""
+"""Finds past runs whose cards were like this one: successes, and patches that people rejected."""
 
 import re
 
@@ -25,10 +25,7 @@ async def similar(store: Store, situation: Situation, is_shared: bool) -> tuple[
         "AND language = ? ORDER BY time DESC LIMIT ?",
         *(*here, situation.language, _RECENT),
     )
-    likeness = {}
-    for run_id, text in rows:
-        theirs = set(text.split())
-        likeness[run_id] = len(words & theirs) / max(len(words | theirs), 1)
+    likeness = {run_id: _likeness(words, text) for run_id, text in rows}
     alike = [run_id for run_id, share in likeness.items() if share >= _LEAST_LIKENESS]
     found: dict[str, Example] = {}
     for run_id in sorted(alike, key=likeness.__getitem__, reverse=True)[: 5 * _MOST]:
@@ -39,3 +36,19 @@ async def similar(store: Store, situation: Situation, is_shared: bool) -> tuple[
         if run.case.card and is_other and 0 < len(run.patch) <= _LONGEST_PATCH:
             found.setdefault(run.patch, Example(task=run.case.card.title, patch=run.patch))
     return tuple(found.values())[:_MOST]
+
+
+async def objections(store: Store, situation: Situation) -> tuple[str, ...]:
+    rows = await store.rows(
+        "SELECT reason, words FROM runs WHERE reason != '' AND repository = ? "
+        "ORDER BY time DESC LIMIT ?",
+        *(situation.origin.repository, _RECENT),
+    )
+    words = words_of(situation.wording)
+    alike = (reason for reason, text in rows if _likeness(words, text) >= _LEAST_LIKENESS)
+    return tuple(dict.fromkeys(alike))[:_MOST]
+
+
+def _likeness(words: set[str], kept: str) -> float:
+    theirs = set(kept.split())
+    return len(words & theirs) / max(len(words | theirs), 1)

@@ -54,8 +54,9 @@ def _fate_of(change: Experience) -> Choice | None:
         return 2 * sum(len(new & lines_of(path)) for path, new in written.items()) > total
 
     options = "--patch", "--no-ext-diff", "--no-color", "--dst-prefix=b/", "--format="
-    since = f"--since=@{change.time:.0f} +0000"
-    later = added_lines(git.text("log", "--branches", since, *options, "--", *written))
+    since = f"--since=@{int(change.time)} +0000"
+    theirs = "--exclude=agent/*", "--branches"  # Ratchet's own branches are only offers.
+    later = added_lines(git.text("log", *theirs, since, *options, "--", *written))
     if is_in(lambda path: {*later.get(path, ()), *_lines(git.file_at("HEAD", path))}):
         return "merged"
     if change.source != "working_tree" or is_in(lambda path: _on_disk(git.cwd / path)):

@@ -2,7 +2,7 @@
 
 from ratchet.contracts.learning import Decision, Experience, Pair, Standing
 from ratchet.errors import InputError
-from ratchet.redaction import redacted
+from ratchet.redaction import redact, redacted
 from ratchet_learning.experience import fixes
 from ratchet_learning.experience.examples import words_of
 from ratchet_learning.store import Store, digest
@@ -17,7 +17,7 @@ async def record(store: Store, given: Experience) -> bool:
         raise InputError(f"The case of run {given.run_id} has no card.")
     run, card = _safe(given), given.case.card
     is_new = await store.change(
-        "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?, ?, ?, ?, '')",
         run.run_id,
         run.time,
         run.origin.repository,
@@ -71,9 +71,10 @@ async def decide(store: Store, decision: Decision) -> bool:
         return True
     is_refused = decision.choice in ("rejected", *_RETIRING)
     await store.change(
-        "UPDATE runs SET decision = ?, edited = ?, is_success = ? WHERE id = ?",
+        "UPDATE runs SET decision = ?, edited = ?, reason = ?, is_success = ? WHERE id = ?",
         decision.choice,
         decision.edited,
+        redact(decision.reason),
         _is_success(run) and not is_refused,
         run.run_id,
     )

@@ -35,7 +35,8 @@ async def overview(store: StoreOf, days: Days = USUAL_DAYS) -> HTMLResponse:
 async def one_run(id: str, store: StoreOf) -> HTMLResponse:
     async with store.reading():
         if run := await runs.find(store, id):
-            return _page("run", run=run, line=stats.line_for(run))
+            (said,) = await store.rows("SELECT decision, reason FROM runs WHERE id = ?", id)
+            return _page("run", run=run, line=stats.line_for(run), **said)
     raise HTTPException(404, f'There is no run "{id}".')
 
 

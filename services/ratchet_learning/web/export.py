@@ -34,7 +34,9 @@ class Counts(Contract):
 
 async def exported(store: Store) -> AsyncIterator[str]:
     """Oldest first, so that an import gives each fix its record again."""
-    for row in await store.rows("SELECT id, body, decision, edited FROM runs ORDER BY time"):
+    for row in await store.rows(
+        "SELECT id, body, decision, edited, reason FROM runs ORDER BY time"
+    ):
         kept = await store.rows("SELECT body FROM fixes WHERE run = ?", row["id"])
         parts = {
             "pairs": await experience.pairs_of(store, row["id"]),
@@ -42,7 +44,7 @@ async def exported(store: Store) -> AsyncIterator[str]:
         }
         run = Experience.model_validate_json(row["body"]).model_copy(update=parts)
         decision = row["decision"] and Decision(
-            run_id=run.run_id, choice=row["decision"], edited=row["edited"]
+            run_id=run.run_id, choice=row["decision"], edited=row["edited"], reason=row["reason"]
         )
         standing = await experience.standing_of(store, run.run_id)
         entry = Entry(schema_version=1, run=run, decision=decision, standing=standing)

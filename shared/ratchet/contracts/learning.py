@@ -157,6 +157,7 @@ class Decision(Contract):
     run_id: str
     choice: Choice
     edited: Commit | None = None  # Where people went on from the patch.
+    reason: str = Field(default="", max_length=4000, exclude_if=lambda value: not value)
 
 
 class Standing(Contract):
@@ -216,6 +217,8 @@ class Advice(Contract):
     arm: Arm
     examples: tuple[Example, ...] = ()
     stand_ins: dict[str, str] = Field(default_factory=dict)  # A listed model, to its learned one.
+    # Why people rejected patches for similar tasks in this repository.
+    objections: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
     notes: tuple[str, ...] = ()
 
 

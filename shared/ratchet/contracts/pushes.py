@@ -21,6 +21,8 @@ class PushRequest(JobRequest):
     patch_sha256: str
     approver: str
     approved_at: Annotated[int, Field(gt=10**8, lt=2**32)]  # Unix time, and the commit's date.
+    # The branch is to be made, as for an issue. The approver has only asked for the work.
+    is_new: bool = Field(default=False, exclude_if=lambda value: not value)
 
 
 class PushResult(Contract):

@@ -28,6 +28,36 @@ class Remote(Contract):
     commit: Commit
     trusted_ref: str
     fork: bool = False
+    # The card's words are those of someone who may not write to the repository.
+    by_stranger: bool = Field(default=False, exclude_if=lambda value: not value)
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.fork or self.by_stranger
+
+
+class Lines(Contract):
+    """What a remark is about."""
+
+    path: str
+    first: int
+    last: int
+    commit: Commit | None = None  # None: the lines are removed ones, and so the merge base's.
+
+    def __str__(self) -> str:
+        span = f"-{self.last}" * (self.last != self.first)
+        return f"{self.path}:{self.first}{span}{'' if self.commit else ' (removed)'}"
+
+
+class Asked(Contract):
+    """What writers have said on a pull request. The builder adds it to the card."""
+
+    goals: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    lines: tuple[Lines, ...] = ()
+
+    def __add__(self, later: "Asked") -> "Asked":
+        return Asked(**{n: tuple(dict.fromkeys((*old, *getattr(later, n)))) for n, old in self})
 
 
 class Trial(Contract):
@@ -84,9 +114,16 @@ class RunRequest(TaskRequest, RunMode):
     # Start from the working tree of `repo`, in place of its HEAD.
     uncommitted: bool = Field(default=False, exclude_if=lambda value: not value)
 
+    # These three go with `remote`.
+    asked: Asked | None = Field(default=None, exclude_if=lambda value: not value)
+    # Judge the pull request itself, against its merge base and with no author.
+    reviews: bool = Field(default=False, exclude_if=lambda value: not value)
+    # The run whose patch is to be carried to this commit.
+    carries: Slug | None = Field(default=None, exclude_if=lambda value: not value)
+
     @property
     def is_verification(self) -> bool:
-        return self.patch_base64 is not None and not self.rebases
+        return self.reviews or (self.patch_base64 is not None and not self.rebases)
 
     @model_validator(mode="after")
     def _has_its_patch(self) -> Self:
@@ -94,6 +131,10 @@ class RunRequest(TaskRequest, RunMode):
             raise ValueError('"rebases" and "excused" go with "patchBase64"')
         if self.uncommitted and (self.remote or self.base):
             raise ValueError('"uncommitted" goes with "repo", and not with "base"')
+        if (self.asked or self.reviews or self.carries) and not self.remote:
+            raise ValueError('"asked", "reviews" and "carries" go with "remote"')
+        if sum(map(bool, (self.reviews, self.carries, self.patch_base64))) > 1:
+            raise ValueError('give only one of "reviews", "carries" and "patchBase64"')
         return self
 
 

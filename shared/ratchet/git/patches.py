@@ -8,7 +8,12 @@ from pathlib import Path
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError
 
-_FALLBACK_IDENTITY = {"NAME": "Ratchet", "EMAIL": "ratchet@localhost"}
+RATCHET = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "Ratchet"), ("EMAIL", "ratchet@localhost"))
+}
+"""Who makes a commit that goes to a forge, or any where git knows nobody."""
 
 _LARGEST_PATCH = 16 * 2**20
 
@@ -37,10 +42,7 @@ def patch_between(git: Git, old: str, new: str, *paths: str) -> bytes:
 
 
 def commit_tree(git: Git, parent: str, tree: str, message: str) -> str:
-    env = dict(git.env)
-    if not git.succeeds("var", "GIT_COMMITTER_IDENT"):
-        for role in ("AUTHOR", "COMMITTER"):
-            env |= {f"GIT_{role}_{key}": value for key, value in _FALLBACK_IDENTITY.items()}
+    env = git.env if git.succeeds("var", "GIT_COMMITTER_IDENT") else {**git.env, **RATCHET}
     command = "commit-tree", "--no-gpg-sign", "-p", parent, tree
     return Git(git.cwd, env).text(*command, stdin=message.encode())
 

@@ -118,18 +118,25 @@ def _standing(report: Report) -> Iterator[tuple[str, str]]:
 def summarise(report: Report, diff: str) -> str:
     parts = [f"### Ratchet: {headline(report)}"]
     parts += [literal(report.summary)] if report.summary else []
-    known = facts(report, with_risks=False)  # The review pack has them.
-    statements = (*grounds(report), *((note, "") for note in report.notes[:_MOST_ITEMS]))
-    items = ("\n  - ".join(map(literal, filter(None, pair))) for pair in statements)
-    parts.append("\n".join(f"- {item}" for item in items))
-    parts.append("\n".join(f"**{label}:** {literal(text)}  " for label, text in known))
-    parts += sections(report.review) if report.review else ()
+    parts += findings_list(report), *particulars(report)
     if diff:
         shown = fenced(clip(redact(diff), _LONGEST_DIFF), "diff")
         parts.append(f"<details open><summary>Patch</summary>\n\n{shown}\n\n</details>")
     if len(diff) > _LONGEST_DIFF:
         parts.append("The patch is cut short here. All of it is in the run's `diffs.patch`.")
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def findings_list(report: Report) -> str:
+    statements = (*grounds(report), *((note, "") for note in report.notes[:_MOST_ITEMS]))
+    items = ("\n  - ".join(map(literal, filter(None, pair))) for pair in statements)
+    return "\n".join(f"- {item}" for item in items)
+
+
+def particulars(report: Report) -> Iterator[str]:
+    if known := list(facts(report, with_risks=False)):  # The review pack has the risks.
+        yield "\n".join(f"**{label}:** {literal(text)}  " for label, text in known)
+    yield from sections(report.review) if report.review else ()
 
 
 def check_headline(report: CheckReport) -> str:

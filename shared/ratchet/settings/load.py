@@ -103,6 +103,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     github_app_id: Count | None = None
     review_pulls: bool = True
     needs_review_blocks: bool = True
+    mention: Annotated[str, Field(pattern=r"^[\w-]+$")] = "ratchet"
     open_issues: bool = False
     daily_runs: Count = 50
     daily_tokens: Count | None = None

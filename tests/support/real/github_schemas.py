@@ -90,15 +90,15 @@ class GitHubSchemas:
                 api.validate(body, schema)
                 assert body.keys() <= schema["properties"].keys()
             else:
-                assert body is None
+                assert not body
 
     def reply(self, method, path, status, document):
         api = self.apis[0]
         response = api.document["paths"][path][method.lower()]["responses"][str(status)]
         return _whole(api, document, _json_schema(api.resolved(response)))
 
-    def event(self, document):
-        hook = self.webhooks.document["webhooks"][f"pull-request-{document['action']}"]
+    def event(self, kind, document):
+        hook = self.webhooks.document["webhooks"][f"{kind}-{document['action']}"]
         return _whole(self.webhooks, document, _json_schema(hook["post"]["requestBody"]))
 
 

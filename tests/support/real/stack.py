@@ -68,6 +68,7 @@ class Stack:
             "AGENT_LEARNING_URL": self.learning_url,
             "AGENT_DAILY_RUNS": "1000",
             "AGENT_CHECK_PULLS": "false",
+            "AGENT_REVIEW_PULLS": "false",
             "AGENT_OSV_URL": self.osv.origin,
             "AGENT_LICENSES_URL": self.osv.origin,
             "AGENT_DOCS_SITES": "none",
@@ -155,7 +156,7 @@ class Stack:
 
     def results(self, number, count=1):
         def finished():
-            done = [body for body in self.comments(number) if "Ratchet: Queued" not in body]
+            done = [body for body in self.comments(number) if "will replace this" not in body]
             return len(done) >= count and done
 
         return eventually(finished, 600, 0.5)
