@@ -43,9 +43,11 @@ def spelled_out(request: RunRequest, folder: Path) -> RunRequest:
 
 def _review(request: RunRequest, card: Card, slug: str, git: Git, remote: Remote) -> dict[str, Any]:
     base = merge_base_of_pull(git, remote.commit)
+    if not (patch := patch_between(git, base, remote.commit)):
+        raise InputError("The pull request changes no file, so there is nothing to judge.")
     return {
         "remote": remote.model_copy(update={"commit": base}),
-        "patch_base64": _encoded(patch_between(git, base, remote.commit)),
+        "patch_base64": _encoded(patch),
         "card": card.model_copy(update={"allowed_paths": ()}),  # Those bind Ratchet's own patch.
         "slug": f"review-{slug}"[:100],
         "settings": {**request.settings, "judge_model": "none"},

@@ -45,7 +45,7 @@ class RunTask(Task):
 def open_run_task(request: RunRequest, folder: Path) -> RunTask:
     request = spelled_out(request, folder)
     replayed = {**_recorded(request), "judge_model": "none"} if request.replay else {}
-    is_writing = request.patch_base64 is None and not request.replay
+    is_writing = not (request.patch_base64 or request.replay)
     source = BaseRequest(
         repo=request.repo,
         base=request.base or _working_base(request, is_writing),

@@ -90,7 +90,7 @@ def test_gaps_are_the_frequent_errors_that_no_fix_covers():
 def test_an_export_comes_back_whole_and_only_once(home, tmp_path, monkeypatch):
     post("runs", experience("Größe\u2028", runId="r", pairs=[PAIR], fixes=[fix("one")]))
     post("runs", experience(tried={"one": False}))
-    post("decisions", {"runId": "r", "choice": "merged"})
+    post("decisions", {"runId": "r", "choice": "merged", "reason": "It is small."})
     post("rules", {"text": "Be brief.", "scope": "global"})
     exported, tables = (
         agent("learn", "export").stdout,

@@ -56,9 +56,9 @@ def cached_docs_are_served_without_their_site(upgraded):
 
 def a_run_in_flight_ends_in_its_comment(upgraded):
     pull, forge = upgraded.kept("running-pull"), upgraded.forge
-    (status,) = upgraded.n8n.work_until(lambda: forge.statuses(forge.head(pull["number"])))
+    upgraded.n8n.work_until(lambda: "Accepted" in forge.comments(pull["number"])[0])
     (comment,) = forge.comments(pull["number"])
-    assert (status, pull["marker"] in comment, "a + b" in comment) == ("success", True, True)
+    assert (pull["marker"] in comment, "a + b" in comment) == (True, True)
 
 
 def signed_links_lead_to_their_files(upgraded):

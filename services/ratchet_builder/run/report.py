@@ -22,6 +22,9 @@ def compile_report(run: Run, outcome: Outcome | None, ending: Ending, seconds: f
     report = _of(run, outcome, ending) if outcome else ended(NO_PATCH, ending, is_judged=False)
     usage = sum(run.models.bills, outcome.judge.usage if outcome else Usage())
     report = report.model_copy(update={"usage": usage, "rebases": request.rebases})
+    if request.carries and outcome and outcome.given and not report.changed_files:
+        met = {"verdict": "needs_review", "reasons": ("This commit has the patch already.",)}
+        report = report.model_copy(update={**met, "concerns": (), "is_met": True})
     if request.improves:
         report = _against(report, request.improves)
     return filed(report, run.task, run.artifacts, run.progress.notes, seconds)

@@ -35,7 +35,9 @@ def fetch(url: str, refs: Mapping[str, str], repo: Path) -> Git:
 
 
 def fetch_pull(remote: Remote, repo: Path) -> Git:
-    """With the branches `head` and `trusted`."""
+    """With the branches `head` and `trusted`. One job sees the branches at one moment."""
+    if repo.is_dir() and Git(repo).succeeds("merge-base", "trusted", remote.commit):
+        return Git(repo)
     git = fetch(remote.url, {"head": remote.ref, "trusted": remote.trusted_ref}, repo)
     if not git.succeeds("cat-file", "-e", f"{remote.commit}^{{commit}}"):
         raise InputError(f"Commit {remote.commit[:10]} is no longer on the pull request's branch.")

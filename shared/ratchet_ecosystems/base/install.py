@@ -62,7 +62,7 @@ class Installer:
 
     def changes(self, decides: Callable[[str], object]) -> bool:
         """Whether a patch changes one of the files that decide an install."""
-        paths = self.patched.changes if self.patched else ()
+        paths = {*self.patched.changes, *self.trusted.changes} if self.patched else ()
         return any(decides(p) and self.declared.read(p) != self.trusted.read(p) for p in paths)
 
     async def try_out(self, environment: Environment, argv: Sequence[str]) -> Outcome:

@@ -19,7 +19,7 @@ from tests.support.real import components
 from tests.support.real.gitea import Gitea
 from tests.support.real.github_schemas import GitHubSchemas
 from tests.support.real.stack import CARD, TOKEN, one_machine
-from tests.support.repository import FIX, LONG_FIX, TESTS, add_returning
+from tests.support.repository import BUGGY, FIX, LONG_FIX, TESTS, add_returning
 from tests.support.scripted_model import Say, calls, edit, submit
 from tests.support.slack import BYSTANDER, SECOND_APPROVER, buttons
 from tests.support.stand_in import Outage
@@ -124,18 +124,17 @@ def test_polling_finds_a_label_and_a_commit_message_that_no_webhook_brought(stac
         assert "# Task\n\nwanted\n" in stack.model.prompt(0)
         assert 'Did you mean "tests"?' in stack.results(mistyped)[0]
     stack.forge.label(mistyped, "bug")
-    stack.forge.unlabel(mistyped, "agent:run")
+    eventually(lambda: stack.forge.labels(mistyped) == ["bug"])
     stack.forge.label(mistyped, "agent:run")
     assert len(stack.results(mistyped, 2)) == 2
 
-    # Then a force-push, and an approval by label.
+    # Then a force-push, which takes the card away.
     stack.checkout.git("checkout", "--quiet", "--detach", "main")
     forced = stack.checkout.commit({"other.md": "Other work"}).git("rev-parse", "HEAD").strip()
     stack.forge.push(stack.checkout, ordered)
-    stack.forge.label(ordered, "agent:approve")
-    stale = stack.comment_with(ordered, "Stale")
+    lost = stack.comment_with(ordered, "There is no card")
     assert stack.forge.head(ordered) == forced
-    assert "+    return a + b" in httpx.get(link(stale, "diffs.patch"), timeout=60).text
+    assert "+    return a + b" in httpx.get(link(lost, "the patch"), timeout=60).text
 
 
 @on("gitea")
@@ -234,8 +233,7 @@ def test_a_label_becomes_a_comment_and_a_click_becomes_a_commit(stack, forge_nam
     assert "return a + b" in stack.checkout.git("show", f"{commit}:calc.py")
     eventually(lambda: "Pushed as" in json.dumps(stack.message(number)))
     assert buttons(stack.message(number)) == {}
-    eventually(lambda: len(stack.slack.whispers) == 3 and forge.statuses(commit) == ["success"])
-    assert forge.statuses(head) == ["pending", "success"]
+    eventually(lambda: len(stack.slack.whispers) == 3)
 
     # Our commit says `agent:run fix-add`. A later label's ticket shows that it has been read.
     assert "agent:run fix-add" in stack.checkout.git("log", "-1", "--format=%B", commit)
@@ -243,6 +241,8 @@ def test_a_label_becomes_a_comment_and_a_click_becomes_a_commit(stack, forge_nam
     stack.poll()
     forge.label(number, "agent:approve")
     stack.comment_with(number, "Nothing was approved")
+    eventually(lambda: stack.poll() and "success" in forge.statuses(commit), 300, 3)
+    assert (forge.statuses(head), forge.labels(number)) == ([], [])
     assert (len(stack.comments(number)), len(stack.model.requests)) == (2, 1)
     logs = [stack.log(name) for name in ("n8n", "dispatch", "builder-0")]
     written = json.dumps([logs, stack.comments(number), stack.slack.messages, report.text])
@@ -298,6 +298,40 @@ def test_a_pull_request_is_checked_when_it_opens_moves_and_is_labelled(stack, fo
 
 
 @on("github")
+def test_reviews_requests_and_issues_keep_to_githubs_published_api(stack):
+    forge, checkout = stack.forge, stack.checkout
+    forge.close_pulls()
+    stack.start_dispatch(AGENT_REVIEW_PULLS="true")
+    try:
+        number = stack.open_pull("typo", "", {"calc.py": BUGGY.replace("a * 2", "b * 2")})
+        eventually(lambda: forge.line_comments(number), 300)
+        assert forge.statuses(forge.head(number)) == ["pending", "failure"]
+        forge.push(checkout.commit({"calc.py": BUGGY.replace("a * 2", "c * 2")}), number)
+        eventually(
+            lambda: ["'c'" in body for *_, body in forge.line_comments(number)] == [True], 300
+        )
+
+        stack.start_dispatch(AGENT_REVIEW_PULLS="true", AGENT_GITHUB_APP_ID="7")
+        stack.model.says(calls(edit("calc.py", "c * 2", "a * 2"), submit()))
+        forge.reply(number, 0, "@ratchet mend this")
+        stack.results(number)
+        assert "At calc.py:6: mend this (In reply to:" in stack.model.prompt(0)
+        forge.say(number, "@ratchet")
+        stack.comment_with(number, "Say what you want")
+        forge.label(number, "agent:review")
+        eventually(lambda: len(forge.check_runs) == 2, 300)
+        assert forge.check_runs[1]["output"]["annotations"][0]["start_line"] == 6
+        assert len(forge.reviews(number)) == 1
+    finally:
+        forge.close_pulls()
+        stack.start_dispatch()
+    stack.model.says(FIX)
+    forge.label(issue := forge.open_issue("Add subtracts"), "agent:run")
+    stack.comment_with(issue, "in the draft")
+    assert (len(forge.drafts()), forge.labels(issue)) == (1, [])
+
+
+@on("github")
 def test_a_stranger_gets_nothing_from_any_webhook(stack):
     assert (
         stack.http.post("/ratchet-run", **signed({"action": "labeled"}, "guess")).status_code == 403
@@ -342,10 +376,10 @@ def test_a_rejected_run_is_fixed_by_a_click_though_its_comment_was_hard_to_find(
 @on("github")
 def test_a_lasting_fault_is_not_retried_and_a_person_is_told(stack):
     number = stack.open_pull("refused", "```\ngoals: Add\ntets: x\n```")
-    refusal = Outage(f"statuses/{stack.forge.head(number)}", 422, times=100)
+    refusal = Outage(f"issues/{number}/labels", 403, times=100)
     stack.forge.outages.append(refusal)
     stack.forge.label(number, "agent:run")
-    eventually(lambda: stack.slack.about("Cannot set a commit status for octo/shop: HTTP 422"))
+    eventually(lambda: stack.slack.about("Cannot take a label off for octo/shop: HTTP 403"))
     assert (refusal.times, len(stack.results(number))) == (99, 1)
     refusal.times = 0
 
