@@ -143,6 +143,16 @@ async def test_a_follower_that_waits_is_answered_by_the_next_news(home):
         assert (await waiting).json() == {"state": "cancelled", "events": []}
 
 
+async def test_a_job_shows_its_stage_until_it_ends(home):
+    async with service(home, finishes=False) as http:
+        job = f"/v1/jobs/{(await http.post('/v1/jobs', json={})).json()['id']}"
+        await http.get(f"{job}/events?wait=true")
+        assert (await http.get(job)).json()["stage"] == "Working"
+        await http.post(f"{job}/cancel")
+        await http.get(f"{job}/events?wait=true&after=1")
+        assert "stage" not in (await http.get(job)).json()
+
+
 async def test_a_result_that_cannot_be_stored_fails_its_job(home):
     async def work(request, progress):
         return Echo(heard="half of \ud83d")

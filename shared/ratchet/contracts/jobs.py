@@ -46,6 +46,8 @@ class Job(Contract, Generic[Result]):
     reference: str | None = None
     result: Result | None = None
     error: Failure | None = None
+    # The text of its latest stage, until it ends.
+    stage: str | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class Event(Contract):

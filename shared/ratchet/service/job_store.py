@@ -39,6 +39,11 @@ MIGRATIONS: tuple[Migration, ...] = (
 JOB_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 _RETRY_SECONDS = 2
 _OUTSTANDING = "resumable AND (state IN (?, ?) OR callback_due)"
+_STAGE = """(
+    SELECT json_extract(body, '$.text') FROM events
+    WHERE state = 'running' AND job_id = id AND json_extract(body, '$.kind') = 'stage'
+    ORDER BY seq DESC LIMIT 1
+)"""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class StoredJob:
     request: dict[str, Any]
     result: dict[str, Any] | None
     error: dict[str, Any] | None
+    stage: str | None = None
 
     @property
     def finished(self) -> bool:
@@ -58,11 +64,9 @@ class StoredJob:
     def as_job(self) -> dict[str, Any]:
         """The fields of `Job`, whatever its kind of result."""
         outcome = {"result": self.result, "error": self.error}
-        return {
-            "id": self.id,
-            "state": self.state,
-            "reference": self.request["reference"],
-        } | outcome
+        stage = {"stage": self.stage} if self.stage and not self.finished else {}
+        identity = {"id": self.id, "state": self.state, "reference": self.request["reference"]}
+        return identity | outcome | stage
 
 
 class JobStore:
@@ -152,13 +156,13 @@ class JobStore:
         return [Event.model_validate(json.loads(body) | {"seq": seq}) for seq, body in rows]
 
     async def _select(self, condition: str, *values: str) -> list[StoredJob]:
+        columns = f"id, state, request, {_STAGE}, result, error"
         rows = await self._db.execute_fetchall(
-            f"SELECT id, state, request, result, error FROM jobs WHERE {condition} ORDER BY rowid",
-            values,
+            f"SELECT {columns} FROM jobs WHERE {condition} ORDER BY rowid", values
         )
         jobs = []
-        for job_id, state, request, *outcome in rows:
+        for job_id, state, request, stage, *outcome in rows:
             state, *outcome = self._unwritten.get(job_id, (state, *outcome))
-            parts = (part and json.loads(part) for part in (request, *outcome))
-            jobs.append(StoredJob(job_id, state, *parts))
+            result, error = (part and json.loads(part) for part in outcome)
+            jobs.append(StoredJob(job_id, state, json.loads(request), result, error, stage))
         return jobs
