@@ -1,7 +1,7 @@
 """The builder's routes."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from fastapi import FastAPI, HTTPException
 from fastapi.responses import FileResponse
@@ -13,6 +13,7 @@ from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
+from ratchet.service.outbox import delivering
 from ratchet_builder.ask import answer
 from ratchet_builder.budget.presets import mantra_in
 from ratchet_builder.peers.clients import Peers
@@ -32,7 +33,9 @@ def create_app(hosting: Hosting, peers: Peers) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with runs.running(), pushes.running(), questions.running():
+        async with runs.running(), pushes.running(), questions.running(), AsyncExitStack() as stack:
+            if hosting.standing and peers.learning:
+                await stack.enter_async_context(delivering(peers.learning))
             yield
 
     app = create_service("builder", hosting.token, lifespan)

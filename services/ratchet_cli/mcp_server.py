@@ -1,7 +1,6 @@
 """`agent mcp`: Ratchet's tools for an IDE's agent. Their docstrings are what that agent reads."""
 
 import asyncio
-import base64
 import itertools
 import signal
 import time
@@ -25,6 +24,7 @@ from ratchet.contracts.learning import Scope
 from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.errors import InputError, error_for, failure_of
 from ratchet.git.command import head_commit, repository_root
+from ratchet.git.patches import encode_patch
 from ratchet.redaction import redact
 from ratchet.service.client import JobClient, Unavailable
 from ratchet.settings.load import load_settings
@@ -181,7 +181,7 @@ class Tools:
             slug=slug,
             settings={"judge_model": "none"} if patch else {},
             dry_run=bool(patch),
-            patch_base64=base64.b64encode(patch).decode() or None,
+            patch_base64=encode_patch(patch) or None,
         )
         try:
             run_id = await self.runs.submit(request)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Annotated
 
-from fastapi import APIRouter, Body, FastAPI, Request
+from fastapi import APIRouter, Body, FastAPI, Header, Request
 from fastapi.responses import PlainTextResponse
 
 from ratchet.contracts.jobs import Job
@@ -37,7 +37,7 @@ from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet.text import decode_saved
 from ratchet_learning.advice.advise import advise
-from ratchet_learning.experience import fates, fixes, runs
+from ratchet_learning.experience import arrivals, fates, fixes, runs
 from ratchet_learning.models import dataset, registry
 from ratchet_learning.models.preload import Shelf, Warming, shelf, warm
 from ratchet_learning.rules import store as rules
@@ -50,32 +50,29 @@ from ratchet_learning.web import export as transfer
 from ratchet_learning.web.dependencies import Days, SettingsOf, StoreOf
 
 router = APIRouter(prefix="/v1")
+Key = Annotated[str | None, Header(alias="idempotency-key")]
 
 
 @router.post("/runs")
-async def record_run(run: Experience, store: StoreOf) -> dict[str, bool]:
-    async with store.writing():
-        return {"isNew": await runs.record(store, run)}
+async def record_run(run: Experience, store: StoreOf, key: Key = None) -> dict[str, bool]:
+    return {"isNew": await arrivals.once(store, key, arrivals.record, run)}
 
 
 @router.post("/changes")
-async def record_change(change: Experience, store: StoreOf) -> dict[str, bool]:
-    async with store.writing():
-        is_new = await runs.amend(store, change)
+async def record_change(change: Experience, store: StoreOf, key: Key = None) -> dict[str, bool]:
+    is_new = await arrivals.once(store, key, runs.amend, change)
     await fates.settle(store, change.origin.repository)
     return {"isNew": is_new}
 
 
 @router.post("/decisions")
-async def record_decision(decision: Decision, store: StoreOf) -> dict[str, bool]:
-    async with store.writing():
-        return {"isKnown": await runs.decide(store, decision)}
+async def record_decision(decision: Decision, store: StoreOf, key: Key = None) -> dict[str, bool]:
+    return {"isKnown": await arrivals.once(store, key, arrivals.decide, decision)}
 
 
 @router.post("/standings")
-async def record_standing(standing: Standing, store: StoreOf) -> dict[str, bool]:
-    async with store.writing():
-        return {"isKnown": await runs.rank(store, standing)}
+async def record_standing(standing: Standing, store: StoreOf, key: Key = None) -> dict[str, bool]:
+    return {"isKnown": await arrivals.once(store, key, runs.rank, standing)}
 
 
 @router.post("/recollections")

@@ -110,6 +110,11 @@ MIGRATIONS: tuple[Migration, ...] = (
         "ALTER TABLE runs ADD COLUMN reason TEXT NOT NULL DEFAULT ''",
         "CREATE INDEX objections ON runs (repository, time) WHERE reason != ''",
     ),
+    (
+        "CREATE TABLE receipts (key TEXT PRIMARY KEY, answer INTEGER NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE early_decisions (run TEXT NOT NULL, body TEXT NOT NULL)",
+        "CREATE INDEX early_decisions_on_a_run ON early_decisions (run)",
+    ),
 )
 IS_OWN_RUN = "COALESCE(json_extract(body, '$.source'), 'run') = 'run'"
 """As against a change that was only verified."""

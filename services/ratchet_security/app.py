@@ -12,6 +12,7 @@ from ratchet.git.remotes import fetch_pull
 from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
+from ratchet.service.limits import require_within_limits
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet_security.commits import check_commits
@@ -40,6 +41,7 @@ def create_app(hosting: Hosting) -> FastAPI:
     @app.post("/v1/scans")
     async def scan_files(request: ScanRequest) -> Scan:
         """Check a patch that the caller has in hand."""
+        require_within_limits(request.card)
         return await off_loop(scan, request, load_settings())
 
     return app

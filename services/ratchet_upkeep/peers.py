@@ -6,7 +6,7 @@ import httpx
 
 from ratchet.contracts import Contract
 from ratchet.errors import RatchetError
-from ratchet.service.client import call
+from ratchet.service.outbox import Route, tell
 from ratchet.service.progress import Progress
 
 
@@ -17,9 +17,9 @@ class Peers:
     security: httpx.AsyncClient
     learning: httpx.AsyncClient | None
 
-    async def tell_learning(self, route: str, news: Contract, progress: Progress) -> None:
+    async def tell_learning(self, route: Route, news: Contract, progress: Progress) -> None:
         try:
             if self.learning:
-                await call(self.learning, "POST", f"/v1/{route}", json=news.model_dump(mode="json"))
+                await tell(self.learning, route, news)
         except RatchetError as error:
-            await progress.note(f"Learning was not told. {error}")
+            await progress.note(str(error))

@@ -22,6 +22,7 @@ TASKS_DIR = ".agent/tasks"
 SUFFIXES = (".yaml", ".yml", ".json", ".md", ".markdown")
 _MAX_CHARACTERS = 200_000
 _MAX_DEPTH = 32
+_TOO_LONG = f"a card holds at most {_MAX_CHARACTERS:,} characters."
 _TOO_DEEP = f"a card nests at most {_MAX_DEPTH} levels deep."
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<card>.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(?P<card>.*?)^[ \t]*\1[ \t]*$", re.S | re.M)
@@ -85,6 +86,13 @@ def card_for(goal: str) -> Card:
     return Card(goals=(title or "The change",), context=clip(rest.strip(), 4000), kind="auto")
 
 
+def require_as_in_a_file(card: Card) -> None:
+    """For one that came in a request."""
+    fields = {name: value for name, value in card if value != Card.model_fields[name].default}
+    _require_modest(fields, "card", _TOO_LONG)
+    validate(Card, card.model_dump(mode="json"), lambda _: "card", "field")
+
+
 def slug_for(title: str) -> str:
     """A name that is safe as a folder and in a branch name."""
     words = re.findall(r"\w+", unicodedata.normalize("NFC", title))
@@ -107,27 +115,27 @@ def _from_mapping(text: str, origin: str) -> Card:
         raise InputError(f'{origin}: the card is empty. It needs at least "goals".')
     if not isinstance(data, dict):
         raise InputError(f'{origin}: a card is a mapping of fields, such as "goals: ...".')
-    _require_modest(data, origin)
+    _require_modest(data, origin, "its aliases repeat themselves too often. Write them out.")
     fields = {str(key): value for key, value in data.items() if bare(str(key)) != "$schema"}
     return validate(Card, fields, place_in(text, origin), "field")
 
 
 def _require_short(text: str, origin: str) -> None:
     if len(text) > _MAX_CHARACTERS:
-        raise InputError(f"{origin}: a card holds at most {_MAX_CHARACTERS:,} characters.")
+        raise InputError(f"{origin}: {_TOO_LONG}")
 
 
-def _require_modest(data: Any, origin: str) -> None:
+def _require_modest(data: Any, origin: str, too_long: str) -> None:
     """It is measured as it would be with its aliases written out."""
     pending, size = [(data, 0)], 0
     while pending:
         item, depth = pending.pop()
-        size += len(item) if isinstance(item, str | list | dict) else 1
+        size += len(item) if isinstance(item, str | list | tuple | dict) else 1
         if depth > _MAX_DEPTH:
             raise InputError(f"{origin}: {_TOO_DEEP}")
         if size > _MAX_CHARACTERS:
-            raise InputError(f"{origin}: its aliases repeat themselves too often. Write them out.")
-        if isinstance(item, dict | list):
+            raise InputError(f"{origin}: {too_long}")
+        if isinstance(item, dict | list | tuple):
             inner = (*item, *item.values()) if isinstance(item, dict) else item
             pending += ((part, depth + 1) for part in inner)
 

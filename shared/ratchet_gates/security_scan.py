@@ -7,6 +7,7 @@ from ratchet.contracts.findings import Diagnostic
 from ratchet.contracts.security import CheckReport, Finding, Policy, Scan, ScanRequest
 from ratchet.errors import InputError
 from ratchet.redaction import keep_secret
+from ratchet.service.client import PATIENTLY, send
 from ratchet.settings.load import REPO_CONFIG, load_settings
 from ratchet_gates.inspection import Gates
 from ratchet_repo.projects.changes import file_change, locks_for
@@ -19,9 +20,8 @@ async def screen(
     """From here on, whatever this process writes has the state's secrets masked."""
     body = (await off_loop(_request, gates, before or state.base, state)).model_dump(mode="json")
     try:
-        response = await service.post(
-            "/v1/scans", json=body, timeout=gates.executor.settings.gate_timeout
-        )
+        seconds = gates.executor.settings.gate_timeout
+        response = await send(service, "POST", "/v1/scans", PATIENTLY, json=body, timeout=seconds)
         if response.status_code == httpx.codes.BAD_REQUEST:
             raise InputError(response.json()["detail"])
         scan = Scan.model_validate(response.raise_for_status().json())

@@ -10,16 +10,19 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Diagnostic
 from ratchet.service.client import connect
 from ratchet.service.job_store import MIGRATIONS, JobStore
+from ratchet.service.jobs import Hosting
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet.storage import open_database
 from ratchet_builder.context.library_docs import Lookups
 from ratchet_builder.context.library_names import symbols_in
+from ratchet_docs.app import create_app
 from ratchet_gates.inspection import Gates
 from ratchet_repo.snapshot import Snapshot
 from tests.support.direct.baselines import baseline_of
 from tests.support.direct.environments import environment
 from tests.support.docs_site import DUMPS, Page, article, json_manual, misuses_json
+from tests.support.network import dropping, served
 from tests.support.scripted_model import calls
 
 FILES = {
@@ -93,6 +96,20 @@ async def test_each_thing_is_asked_once_and_only_with_web_on(docs, site, manuals
             first, asked = await on.extracts_for(errors), len(site.served)
             assert [extract.title for extract in first] == ["json.dumps", "Guide"]
             assert (await on.extracts_for(errors), len(site.served)) == (first, asked)
+
+
+@pytest.mark.anyio
+async def test_a_look_up_whose_answer_is_lost_is_sent_again(home, site, manuals, lookups):
+    site.pages = json_manual("/")
+    manuals(python=site.origin)
+    async with (
+        served(create_app(Hosting(home, "t", "", 1, False))) as port,
+        dropping(port) as url,
+        connect(url, "t") as shaky,
+        lookups(shaky, goals="Indent", web=True) as run,
+    ):
+        assert await run.extracts_for([error("module 'json' has no attribute 'dumps'")])
+    assert run.progress.notes == []
 
 
 @pytest.mark.anyio

@@ -17,7 +17,10 @@ from ratchet_security.scope import in_memory
 
 
 @pytest.mark.anyio
-async def test_a_service_that_does_not_answer_has_not_passed_the_patch(dead_url, tmp_path):
+async def test_a_service_that_does_not_answer_has_not_passed_the_patch(
+    dead_url, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("ratchet_gates.security_scan.PATIENTLY", 2)
     card = Card(goals="Add")
     gates = SimpleNamespace(
         card=card, executor=SimpleNamespace(origin=tmp_path, settings=Settings())

@@ -14,7 +14,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.docs import LONGEST_QUESTION, Extract, Found, Lookup
 from ratchet.contracts.findings import Diagnostic
 from ratchet.redaction import redact
-from ratchet.service.client import connect
+from ratchet.service.client import BRIEFLY, connect, send
 from ratchet.service.credentials import credential
 from ratchet.service.progress import Progress
 from ratchet.text import clip
@@ -101,10 +101,10 @@ class Lookups:
         settings, body = self.gates.executor.settings, lookup.model_dump(exclude_defaults=True)
         if settings.docs_webhook:
             async with connect(settings.n8n_url, credential("token")) as n8n:
-                return await n8n.post(_WEBHOOK, json=body, timeout=None)
+                return await send(n8n, "POST", _WEBHOOK, BRIEFLY, json=body, timeout=None)
         if self.docs is None:
             raise ConnectionError("it is not running")
-        return await self.docs.post("/v1/lookups", json=body, timeout=None)
+        return await send(self.docs, "POST", "/v1/lookups", BRIEFLY, json=body, timeout=None)
 
     def _absence(self, error: Exception) -> str:
         settings = self.gates.executor.settings

@@ -1,14 +1,18 @@
 """A run's requests to the judge, which keeps the base open between them."""
 
 import asyncio
-import base64
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import httpx
-from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
+from tenacity import (
+    AsyncRetrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from ratchet.contracts.jobs import Event, Job, JobRequest, Result
 from ratchet.contracts.verifications import (
@@ -19,11 +23,13 @@ from ratchet.contracts.verifications import (
     VerificationRequest,
 )
 from ratchet.errors import EnvironmentFault, RatchetError
-from ratchet.service.client import Busy, JobClient, call
+from ratchet.git.patches import encode_patch
+from ratchet.service.client import BRIEFLY, Busy, JobClient, Lost, call
 from ratchet.service.endings import Checkpoint
 from ratchet.service.progress import Progress
 
 _CLOSING_SECONDS = 600  # A large copy takes long to delete.
+_MOST_SENDS = 3  # Of a job during which the judge stops, in case the job is the cause.
 
 
 @dataclass(frozen=True)
@@ -42,19 +48,32 @@ class JudgeSession:
     async def verify(self, patch: bytes, reached: Checkpoint[Verification]) -> Verification:
         """`reached` gets the answer even if we are cancelled, as far as the judge had got."""
         jobs = JobClient(self.http, "/v1/verifications", Job[Verification])
-        request = VerificationRequest(**self._fields, patch_base64=base64.b64encode(patch).decode())
+        request = VerificationRequest(**self._fields, patch_base64=encode_patch(patch))
         return await self._result(jobs, request, self.progress.emit, reached)
 
     async def aclose(self) -> None:
         with suppress(RatchetError):  # The judge also closes a session that lies idle.
             path = f"/v1/sessions/{self.progress.job_id}"
-            await call(self.http, "DELETE", path, timeout=_CLOSING_SECONDS)
+            await call(self.http, "DELETE", path, BRIEFLY, timeout=_CLOSING_SECONDS)
 
     @property
     def _fields(self) -> dict[str, Any]:
         return dict(self.source) | {"session": self.progress.job_id}
 
     async def _result(
+        self,
+        jobs: JobClient[Result],
+        request: JobRequest,
+        on_event: Callable[[Event], Awaitable[None]],
+        reached: Checkpoint[Result],
+    ) -> Result:
+        anew = AsyncRetrying(
+            retry=retry_if_exception_type(Lost), stop=stop_after_attempt(_MOST_SENDS), reraise=True
+        )
+        result: Result = await anew(self._once, jobs, request, on_event, reached)
+        return result
+
+    async def _once(
         self,
         jobs: JobClient[Result],
         request: JobRequest,

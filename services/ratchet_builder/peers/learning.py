@@ -23,7 +23,8 @@ from ratchet.contracts.learning import (
 )
 from ratchet.errors import RatchetError
 from ratchet.git.origins import origin_of
-from ratchet.service.client import call
+from ratchet.service.client import BRIEFLY, call
+from ratchet.service.outbox import tell
 from ratchet.service.progress import Progress
 from ratchet.text import clip
 from ratchet_builder.task import RunTask
@@ -54,7 +55,7 @@ class LearningClient:
             return
         if task.settings.learning and http is None and not task.request.replay:
             await progress.note("Going on without learning, which did not start.")
-        elif task.settings.learning:
+        if task.settings.learning:
             place = task.repo, task.commit, task.settings, remote.url if remote else None
             self.http, self.origin = http, await off_loop(origin_of, *place)
             found = await self._ask("rules/matches", self.origin, Rules)
@@ -104,7 +105,11 @@ class LearningClient:
         return advice.model_copy(update={"examples": ()}) if self.task.is_foreign else advice
 
     async def record(self, experience: Experience) -> None:
-        await self._ask("runs", experience, Contract)
+        """If learning has failed in this run, it is told later."""
+        try:
+            await tell(self.http, "runs", await off_loop(experience.masked))
+        except RatchetError as error:
+            await self.progress.note(clip(str(error), 300))
 
     async def _ask(self, route: str, question: Contract, kind: type[Answer]) -> Answer | None:
         heard = self.heard.setdefault(route, [])
@@ -115,8 +120,8 @@ class LearningClient:
         if self.http is None or replay:
             return None
         try:
-            body = question.model_dump(mode="json")
-            answer = await call(self.http, "POST", f"/v1/{route}", json=body, timeout=_SECONDS)
+            path, body = f"/v1/{route}", question.model_dump(mode="json")
+            answer = await call(self.http, "POST", path, BRIEFLY, json=body, timeout=_SECONDS)
             found = kind.model_validate(answer.json())
             heard.append(found.model_dump(mode="json"))
             return found

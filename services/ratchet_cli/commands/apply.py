@@ -1,5 +1,6 @@
 """`agent apply`: the one command that changes the user's working tree."""
 
+import asyncio
 import hashlib
 import sys
 from pathlib import Path
@@ -7,11 +8,12 @@ from typing import Annotated
 
 import typer
 
+from ratchet.contracts.learning import Decision
 from ratchet.contracts.runs import Report
 from ratchet.errors import InputError, RatchetError
 from ratchet.git.command import GitError, repository_root
 from ratchet.settings.load import checkout_config, load_settings
-from ratchet_cli.host.services import ask_learning
+from ratchet_cli.host.services import tell_learning
 from ratchet_cli.terminal.exits import NOT_ACCEPTED, command
 from ratchet_cli.terminal.options import Json, Repo, option
 from ratchet_cli.terminal.report import print_json
@@ -63,10 +65,11 @@ def _caution(root: Path, report: Report) -> str:
 
 def _tell_learning(root: Path, run_id: str | None) -> None:
     try:
-        if load_settings({}, checkout_config(root)).learning:
-            ask_learning("POST", "/v1/decisions", json={"runId": run_id, "choice": "approved"})
+        if run_id and (settings := load_settings({}, checkout_config(root))).learning:
+            approval = Decision(run_id=run_id, choice="approved")
+            asyncio.run(tell_learning(settings, "decisions", approval))
     except RatchetError as error:
-        print(f"Learning was not told of your approval. {error}", file=sys.stderr)
+        print(f"Your approval is not recorded. {error}", file=sys.stderr)
 
 
 def _say(message: str, as_json: bool, applied: tuple[str, ...] = ()) -> int:

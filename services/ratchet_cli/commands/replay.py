@@ -1,6 +1,5 @@
 """`agent replay`: a run again, from its recorded replies, and what has changed since."""
 
-import base64
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,6 +13,7 @@ from ratchet.contracts.recordings import Recording
 from ratchet.contracts.runs import Report
 from ratchet.errors import InputError
 from ratchet.git.command import repository_root
+from ratchet.git.patches import encode_patch
 from ratchet.settings.load import agent_home
 from ratchet.text import printable
 from ratchet_cli.commands.run import build
@@ -41,7 +41,7 @@ def replay(
     past = _find(root, run)
     then, recording = past.report, _recording(past)
     assert then
-    verified = base64.b64encode(past.patch).decode() if recording.is_verification else None
+    verified = encode_patch(past.patch) if recording.is_verification else None
     now = build(
         root,
         given(sandbox=sandbox or None),

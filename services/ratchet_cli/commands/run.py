@@ -1,6 +1,5 @@
 """`agent run`, `fix` and `rebase`: the builder and its peers, in this process."""
 
-import base64
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ from ratchet.contracts.pushes import may_be_pushed
 from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.errors import InputError
 from ratchet.git.command import Git, head_commit, repository_root
-from ratchet.git.patches import holds
+from ratchet.git.patches import encode_patch, holds
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet.text import printable
 from ratchet_builder.app import mantra_in
@@ -189,7 +188,7 @@ def rebase(
         card=load_card(past.folder / "card.json"),
         slug=past.folder.parent.name,
         dry_run=dry_run,
-        patch_base64=base64.b64encode(past.patch).decode() or None,
+        patch_base64=encode_patch(past.patch) or None,
         rebases=report.rebases or report.run_id,
     )
     return show(result, as_json)

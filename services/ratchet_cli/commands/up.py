@@ -62,7 +62,8 @@ async def _serve(names: Sequence[str], settings: Settings) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     token = credential("token")
-    hosting = replace(one_command(settings), token=token, capacity=settings.max_runs, standing=True)
+    hosting = replace(one_command(settings), token=token, standing=True)
+    hosting = replace(hosting, capacity=settings.max_runs, queue=settings.max_queued)
     async with AsyncExitStack() as stack:
         # Every port first: a second `agent up` must fail before it resumes the first one's jobs.
         sockets = {name: stack.enter_context(_listen(name, settings)) for name in names}

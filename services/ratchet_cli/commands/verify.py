@@ -1,7 +1,6 @@
 """`agent verify`: the judge and the security gate in this process, and no builder."""
 
 import asyncio
-import base64
 import os
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from ratchet.cards import card_for, find_card, load_card, slug_for
 from ratchet.contracts.verifications import VerificationRequest
 from ratchet.errors import InputError
 from ratchet.git.command import Git, commit_named, head_commit, repository_root
+from ratchet.git.patches import encode_patch
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.host.experience import remember
 from ratchet_cli.host.services import hosted_judge, one_command
@@ -82,7 +82,7 @@ def verify(
         card=card.allowing(allow_test_changes, allow_dependencies),
         slug=slug_for(path.stem if path else card.title.lower()),
         settings=dict(flags),
-        patch_base64=base64.b64encode(work.patch).decode(),
+        patch_base64=encode_patch(work.patch),
     )
     result = result_of(hosted_judge(hosting), "/v1/verifications", request)
     is_in_tree = (patch, commit) == (None, None)

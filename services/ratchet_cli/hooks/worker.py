@@ -1,7 +1,6 @@
 """A hook's slow work, in a process of its own: measuring a baseline, and judging a turn."""
 
 import asyncio
-import base64
 import os
 import signal
 import sys
@@ -17,7 +16,7 @@ from ratchet.contracts.runs import RunResult
 from ratchet.contracts.verifications import BaselineRequest, BaselineResult, VerificationRequest
 from ratchet.errors import EnvironmentFault, failure_of
 from ratchet.git.command import Git
-from ratchet.git.patches import patch_between
+from ratchet.git.patches import encode_patch, patch_between
 from ratchet.service.client import JobClient
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet_cli.hooks.goal import card_of
@@ -52,7 +51,7 @@ def judge(turns: Turns, session: str, tree: str, agent: str) -> None:
         card=(card := card_of(turn.prompts, changed)),
         slug=f"{agent}-turn",
         settings=_NO_MODEL,
-        patch_base64=base64.b64encode(patch).decode(),
+        patch_base64=encode_patch(patch),
     )
     with turns.lock():  # It only waits for the baseline.
         pass

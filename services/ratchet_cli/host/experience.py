@@ -13,13 +13,11 @@ from ratchet.contracts.runs import RunRequest, RunResult
 from ratchet.errors import RatchetError
 from ratchet.git.origins import origin_of
 from ratchet.render.report import evidence
-from ratchet.service.client import call
+from ratchet.service.outbox import THIS_MACHINE
 from ratchet.settings.load import checkout_config, load_settings
 from ratchet.text import clip, digest, printable
-from ratchet_cli.host.services import hosted_learning, one_command
+from ratchet_cli.host.services import tell_learning
 from ratchet_repo.syntax.languages import family_of
-
-_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
 
 async def remember(
@@ -31,14 +29,13 @@ async def remember(
         return
     try:
         settings = load_settings({}, checkout_config(root))
-        is_here = urlsplit(settings.learning_url or "//localhost").hostname in _THIS_MACHINE
+        is_here = urlsplit(settings.learning_url or "//localhost").hostname in THIS_MACHINE
         if settings.learning and is_here:
             origin = await off_loop(origin_of, root, report.base_commit, settings)
             body = _experience(root, origin, card, result, author, is_in_tree)
-            async with hosted_learning(one_command(settings)) as learning:
-                await call(learning, "POST", "/v1/changes", json=body.model_dump(mode="json"))
+            await tell_learning(settings, "changes", body.masked())
     except RatchetError as error:
-        print(f"The change was not kept as experience. {error}", file=sys.stderr)
+        print(f"The change is not recorded as experience. {error}", file=sys.stderr)
 
 
 def _experience(

@@ -10,10 +10,12 @@ from typing import Any
 import httpx
 from fastapi import FastAPI
 
+from ratchet.contracts import Contract
 from ratchet.errors import EnvironmentFault
 from ratchet.service.client import call, connect
 from ratchet.service.credentials import credential
 from ratchet.service.jobs import Hosting
+from ratchet.service.outbox import Route, deliver, tell
 from ratchet.settings.load import Settings, agent_home, load_settings
 
 
@@ -90,9 +92,22 @@ def hosted_learning(
     return connect(create_app(hosting, with_jobs), hosting.token)
 
 
+async def tell_learning(settings: Settings, route: Route, news: Contract) -> None:
+    async with AsyncExitStack() as stack:
+        try:
+            learning = await stack.enter_async_context(hosted_learning(one_command(settings)))
+        except EnvironmentFault as fault:
+            await tell(None, route, news)
+            raise EnvironmentFault(f"Learning will be told later. {fault}") from fault
+        await tell(learning, route, news)
+
+
 def ask_learning(method: str, path: str, **options: Any) -> httpx.Response:
+    """What it has missed goes first, so that it is counted, exported or forgotten too."""
+
     async def ask() -> httpx.Response:
         async with hosted_learning(one_command(load_settings())) as learning:
+            await deliver(learning)
             return await call(learning, method, path, timeout=600, **options)
 
     return asyncio.run(ask())

@@ -2,7 +2,7 @@
 
 from ratchet.contracts.learning import Decision, Experience, Pair, Standing
 from ratchet.errors import InputError
-from ratchet.redaction import redact, redacted
+from ratchet.redaction import redact
 from ratchet_learning.experience import fixes
 from ratchet_learning.experience.examples import words_of
 from ratchet_learning.store import Store, digest
@@ -137,10 +137,9 @@ def _is_success(run: Experience) -> bool:
 
 def _safe(given: Experience) -> Experience:
     """No secret is kept, and only an accepted run leaves anything to copy."""
-    run = Experience.model_validate(redacted(given.model_dump()))
+    run = given.masked()
     if run.verdict == "error":
         run = run.model_copy(update={"signals": None})
     if not _is_success(run):
         return run.model_copy(update={"sample": None, "pairs": (), "fixes": ()})
-    # A fix with a mask in it would write the mask into the code.
-    return run.model_copy(update={"fixes": tuple(f for f in run.fixes if f in given.fixes)})
+    return run

@@ -10,6 +10,7 @@ from ratchet.errors import Fault, failure_of
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[JobState, ...] = ("queued", "running")
 Result = TypeVar("Result", bound=Contract)
+LOST = "The service stopped before this job ended, and does not resume its kind. Send it again."
 
 
 class JobRequest(Contract):
@@ -48,6 +49,22 @@ class Job(Contract, Generic[Result]):
     error: Failure | None = None
     # The text of its latest stage, until it ends.
     stage: str | None = Field(default=None, exclude_if=lambda value: value is None)
+
+
+class ListedJob(Contract):
+    """A job without its result, which may be large."""
+
+    id: str
+    state: JobState
+    reference: str | None = None
+    stage: str | None = Field(default=None, exclude_if=lambda value: value is None)
+
+
+class JobPage(Contract):
+    """Some of a service's jobs, newest first."""
+
+    jobs: tuple[ListedJob, ...]
+    next: int | None = None  # As `before`, it gives the following page.
 
 
 class Event(Contract):

@@ -2,13 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from ratchet.contracts import Contract
 from ratchet.contracts.card import Card
 from ratchet.contracts.judging import Verdict
 from ratchet.contracts.runs import Commit, Report, RunRequest
 from ratchet.contracts.usage import Usage
+from ratchet.errors import InputError
+from ratchet.redaction import redacted
 from ratchet.text import clip
 
 Variant = Literal["direct", "cause_first"]
@@ -149,6 +151,17 @@ class Experience(Contract):
     source: Source = "run"
     author: str = ""  # Of the patch.
     tries: tuple[Try, ...] = ()
+
+    def masked(self) -> Self:
+        """Without the secrets that this process knows."""
+        try:
+            safe = self.model_validate(redacted(self.model_dump()))
+        except ValidationError:
+            raise InputError(
+                f"Run {self.run_id} is not kept: a name in it looks like a secret."
+            ) from None
+        # A fix with a mask in it would write the mask into the code.
+        return safe.model_copy(update={"fixes": tuple(f for f in safe.fixes if f in self.fixes)})
 
 
 class Decision(Contract):

@@ -47,10 +47,18 @@ def commit_tree(git: Git, parent: str, tree: str, message: str) -> str:
     return Git(git.cwd, env).text(*command, stdin=message.encode())
 
 
+def encode_patch(patch: bytes) -> str:
+    return base64.b64encode(_within_limit(patch)).decode()
+
+
 def decode_patch(patch_base64: str) -> bytes:
-    if len(patch_base64) * 3 // 4 > _LARGEST_PATCH:
-        raise InputError(f"A patch holds at most {_LARGEST_PATCH // 2**20} MB.")
     try:
-        return base64.b64decode(patch_base64, validate=True)
+        return _within_limit(base64.b64decode(patch_base64, validate=True))
     except ValueError:
         raise InputError("patchBase64 is not base64.") from None
+
+
+def _within_limit(patch: bytes) -> bytes:
+    if len(patch) > _LARGEST_PATCH:
+        raise InputError(f"A patch holds at most {_LARGEST_PATCH // 2**20} MB.")
+    return patch

@@ -51,6 +51,6 @@ def add_parent_jobs(
             runs = JobClient(builder, "/v1/runs", Job[RunResult])
             return await work(request, ChildRuns(runs, progress))
 
-    jobs = Jobs(name, request_type, do, replace(hosting, capacity=_MOST_WAITING))
+    jobs = Jobs(name, request_type, do, replace(hosting, capacity=1, queue=_MOST_WAITING))
     add_job_routes(app, f"/v1/{name}", jobs, request_type, job_type)
     app.include_router(APIRouter(lifespan=lambda _: jobs.running()))

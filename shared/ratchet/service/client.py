@@ -1,6 +1,7 @@
 """The one way to call a service, over a URL or in process."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -9,13 +10,17 @@ from urllib.parse import quote
 
 import httpx
 from fastapi import FastAPI
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from ratchet.contracts.jobs import UNFINISHED, Event, EventPage, Job, JobRequest, Result
+from ratchet.contracts.jobs import LOST, UNFINISHED, Event, EventPage, Job, JobRequest, Result
 from ratchet.errors import EnvironmentFault, InputError, RatchetError, error_for
 from ratchet.tls import certificates
 
 _POLL_SECONDS = 0.05
 _ANSWER_SECONDS = 120  # A service shares its cores with the suites that it runs.
+IN_PROCESS = "local"  # The host name of a service in this process.
+BRIEFLY = 4  # Tries, within a second: for a service that work can go on without.
+PATIENTLY = 12  # Tries, within a minute: long enough for a service to start again.
 
 
 class Unavailable(EnvironmentFault):
@@ -24,6 +29,10 @@ class Unavailable(EnvironmentFault):
 
 class Busy(Unavailable):
     """The service is there, and has no room yet."""
+
+
+class Lost(Unavailable):
+    """The service started again without the job, which may be sent as a new one."""
 
 
 @asynccontextmanager
@@ -45,13 +54,28 @@ def direct(token: str, **options: Any) -> httpx.AsyncClient:
 def in_process(service: FastAPI, token: str) -> httpx.AsyncClient:
     """For a service that has started: this transport skips lifespans."""
     transport, headers = httpx.ASGITransport(service), {"Authorization": f"Bearer {token}"}
-    return httpx.AsyncClient(transport=transport, base_url="http://local", headers=headers)
+    return httpx.AsyncClient(transport=transport, base_url=f"http://{IN_PROCESS}", headers=headers)
 
 
-async def call(http: httpx.AsyncClient, method: str, path: str, **options: Any) -> httpx.Response:
+async def send(
+    http: httpx.AsyncClient, method: str, path: str, tries: int, **options: Any
+) -> httpx.Response:
+    """Again if the connection is refused or drops. A request that drops may have had its effect."""
+    retrying = AsyncRetrying(
+        retry=retry_if_exception_type((httpx.NetworkError, httpx.RemoteProtocolError)),
+        wait=wait_exponential(multiplier=0.1, max=10),
+        stop=stop_after_attempt(tries),
+        reraise=True,
+    )
+    return await retrying(http.request, method, path, **options)
+
+
+async def call(
+    http: httpx.AsyncClient, method: str, path: str, tries: int = 1, **options: Any
+) -> httpx.Response:
     """A successful response, or the service's own reason as an error."""
     try:
-        response = await http.request(method, path, **options)
+        response = await send(http, method, path, tries, **options)
     except httpx.HTTPError as error:
         raise Unavailable(f"{http.base_url} is not answering: {error!r}") from error
     status = response.status_code
@@ -66,14 +90,14 @@ async def call(http: httpx.AsyncClient, method: str, path: str, **options: Any) 
 
 @dataclass(frozen=True)
 class JobClient(Generic[Result]):
-    """The four routes of one kind of job."""
+    """Calls the routes of one kind of job, each of which is safe to call twice."""
 
     http: httpx.AsyncClient
     path: str
     job_type: type[Job[Result]]
 
     async def submit(self, request: JobRequest, key: str = "") -> str:
-        headers = {"Idempotency-Key": key} if key else {}
+        headers = {"Idempotency-Key": key or secrets.token_hex(16)}
         body = await self._call("POST", "", json=request.model_dump(mode="json"), headers=headers)
         return self.job_type.model_validate(body).id
 
@@ -99,6 +123,8 @@ class JobClient(Generic[Result]):
             if not page.events:  # The news was another job's, or the service does not wait.
                 await asyncio.sleep(_POLL_SECONDS)
         job = await self.read(job_id)
+        if job.error and job.error.message == LOST:
+            raise Lost(LOST)
         if job.error:
             raise error_for(job.error.fault, job.error.message)
         return job
@@ -120,4 +146,5 @@ class JobClient(Generic[Result]):
 
     async def _call(self, method: str, suffix: str, **options: Any) -> Any:
         path = self.path + suffix
-        return (await call(self.http, method, path, timeout=_ANSWER_SECONDS, **options)).json()
+        answer = await call(self.http, method, path, PATIENTLY, timeout=_ANSWER_SECONDS, **options)
+        return answer.json()

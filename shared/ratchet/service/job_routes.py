@@ -1,17 +1,18 @@
-"""The four routes of any kind of job: submit, read, follow and cancel."""
+"""The routes of any kind of job: submit, list, read, follow and cancel."""
 
 import asyncio
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from fastapi import FastAPI, Header, HTTPException, Query
 
 from ratchet.contracts import Contract
-from ratchet.contracts.jobs import UNFINISHED, EventPage, JobRequest
+from ratchet.contracts.jobs import UNFINISHED, EventPage, JobPage, JobRequest, JobState
 from ratchet.service.job_store import StoredJob
 from ratchet.service.jobs import Full, Jobs
 
 _LONGEST_WAIT_SECONDS = 1  # A server that is stopping waits for it too.
+_FULL = "This service is full, and so is its queue. Send the job again later."
 
 
 def add_job_routes(
@@ -38,7 +39,15 @@ def add_job_routes(
         try:
             return (await jobs.submit(request, idempotency_key or None)).as_job()
         except Full:
-            raise HTTPException(429, "This service is full.", {"Retry-After": "10"}) from None
+            raise HTTPException(429, _FULL, {"Retry-After": "10"}) from None
+
+    @app.get(path)
+    async def list_jobs(
+        state: Annotated[tuple[JobState, ...], Query()] = get_args(JobState),
+        before: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
+        limit: Annotated[int, Query(ge=1, le=500)] = 100,
+    ) -> JobPage:
+        return await jobs.page(state, before, limit)
 
     @app.get(path + "/{job_id}", response_model=job_type)
     async def read(job_id: str) -> dict[str, Any]:

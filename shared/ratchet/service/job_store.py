@@ -6,6 +6,7 @@ import re
 import secrets
 import sqlite3
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -13,7 +14,15 @@ from typing import Any
 import aiosqlite
 
 from ratchet.contracts import Contract
-from ratchet.contracts.jobs import UNFINISHED, Event, Failure, JobRequest, JobState
+from ratchet.contracts.jobs import (
+    UNFINISHED,
+    Event,
+    Failure,
+    JobPage,
+    JobRequest,
+    JobState,
+    ListedJob,
+)
 from ratchet.storage import Migration
 
 MIGRATIONS: tuple[Migration, ...] = (
@@ -38,6 +47,8 @@ MIGRATIONS: tuple[Migration, ...] = (
 )
 JOB_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 _RETRY_SECONDS = 2
+_LONGEST_LISTED = 500
+# Commands keep their jobs in the same file. `resumable` marks those of the standing service.
 _OUTSTANDING = "resumable AND (state IN (?, ?) OR callback_due)"
 _STAGE = """(
     SELECT json_extract(body, '$.text') FROM events
@@ -77,11 +88,11 @@ class JobStore:
         self._unwritten: dict[str, tuple[Any, ...]] = {}
         self.news = asyncio.Event()  # Set, and replaced, at the next event or ending.
 
-    async def add(self, request: JobRequest, key: str | None, resumable: bool) -> str:
+    async def add(self, request: JobRequest, key: str | None, standing: bool) -> str:
         job_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         await self._db.execute(
             "INSERT INTO jobs VALUES (?, ?, ?, 'queued', ?, NULL, NULL, ?)",
-            (job_id, key, resumable, request.model_dump_json(), bool(request.callback_url)),
+            (job_id, key, standing, request.model_dump_json(), bool(request.callback_url)),
         )
         return job_id
 
@@ -95,9 +106,40 @@ class JobStore:
         """Oldest first. An id begins with its job's starting time."""
         return await self._select("state = 'done' AND id >= ?", f"{moment:%Y%m%d-%H%M%S}")
 
-    async def outstanding(self) -> list[StoredJob]:
-        """Jobs that a service acknowledged and has yet to finish or call back about."""
-        return await self._select(_OUTSTANDING, *UNFINISHED)
+    async def take_over(self) -> list[tuple[str, JobState]]:
+        """What a service has yet to finish or call back about, oldest first. None is running."""
+        await self._db.execute(
+            "UPDATE jobs SET state = 'queued' WHERE resumable AND state = 'running'"
+        )
+        query = f"SELECT id, state FROM jobs WHERE {_OUTSTANDING} ORDER BY rowid"
+        return [(row[0], row[1]) for row in await self._db.execute_fetchall(query, UNFINISHED)]
+
+    async def page(
+        self, standing: bool, states: Sequence[JobState], before: int | None, limit: int
+    ) -> JobPage:
+        rows = await self._db.execute_fetchall(
+            f"""SELECT rowid, id, state,
+                substr(json_extract(request, '$.reference'), 1, :longest) AS reference,
+                substr({_STAGE}, 1, :longest) AS stage
+            FROM jobs
+            WHERE resumable = :standing AND (:before IS NULL OR rowid < :before)
+                AND state IN (SELECT value FROM json_each(:states))
+            ORDER BY rowid DESC LIMIT :limit + 1""",
+            {
+                "longest": _LONGEST_LISTED,
+                "standing": standing,
+                "before": before,
+                "states": json.dumps(states),
+                "limit": limit,
+            },
+        )
+        found = [dict(row) for row in rows]
+        jobs = tuple(map(ListedJob.model_validate, found[:limit]))
+        return JobPage(jobs=jobs, next=found[limit - 1]["rowid"] if found[limit:] else None)
+
+    async def ids_where(self, field: str, value: str) -> list[str]:
+        query = "SELECT id FROM jobs WHERE json_extract(request, ?) = ?"
+        return [row[0] for row in await self._db.execute_fetchall(query, (f"$.{field}", value))]
 
     async def forget_older_than(self, days: int) -> None:
         """Never a job that is outstanding."""

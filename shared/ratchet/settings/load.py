@@ -93,6 +93,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(gt=0, le=65530)] = 8710
     max_runs: Count = 2
+    max_queued: Annotated[int, Field(ge=0), BeforeValidator(not_a_flag)] = 100
     hook_seconds: Annotated[Seconds, Field(le=570)] = 540  # An agent ends its hook after 600.
     n8n_url: Url = "http://127.0.0.1:5678"
     public_url: Url | None = None

@@ -91,7 +91,7 @@ def test_a_gamed_patch_and_a_dead_model_earn_no_reward(calc, model, home, monkey
 
 
 @pytest.mark.parametrize("trouble", ["away", "damaged"])
-def test_a_run_goes_on_without_learning_and_says_so(
+def test_a_run_goes_on_without_learning_and_is_recorded_later(
     calc, model, home, monkeypatch, dead_url, trouble
 ):
     home.mkdir()
@@ -100,3 +100,7 @@ def test_a_run_goes_on_without_learning_and_says_so(
     model.says(FIX)
     ended = calc.run()
     assert (calls(ended), "without learning" in ended.report["notes"][0]) == (1, True)
+    (home / "experience.db").unlink()
+    monkeypatch.delenv("AGENT_LEARNING_URL")
+    recent = calc.agent("stats", "--json").report["recent"]
+    assert [run["runId"] for run in recent] == [ended.report["runId"]]
