@@ -102,5 +102,5 @@ def test_a_run_goes_on_without_learning_and_is_recorded_later(
     assert (calls(ended), "without learning" in ended.report["notes"][0]) == (1, True)
     (home / "experience.db").unlink()
     monkeypatch.delenv("AGENT_LEARNING_URL")
-    recent = calc.agent("stats", "--json").report["recent"]
+    recent = agent("stats", "--json").report["recent"]
     assert [run["runId"] for run in recent] == [ended.report["runId"]]
