@@ -75,9 +75,11 @@ async def test_news_counts_once_with_lost_answers_and_two_senders(home):
 
 async def test_a_decision_that_overtakes_its_run_is_kept(home):
     async with connect(learning(home), "t") as http:
-        await http.post("/v1/decisions", json={"runId": "late", "choice": "rejected"})
+        word = {"runId": "late", "choice": "rejected", "reason": keep_secret("a-word-to-hide")}
+        await http.post("/v1/decisions", json=word)
+        assert "to-hide" not in str(rows(home, "SELECT * FROM early_decisions"))
         await tell(http, "runs", run("late"))
-    assert rows(home, "SELECT decision, is_success FROM runs") == [("rejected", 0)]
+    assert rows(home, "SELECT decision, reason FROM runs") == [("rejected", "[redacted]")]
 
 
 async def test_what_is_refused_or_damaged_is_set_aside_and_holds_up_nothing(home):

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from ratchet.contracts.learning import Decision, Experience
+from ratchet.redaction import redact
 from ratchet_learning.experience import runs
 from ratchet_learning.store import Store
 
@@ -26,7 +27,8 @@ async def once(
 async def decide(store: Store, decision: Decision) -> bool:
     """One on an unknown run is kept: the run may still be in its builder's outbox."""
     if not (is_known := await runs.decide(store, decision)):
-        values = decision.run_id, decision.model_dump_json()
+        safe = decision.model_copy(update={"reason": redact(decision.reason)})
+        values = decision.run_id, safe.model_dump_json()
         await store.change("INSERT INTO early_decisions VALUES (?, ?)", *values)
     return is_known
 

@@ -1,6 +1,4 @@
 BEGIN TRANSACTION;
-CREATE TABLE early_decisions (run TEXT NOT NULL, body TEXT NOT NULL);
-INSERT INTO "early_decisions" VALUES('late','{"runId":"late","choice":"rejected","edited":null}');
 CREATE TABLE fix_signatures (
             signature TEXT NOT NULL,
             fix TEXT NOT NULL REFERENCES fixes ON DELETE CASCADE,
@@ -33,8 +31,6 @@ CREATE TABLE pairs (
             body TEXT NOT NULL
         );
 INSERT INTO "pairs" VALUES('r','{"messages":[{"role":"user","content":"Fix"}],"chosen":"good","rejected":"bad"}');
-CREATE TABLE receipts (key TEXT PRIMARY KEY, answer INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO "receipts" VALUES('key',1);
 CREATE TABLE rules (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             text TEXT NOT NULL,
@@ -62,8 +58,8 @@ CREATE TABLE runs (
             has_sample INTEGER NOT NULL,
             words TEXT NOT NULL,
             body TEXT NOT NULL
-        );
-INSERT INTO "runs" VALUES('r',1.0,'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa','d10076b79e4738fd74c5fa9c','python','cheap','accepted',1.0,'merged',NULL,1,1,'orders round totals','{"schemaVersion":1,"runId":"r","time":1.0,"origin":{"repository":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","name":"team/shop","user":"","organisation":""},"case":{"callbackUrl":null,"reference":null,"repo":"/","base":null,"remote":null,"card":{"schemaVersion":1,"name":"","context":"","goals":["Round the totals of orders"],"nonGoals":[],"constraints":[],"risks":[],"acceptance":[],"allowedPaths":[],"tests":[],"allowTestChanges":[],"kind":"change","interfaces":[],"dataModel":null,"featureFlag":"","web":false,"mantra":null,"dependsOn":[],"watches":[]},"slug":null,"settings":{},"dryRun":false,"explain":false,"continues":null,"patchBase64":null,"trial":null},"kind":"python bug","language":"python","verdict":"accepted","signals":{"compilation":1.0,"tests":1.0,"lintAndTypes":1.0},"arm":{"model":"cheap","variant":"direct","bundle":"examples"},"servedBy":"cheap","attempts":1,"usage":{"modelCalls":0,"promptTokens":0,"completionTokens":0,"costUsd":0.0},"seconds":0.0,"patch":"+ours","branch":null,"symptoms":[{"signature":"sig","text":"text","lintRule":""}],"sample":{"messages":[{"role":"user","content":"Fix"}],"reply":"good"},"pairs":[],"fixes":[],"tried":{}}');
+        , reason TEXT NOT NULL DEFAULT '');
+INSERT INTO "runs" VALUES('r',1.0,'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa','d10076b79e4738fd74c5fa9c','python','cheap','accepted',1.0,'merged',NULL,1,1,'orders round totals','{"schemaVersion":1,"runId":"r","time":1.0,"origin":{"repository":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","name":"team/shop","user":"","organisation":""},"case":{"callbackUrl":null,"reference":null,"repo":"/","base":null,"remote":null,"card":{"schemaVersion":1,"name":"","context":"","goals":["Round the totals of orders"],"nonGoals":[],"constraints":[],"risks":[],"acceptance":[],"allowedPaths":[],"tests":[],"allowTestChanges":[],"kind":"change","interfaces":[],"dataModel":null,"featureFlag":"","web":false,"mantra":null,"dependsOn":[],"watches":[]},"slug":null,"settings":{},"dryRun":false,"explain":false,"continues":null,"patchBase64":null,"trial":null},"kind":"python bug","language":"python","verdict":"accepted","signals":{"compilation":1.0,"tests":1.0,"lintAndTypes":1.0},"arm":{"model":"cheap","variant":"direct","bundle":"examples"},"servedBy":"cheap","attempts":1,"usage":{"modelCalls":0,"promptTokens":0,"completionTokens":0,"costUsd":0.0},"seconds":0.0,"patch":"+ours","branch":null,"symptoms":[{"signature":"sig","text":"text","lintRule":""}],"sample":{"messages":[{"role":"user","content":"Fix"}],"reply":"good"},"pairs":[],"fixes":[],"tried":{}}','');
 CREATE TABLE signals (
             run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
             name TEXT NOT NULL,
@@ -105,7 +101,7 @@ CREATE INDEX pairs_of_a_run ON pairs (run);
 CREATE INDEX routes_by_kind ON model_router (kind, time);
 CREATE INDEX fixes_of_a_run ON fixes (run);
 CREATE INDEX signatures_of_a_fix ON fix_signatures (fix);
-CREATE INDEX early_decisions_on_a_run ON early_decisions (run);
+CREATE INDEX objections ON runs (repository, time) WHERE reason != '';
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('rules',1);
 COMMIT;

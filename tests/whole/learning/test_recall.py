@@ -100,7 +100,9 @@ def test_a_run_goes_on_without_learning_and_is_recorded_later(
     model.says(FIX)
     ended = calc.run()
     assert (calls(ended), "without learning" in ended.report["notes"][0]) == (1, True)
+    assert "will be told later" in calc.agent("apply", "fix-add").stderr
     (home / "experience.db").unlink()
     monkeypatch.delenv("AGENT_LEARNING_URL")
     recent = agent("stats", "--json").report["recent"]
     assert [run["runId"] for run in recent] == [ended.report["runId"]]
+    assert rows(home, "SELECT decision FROM runs") == [("approved",)]
