@@ -16,10 +16,9 @@ from ratchet.service.limits import require_within_limits
 from ratchet.service.progress import Progress
 from ratchet.settings.load import load_settings
 from ratchet_security.commits import check_commits
-from ratchet_security.sarif import as_sarif
 from ratchet_security.scan import scan
 
-__all__ = ["as_sarif", "check_commits", "create_app"]
+__all__ = ["check_commits", "create_app"]
 
 
 async def check(request: CheckRequest, progress: Progress) -> CheckReport:

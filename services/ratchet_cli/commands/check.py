@@ -10,6 +10,7 @@ from ratchet.contracts.security import CheckReport
 from ratchet.errors import InputError
 from ratchet.git.command import Git, commit_named, head_commit, main_branch, repository_root
 from ratchet.render.report import check_facts, check_headline
+from ratchet.render.sarif import sarif_of_check
 from ratchet.text import counted
 from ratchet_cli.terminal import exits
 from ratchet_cli.terminal.exits import command
@@ -18,7 +19,8 @@ from ratchet_cli.terminal.options import (
     Repo,
     option,
 )
-from ratchet_security.app import as_sarif, check_commits
+from ratchet_cli.terminal.report_files import write_file
+from ratchet_security.app import check_commits
 
 _STATUSES = {"passed": 0, "failed": exits.NOT_ACCEPTED, "incomplete": exits.BY_FAULT["environment"]}
 
@@ -41,10 +43,7 @@ def check(
         print("Uncommitted work is not checked.", file=sys.stderr)
     report = check_commits(git, trusted, head, card, root)
     if sarif:
-        try:
-            sarif.write_text(json.dumps(as_sarif(report), indent=2) + "\n")
-        except OSError as error:
-            raise InputError(f"{sarif}: cannot be written: {error.strerror}.") from error
+        write_file(sarif, sarif_of_check(report))
     if as_json:
         print(json.dumps(report.model_dump(mode="json"), indent=2))
     else:

@@ -36,13 +36,17 @@ def command(work: Callable[Flags, int | None]) -> Callable[Flags, None]:
     return finish
 
 
-def _explain(error: Exception, as_json: bool) -> int:
+def report_of(error: Exception) -> Report:
     fault, message = failure_of(error)
-    print(printable(message), file=sys.stderr)
+    return Report(verdict="error", fault=fault, reasons=(printable(message),))
+
+
+def _explain(error: Exception, as_json: bool) -> int:
+    report = report_of(error)
+    print(*report.reasons, file=sys.stderr)
     if as_json:
-        report = Report(verdict="error", fault=fault, reasons=(printable(message),))
         print(report.model_dump_json(indent=2, ensure_ascii=True))
-    return BY_FAULT[fault]
+    return status_of(report)
 
 
 def status_of(report: Report) -> int:

@@ -38,9 +38,14 @@ def _findings(report: Report) -> Iterator[tuple[str, int | None, Level, str, str
     for error in report.errors:
         title = error.test or f"{error.gate}: {error.rule}"
         yield *_place(error, report), "failure", title, error.message
+    # A rejection's concerns are its first errors over again.
+    is_rejected, told = report.verdict == "rejected", {(e.path, e.line) for e in report.errors}
+    level: Level = "failure" if is_rejected else "warning"
     for concern in report.concerns:
+        if is_rejected and (concern.path, concern.line) in told:
+            continue
         text = " ".join(filter(None, (concern.text, concern.settled_by)))
-        yield concern.path, concern.line, "warning", concern.cause.capitalize(), text
+        yield concern.path, concern.line, level, concern.cause.capitalize(), text
     said = "\n".join(concern.text for concern in report.concerns)
     for risk in report.review.risks if report.review else ():
         if risk.text not in said:
