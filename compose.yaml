@@ -13,8 +13,19 @@ x-settings: &settings
   AGENT_BUILDERS: ${AGENT_BUILDERS:-http://builder:8710${COMPOSE_PROFILES:+,http://builder-2:8710}}
   AGENT_FORGE_API_URL: ${AGENT_FORGE_API_URL:?Copy deploy/example.env to .env, and fill it in.}
   AGENT_REPOSITORIES:
+  AGENT_GITHUB_APP_ID:
+  AGENT_REVIEW_PULLS:
+  AGENT_NEEDS_REVIEW_BLOCKS:
   AGENT_SLACK_CHANNEL:
   AGENT_SLACK_APPROVERS:
+
+x-archive: &archive
+  AGENT_ARCHIVE_URL:
+  AGENT_ARCHIVE_ENDPOINT:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_DEFAULT_REGION:
 
 x-service: &service
   image: ratchet-services:0.1.0
@@ -35,9 +46,10 @@ x-builder: &builder
   <<: *service
   command: [agent, up, builder]
   environment:
-    <<: *settings
+    <<: [*settings, *archive]
     AGENT_TOKEN_FILE: /secrets/token
     AGENT_GIT_TOKEN:
+    AGENT_GITHUB_APP_KEY:
     AGENT_SANDBOX: docker
     AGENT_SANDBOX_IMAGE:
     AGENT_MODELS:
@@ -47,6 +59,12 @@ x-builder: &builder
     AGENT_ALLOWED_LICENSES:
     AGENT_DOCS_SITES:
     AGENT_DOCS_FRESH_DAYS:
+    AGENT_LEARN_MODEL:
+    AGENT_LEARN_WEIGHTS:
+    AGENT_LEARN_MIN_EXAMPLES:
+    AGENT_LEARN_EPOCHS:
+    AGENT_LEARN_RATE:
+    HF_TOKEN:
     OLLAMA_API_BASE: ${OLLAMA_API_BASE:-http://ollama:11434}
     OPENAI_API_BASE:
     OPENAI_API_KEY:
@@ -92,6 +110,7 @@ services:
       <<: *settings
       AGENT_HOME: /secrets
       AGENT_FORGE_TOKEN:
+      AGENT_GITHUB_APP_KEY:
       AGENT_SLACK_TOKEN:
     volumes: [secrets:/secrets, handover:/handover]
 
@@ -99,7 +118,7 @@ services:
     <<: *service
     command: [agent, up, dispatch]
     environment:
-      <<: *settings
+      <<: [*settings, *archive]
       AGENT_TOKEN_FILE: /secrets/token
       AGENT_WEBHOOK_SECRET_FILE: /secrets/webhook_secret
       AGENT_SLACK_SIGNING_SECRET:
@@ -128,7 +147,7 @@ services:
       redis: { condition: service_healthy, required: false }
 
   ollama:
-    image: ollama/ollama:0.24.0
+    image: ollama/ollama:0.40.17
     restart: unless-stopped
     volumes: [ollama:/root/.ollama]
     healthcheck:

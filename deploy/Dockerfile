@@ -11,11 +11,15 @@ RUN apt-get update \
 ARG PIP_CERT=/etc/ssl/certs/ca-certificates.crt
 ARG SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 ENV VIRTUAL_ENV=/opt/ratchet PATH=/opt/ratchet/bin:$PATH AGENT_HOME=/state UV_NO_CACHE=1
+ENV HF_HOME=/state/huggingface
+# Which of PyTorch's builds uv takes. Empty is the package index's own, which brings CUDA.
+ARG TORCH_BACKEND=cpu
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
 RUN python3 -m venv /opt/ratchet \
     && pip install --quiet --no-cache-dir --constraint constraints.txt uv \
-    && uv pip install --quiet --constraint constraints.txt --requirement pyproject.toml
+    && uv pip install --quiet --constraint constraints.txt --requirement pyproject.toml \
+        --extra training ${TORCH_BACKEND:+--torch-backend "$TORCH_BACKEND"}
 
 COPY . .
 RUN uv pip install --quiet --no-deps .

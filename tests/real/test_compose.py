@@ -3,14 +3,16 @@
 import json
 import os
 import subprocess
+import tarfile
 import uuid
 from contextlib import closing
+from io import BytesIO
 
 import docker
 import httpx
 import pytest
 
-from tests.support.places import ROOT
+from tests.support.places import CACHE, ROOT
 from tests.support.real.components import QUEUE_PROGRAMS
 from tests.support.real.engine import BASE, GATES, engine
 from tests.support.repository import BUGGY, FIX, TESTS
@@ -19,6 +21,9 @@ from tests.support.waiting import eventually, free_ports
 pytestmark = pytest.mark.real(component="docker")
 IMAGE = "ratchet-test-services"
 FILLED_IN = {"AGENT_FORGE_TOKEN": "forge-token", "AGENT_GIT_TOKEN": "git-token-for-tests"}
+FILLED_IN |= {"AGENT_GITHUB_APP_KEY": "", "AWS_SECRET_ACCESS_KEY": "bucket-key-for-tests"}
+TRAINER = """import huggingface_hub, ratchet_learning.training.lora
+print(huggingface_hub.constants.HF_HUB_CACHE)"""
 
 
 def compose(*args, **variables):
@@ -40,6 +45,8 @@ def test_only_n8n_is_exposed_images_are_pinned_and_each_token_goes_to_one_place(
     assert having('"ports"') == {"n8n"}
     assert services.keys() - having('"healthcheck"') == having("forge-token") == {"setup"}
     assert having("docker.sock") == having("git-token") == own and len(own) == builders
+    assert having("bucket-key") == {*own, "dispatch"}
+    assert having("GITHUB_APP_KEY") == {*own, "setup"}
     assert all(service["image"].rpartition(":")[2][0].isdigit() for service in services.values())
     listed = services["dispatch"]["environment"]["AGENT_BUILDERS"].split(",")
     assert set(listed) == {f"http://{name}:8710" for name in own}
@@ -47,6 +54,34 @@ def test_only_n8n_is_exposed_images_are_pinned_and_each_token_goes_to_one_place(
     assert peers == ["http://builder:8713", "http://builder:8714"]
     assert services["n8n"]["environment"]["EXECUTIONS_MODE"] == profile
     assert ({"worker", "redis", "postgres"} <= services.keys()) == bool(profile)
+
+
+def test_the_gpu_goes_to_ollama_and_the_trainer_whose_pytorch_can_use_it():
+    both = compose("config", "--format=json", COMPOSE_FILE="compose.yaml:compose.gpu.yaml")
+    services = json.loads(both)["services"]
+    with_gpus = {name for name, service in services.items() if "nvidia" in json.dumps(service)}
+    assert with_gpus == {"builder", "ollama"}
+    assert services["setup"]["build"]["args"] == {"TORCH_BACKEND": ""}
+
+
+def build_image(client):
+    """As for a GPU, but on a base that holds the wheel of PyTorch which pip chooses here."""
+    recipe = f"FROM {BASE}\nCOPY torch /wheels\nENV UV_FIND_LINKS=/wheels\n".encode()
+    with tarfile.open(fileobj=(context := BytesIO()), mode="w") as files:
+        files.add(CACHE / "torch", "torch")
+        entry = tarfile.TarInfo("Dockerfile")
+        entry.size = len(recipe)
+        files.addfile(entry, BytesIO(recipe))
+    context.seek(0)
+    options = {"network_mode": "host", "container_limits": {"memory": 2**31}, "forcerm": True}
+    base, _ = client.images.build(fileobj=context, custom_context=True, **options)
+    client.images.build(
+        path=str(ROOT),
+        dockerfile="deploy/Dockerfile",
+        tag=IMAGE,
+        buildargs={"BASE": base.id, "TORCH_BACKEND": ""},
+        **options,
+    )
 
 
 def test_the_services_come_up_and_a_run_is_sandboxed_from_inside_its_container(
@@ -88,15 +123,7 @@ def test_the_builder_is_out_of_reach():
     unsafe = [{"path": "a.py", "after": "eval(input())"}]
     model.says(FIX)
     with engine() as host, closing(docker.DockerClient(host, timeout=900)) as client:
-        client.images.build(
-            path=str(ROOT),
-            dockerfile="deploy/Dockerfile",
-            tag=IMAGE,
-            buildargs={"BASE": BASE},
-            network_mode="host",
-            container_limits={"memory": 2**31},
-            forcerm=True,
-        )
+        build_image(client)
 
         def project(*args):
             return compose(
@@ -107,6 +134,8 @@ def test_the_builder_is_out_of_reach():
                 AGENT_MODELS="openai/scripted",
                 OPENAI_API_BASE=f"{model.url}/v1",
                 OLLAMA_API_BASE=model.url,
+                AGENT_LEARN_MODEL="ollama/tiny",
+                AGENT_LEARN_WEIGHTS="/weights",
             )
 
         name = f"ratchet-test-{uuid.uuid4().hex[:8]}"
@@ -127,6 +156,10 @@ def test_the_builder_is_out_of_reach():
                 job = http.get(run).json()
                 assert job["result"] and job["result"]["report"]["verdict"] == "accepted", str(job)
                 assert http.get(f"{run}/artifacts/manifest.json").json()["sandbox"] == "docker"
+                curation = http.post(f"http://127.0.0.1:{port + 5}/v1/curations")
+                assert "too little data" in curation.json()["news"]
+            cache = project("exec", "-T", "builder", "python", "-c", TRAINER)
+            assert cache.startswith("/state/")
         finally:
             print(project("logs"))
             project("down", "--volumes", "--timeout=1")
