@@ -76,9 +76,9 @@ COMPONENTS = (
         ),
         uses=(
             *(_EVERY_SERVICE, "n8n/", "sandbox/", "scripts/engine"),
-            *(".dockerignore", "compose.yaml", "deploy/"),
+            *(".dockerignore", "compose.yaml", "compose.gpu.yaml", "deploy/"),
         ),
-        programs=("engine", "queue", "nodejs"),
+        programs=("engine", "queue", "nodejs", "torch_wheel"),
         launcher=("python", "-m", "tests.support.real.engine"),
         spread="loadfile",
     ),
@@ -134,6 +134,13 @@ COMPONENTS = (
         uses=(_EVERY_SERVICE, "README.md", "CONTRIBUTING.md", "docs/", "benchmarks/"),
         spread="worksteal",
     ),
+    Component(
+        "action",
+        tests=("tests/real/test_action.py",),
+        uses=(_JUDGE, "action.yml", "docs/ci.md"),
+        programs=("actionlint",),
+    ),
+    Component("archive", ("tests/real/test_archive.py",), (_EVERY_SERVICE,), ("seaweedfs",)),
     Component("docs-cache", ("tests/real/test_docs_manual.py",), (_DOCS,), ("manuals",)),
     Component(
         "browser", ("tests/ratchet_learning/test_stats.py",), (_EVERY_SERVICE,), ("chromium",)

@@ -23,11 +23,12 @@ from ratchet.service.jobs import Hosting, Jobs
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 from ratchet.storage import open_database
+from ratchet_dispatch import artifacts
 from ratchet_dispatch.batches import run_batch
 from ratchet_dispatch.messages.alerts import Alert, Mishap, alert_for, announcement, silence_alert
-from ratchet_dispatch.messages.links import Link, Links
+from ratchet_dispatch.messages.links import Links
 from ratchet_dispatch.messages.slack import escaped, slack_call
-from ratchet_dispatch.outbound.calls import Call, Reply, pause_before_retry
+from ratchet_dispatch.outbound.calls import Call, Errand, Reply, pause_before_retry
 from ratchet_dispatch.outbound.labels import LABEL_MEANINGS
 from ratchet_dispatch.tickets.store import MIGRATIONS, Ledger
 from ratchet_dispatch.triggers import intake, polls, upkeep_results
@@ -48,12 +49,6 @@ class SigningSecrets:
 
     forge: str = field(repr=False)
     slack: str = field(repr=False)
-
-
-class Errand(Contract):
-    """A request for n8n to send, if there is one."""
-
-    call: Call | None = None
 
 
 class Receipt(Contract):
@@ -170,19 +165,6 @@ async def decide(
     return Errand()
 
 
-@router.post("/links")
-async def resolve(link: Link, leases: LeasesOf, now: Now) -> Errand:
-    """Check an artifact link, and say which builder has the file."""
-    if not leases.links.is_signed(link):
-        raise HTTPException(403, "This link is not valid.")
-    async with leases.ledger.transaction():
-        ticket = await leases.ledger.get(link.ticket)
-    if ticket is None or now > int(link.expires):
-        raise HTTPException(410, "This link has expired. The builder still has the run's files.")
-    url = f"{ticket.builder}/v1/runs/{ticket.run_id}/artifacts/{link.file}"
-    return Errand(call=Call(to="service", url=url))
-
-
 @router.post("/retries")
 async def retry(failed: FailedCall, leases: LeasesOf, now: Now) -> Retry:
     """Say how long to wait before sending a failed request again, if at all."""
@@ -283,5 +265,6 @@ def create_app(
     app = create_service("dispatch", hosting.token, lifespan)
     app.state.secrets, app.state.clock = secrets, clock
     app.include_router(router)
+    app.include_router(artifacts.router)
     add_job_routes(app, "/v1/batches", batches, BatchRequest, Job[BatchResult])
     return app

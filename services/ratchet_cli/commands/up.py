@@ -30,6 +30,7 @@ from ratchet_docs import app as docs
 from ratchet_judge import app as judge
 from ratchet_learning import app as learning
 from ratchet_security import app as security
+from ratchet_workspace.artifacts.archive import archiving
 
 _PEERS = ("judge", "security", "docs", "learning")
 _OBJECTS_BETWEEN_COLLECTIONS = 2000
@@ -73,6 +74,8 @@ async def _serve(names: Sequence[str], settings: Settings) -> None:
             "builder": with_addresses(settings).builders[0],
         }
         clients = {n: await stack.enter_async_context(connect(u, token)) for n, u in urls.items()}
+        if "judge" in names:
+            await stack.enter_async_context(archiving(settings))
         for name in names:
             app = _create(name, hosting, settings, clients)
             await stack.enter_async_context(serving(app, sockets[name]))

@@ -35,6 +35,12 @@ class Call(Contract):
     retry: Literal["always", "if_refused", "never"] = "always"
 
 
+class Errand(Contract):
+    """A request for n8n to send, if there is one."""
+
+    call: Call | None = None
+
+
 class Reply(Contract):
     """What n8n heard back from one call."""
 

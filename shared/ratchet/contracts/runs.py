@@ -240,6 +240,10 @@ class Report(Contract):
         return *self.test.errors, *(e for errors in checks for e in errors), *self.security_errors
 
     @property
+    def holds_a_secret(self) -> bool:
+        return any(error.rule.startswith("secrets/") for error in self.security_errors)
+
+    @property
     def to_settle(self) -> tuple[Concern, ...]:
         """The concerns, and new boundaries with no test: only the author knows what was meant."""
         risks = self.review.risks if self.review and self.basis == "proof" else ()

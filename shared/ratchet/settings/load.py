@@ -16,6 +16,7 @@ from ratchet.settings.learning import LearningSettings
 from ratchet.settings.overrides import OwnPatcher, Package
 from ratchet.settings.security import SecuritySettings
 from ratchet.settings.types import (
+    BucketUrl,
     Count,
     Dollars,
     ImportRule,
@@ -115,6 +116,8 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     optimize_usd: Dollars = 1
     keep_days: Annotated[Count, Field(ge=14, le=36_500)] = 30
     link_days: Annotated[Count, Field(le=3650)] = 7
+    archive_url: BucketUrl | None = None
+    archive_endpoint: Url | None = None
     slack_channel: str | None = None
     slack_approvers: Annotated[tuple[SlackMember, ...], BeforeValidator(as_names)] = ()
     slack_api_url: Url = "https://slack.com/api"

@@ -42,6 +42,7 @@ def _shaped(pattern: str, example: str) -> AfterValidator:
 
 Url = Annotated[str, AfterValidator(_web_address)]
 RepositoryName = Annotated[str, _shaped(r"[\w.-]+/[\w.-]+", "of the form owner/name")]
+BucketUrl = Annotated[str, _shaped(r"s3://[\w.-]+(/[\w./-]*)?", "of the form s3://bucket/prefix")]
 SlackMember = Annotated[str, _shaped(r"[UW][A-Z0-9]+", "a member id such as U012AB3CD")]
 ImportRule = Annotated[str, _shaped(r" *\S.*->.*\S *", 'of the form "src/core -> src/web"')]
 Names = Annotated[tuple[str, ...], BeforeValidator(as_names)]

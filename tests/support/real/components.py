@@ -1,5 +1,6 @@
 """Real programs, on loopback with their call-outs off. A missing one is a failure."""
 
+import json
 import os
 import pwd
 import shutil
@@ -106,6 +107,28 @@ def gitea():
             server([*command, "web"], folder / "log.txt", lambda: api.get("/version"), **options),
         ):
             yield api
+
+
+@contextmanager
+def seaweedfs(folder, port, key, secret):
+    """An S3 server on `port`. It takes the next seven too."""
+    owner = {"name": "team", "credentials": [{"accessKey": key, "secretKey": secret}]}
+    folder.mkdir(exist_ok=True)
+    (folder / "s3.json").write_text(json.dumps({"identities": [owner | {"actions": ["Admin"]}]}))
+    parts = ("s3", "master", "volume", "filer")
+    names = [f"{part}.{kind}" for kind in ("port", "port.grpc") for part in parts]
+    command = [
+        *(CACHE / "seaweedfs/bin/weed", "server", "-s3", "-dir=.", "-s3.config=s3.json"),
+        *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"),
+        *("-master.volumeSizeLimitMB=8", "-volume.max=50"),
+        *("-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"),
+        *(f"-{name}={port + offset}" for offset, name in enumerate(names)),
+    ]
+    url, env = f"http://127.0.0.1:{port}", {"HOME": str(folder)}
+    with server(command, folder / "log.txt", lambda: httpx.get(url), cwd=folder, env=env):
+        yield
+    for offset, part in enumerate(parts, start=len(parts)):  # No flag moves these.
+        Path(f"/tmp/seaweedfs-{part}-grpc-{port + offset}.sock").unlink(missing_ok=True)
 
 
 def n8n_environment(folder, port):
