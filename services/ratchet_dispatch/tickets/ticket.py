@@ -146,8 +146,7 @@ class Ticket(Contract):
     @property
     def holds_a_secret(self) -> bool:
         """Then the patch is neither shown nor linked to: a comment can be public."""
-        errors = self.report.security_errors if self.report else ()
-        return any(error.rule.startswith("secrets/") for error in errors)
+        return bool(self.report and self.report.holds_a_secret)
 
     @property
     def choices(self) -> tuple[Choice, ...]:
