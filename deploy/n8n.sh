@@ -13,11 +13,11 @@ elif [ "$1" = worker ]; then
   exit 2
 fi
 
-# One by one, since --activeState=fromJson fails on a new database.
+# The hook publishes them as n8n starts, and then puts the new stamp in place.
 import_all() {
   n8n import:credentials --input=credentials.json
   n8n import:workflow --input=workflows.json
-  while read -r id; do n8n publish:workflow --id="$id" </dev/null; done <workflow-ids
+  export EXTERNAL_HOOK_FILES="${EXTERNAL_HOOK_FILES:+$EXTERNAL_HOOK_FILES:}$PWD/publish.cjs"
 }
 
 # Importing is slow. A stamp beside the SQLite file can vouch for it, but not for PostgreSQL.
@@ -27,6 +27,8 @@ if [ "$EXECUTIONS_MODE $1" = "queue start" ]; then
   import_all
 elif [ "$1" = start ] && [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
   import_all
-  echo "$wanted" >"$stamp"
+  rm -f "$stamp"
+  echo "$wanted" >"$stamp.new"
+  export RATCHET_STAMP="$stamp"
 fi
 exec n8n "$1"

@@ -67,7 +67,7 @@ def test_the_export_has_this_installations_addresses_and_keeps_tokens_apart(tmp_
         ("workflows", "FORGE_TOKEN", 2, "Set AGENT_FORGE_TOKEN"),
         ("workflows", "SLACK_TOKEN", 2, "Set AGENT_SLACK_TOKEN"),
         ("workflows", "REPOSITORIES", 2, "Set forge_api_url and repositories"),
-        ("workflows", "SLACK_CHANNEL", 3, "Start `agent up` first"),
+        ("workflows --wait 1", "SLACK_CHANNEL", 3, "Start `agent up` first"),
         ("up dispatch", "SLACK_TOKEN", 2, "Set AGENT_SLACK_SIGNING_SECRET"),
         ("up dispach", "SLACK_TOKEN", 2, 'Did you mean "dispatch"'),
     ],

@@ -48,3 +48,4 @@ Author = Annotated[
 ]
 Uncommitted = Annotated[bool, option("Start from the working tree.", None, "--uncommitted")]
 Quick = Annotated[bool, option("Leave out the checks beyond the tests.", None, "--quick")]
+N8n = Annotated[str, option("The n8n program. Default: n8n.", "PATH")]

@@ -27,12 +27,14 @@ def is_n8n_running(settings: Settings) -> bool:
     return _ask("GET", f"{settings.n8n_url}/healthz") is not None
 
 
-def require_services(settings: Settings) -> None:
-    known = with_addresses(settings)
+def require_services(settings: Settings, seconds: float) -> None:
+    """They may have been started a moment ago."""
+    known, deadline = with_addresses(settings), time.monotonic() + seconds
     for url in (dispatch_url(settings), *known.builders, known.security_url):
-        response = _ask("GET", f"{url}/metrics", with_token=True)
-        if response is None:
-            raise EnvironmentFault(f"Nothing answers at {url}. Start `agent up` first.")
+        while (response := _ask("GET", f"{url}/metrics", with_token=True)) is None:
+            if time.monotonic() >= deadline:
+                raise EnvironmentFault(f"Nothing answers at {url}. Start `agent up` first.")
+            time.sleep(0.5)
         if not response.is_success:
             raise InputError(f"{url} refuses our token. Give every service the same AGENT_TOKEN.")
 

@@ -18,6 +18,7 @@ from ratchet_dispatch.app import silence_alert
 
 _PACKAGED = Path(__file__).parents[1] / "n8n"
 TEMPLATES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "n8n"
+PUBLISHER = "publish.cjs"
 _SILENCE_NODE = "Say that dispatch is down"
 
 
@@ -34,6 +35,7 @@ class Rendering:
             "credentials.json": json.dumps(self.credentials),
             "workflows.json": json.dumps(self.workflows),
             "workflow-ids": "".join(f"{workflow['id']}\n" for workflow in self.workflows),
+            PUBLISHER: Path(__file__).with_name(PUBLISHER).read_text(),
         }
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():

@@ -57,6 +57,7 @@ class Stack:
         self.env = {
             **self.secrets,
             "PATH": os.environ["PATH"],
+            "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
             "HOME": str(folder),
             "AGENT_HOME": str(folder / "dispatch"),
             "AGENT_PORT": str(self._ports[0]),
