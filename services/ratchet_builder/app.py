@@ -10,6 +10,7 @@ from ratchet.contracts.jobs import Job
 from ratchet.contracts.pushes import PushRequest, PushResult
 from ratchet.contracts.questions import Answer, Question
 from ratchet.contracts.runs import RunRequest, RunResult
+from ratchet.contracts.self_checks import SelfCheck, SelfCheckRequest
 from ratchet.service.app import create_service
 from ratchet.service.job_routes import add_job_routes
 from ratchet.service.jobs import Hosting, Jobs
@@ -19,6 +20,7 @@ from ratchet_builder.budget.presets import mantra_in
 from ratchet_builder.peers.clients import Peers
 from ratchet_builder.push import push
 from ratchet_builder.run.pipeline import build
+from ratchet_builder.self_check import check_self
 from ratchet_workspace.artifacts.jobs import finished_run
 
 __all__ = ["Peers", "create_app", "mantra_in"]
@@ -42,6 +44,10 @@ def create_app(hosting: Hosting, peers: Peers) -> FastAPI:
     add_job_routes(app, "/v1/runs", runs, RunRequest, Job[RunResult])
     add_job_routes(app, "/v1/pushes", pushes, PushRequest, Job[PushResult])
     add_job_routes(app, "/v1/questions", questions, Question, Job[Answer])
+
+    @app.post("/v1/self-checks")
+    async def self_check(request: SelfCheckRequest) -> SelfCheck:
+        return await check_self(request)
 
     @app.get("/v1/runs/{run_id}/artifacts/{name}", response_class=FileResponse)
     async def artifact(run_id: str, name: str) -> FileResponse:

@@ -49,6 +49,10 @@ _COMMANDS = {
         "commands.doctor:doctor",
         "Check the sandbox, the models and the repository's tools.",
     ),
+    "setup": (
+        "commands.setup:setup",
+        "Set up pull requests: settings, labels, webhooks and workflows. Then try it all.",
+    ),
     "up": ("commands.up:up", "Start the services, for n8n."),
     "workflows": (
         "commands.workflows:workflows",

@@ -16,14 +16,14 @@ from fastapi import FastAPI
 
 from ratchet.errors import EnvironmentFault, InputError, did_you_mean
 from ratchet.service.client import connect
-from ratchet.service.credentials import credential, given_secret
+from ratchet.service.credentials import credential
 from ratchet.service.guard import PAGES
 from ratchet.service.jobs import Hosting
 from ratchet.service.serving import serving
 from ratchet.settings.load import Settings, load_settings
 from ratchet_builder import app as builder
 from ratchet_cli.host.addresses import SERVICES, learning_url, port_of, url_of, with_addresses
-from ratchet_cli.host.services import add_chores, one_command
+from ratchet_cli.host.services import add_chores, one_command, slack_signing_secret
 from ratchet_cli.terminal.exits import command
 from ratchet_dispatch import app as dispatch
 from ratchet_docs import app as docs
@@ -99,13 +99,7 @@ def _create(
             roomy
         )
         return peer
-    slack_secret = given_secret("slack_signing_secret")
-    if settings.slack_channel and not (slack_secret and settings.slack_approvers):
-        raise InputError(
-            "With slack_channel set, clicks must be checked. "
-            "Set AGENT_SLACK_SIGNING_SECRET and the slack_approvers setting."
-        )
-    secrets = dispatch.SigningSecrets(credential("webhook_secret"), slack_secret)
+    secrets = dispatch.SigningSecrets(credential("webhook_secret"), slack_signing_secret(settings))
     return dispatch.create_app(
         hosting, with_addresses(settings), secrets, builder=clients["builder"]
     )

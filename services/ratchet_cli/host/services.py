@@ -11,9 +11,9 @@ import httpx
 from fastapi import FastAPI
 
 from ratchet.contracts import Contract
-from ratchet.errors import EnvironmentFault
+from ratchet.errors import EnvironmentFault, InputError
 from ratchet.service.client import call, connect
-from ratchet.service.credentials import credential
+from ratchet.service.credentials import credential, given_secret
 from ratchet.service.jobs import Hosting
 from ratchet.service.outbox import Route, deliver, tell
 from ratchet.settings.load import Settings, agent_home, load_settings
@@ -22,6 +22,16 @@ from ratchet.settings.load import Settings, agent_home, load_settings
 def one_command(settings: Settings) -> Hosting:
     token, days = secrets.token_urlsafe(), settings.kept_days
     return Hosting(agent_home(), token, settings.n8n_url, 1, standing=False, keep_days=days)
+
+
+def slack_signing_secret(settings: Settings) -> str:
+    secret = given_secret("slack_signing_secret")
+    if settings.slack_channel and not (secret and settings.slack_approvers):
+        raise InputError(
+            "With slack_channel set, clicks must be checked. "
+            "Set AGENT_SLACK_SIGNING_SECRET and the slack_approvers setting."
+        )
+    return secret
 
 
 @asynccontextmanager

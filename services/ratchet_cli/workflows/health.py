@@ -12,28 +12,46 @@ from ratchet.service.credentials import credential
 from ratchet.settings.load import Settings
 from ratchet_cli.host.addresses import dispatch_url, with_addresses
 
-_REFUSING = (("POST", "run"), ("POST", "finished"), ("POST", "slack"), ("GET", "artifact"))
+_REFUSING = (
+    *(("POST", name) for name in ("run", "finished", "slack", "observe", "try")),
+    ("GET", "artifact"),
+)
 
 
-def _ask(method: str, url: str, with_token: bool = False) -> httpx.Response | None:
+def ask(
+    method: str,
+    url: str,
+    with_token: bool = False,
+    body: dict[str, Any] | None = None,
+    seconds: float = 120,
+) -> httpx.Response | None:
     headers = {"Authorization": f"Bearer {credential('token')}"} if with_token else {}
-    body: dict[str, str] | None = {} if method == "POST" else None
+    sent = (body or {}) if method == "POST" else None
     with suppress(httpx.TransportError):
-        return httpx.request(method, url, json=body, headers=headers, timeout=120, trust_env=False)
+        return httpx.request(
+            method, url, json=sent, headers=headers, timeout=seconds, trust_env=False
+        )
     return None
 
 
 def is_n8n_running(settings: Settings) -> bool:
-    return _ask("GET", f"{settings.n8n_url}/healthz") is not None
+    return ask("GET", f"{settings.n8n_url}/healthz") is not None
 
 
-def require_services(settings: Settings, seconds: float) -> None:
+def is_dispatch_running(settings: Settings) -> bool:
+    return ask("GET", f"{dispatch_url(settings)}/healthz") is not None
+
+
+def require_services(
+    settings: Settings, seconds: float, while_waiting: Callable[[], None] = lambda: None
+) -> None:
     """They may have been started a moment ago."""
     known, deadline = with_addresses(settings), time.monotonic() + seconds
     for url in (dispatch_url(settings), *known.builders, known.security_url):
-        while (response := _ask("GET", f"{url}/metrics", with_token=True)) is None:
+        while (response := ask("GET", f"{url}/metrics", with_token=True)) is None:
             if time.monotonic() >= deadline:
                 raise EnvironmentFault(f"Nothing answers at {url}. Start `agent up` first.")
+            while_waiting()
             time.sleep(0.5)
         if not response.is_success:
             raise InputError(f"{url} refuses our token. Give every service the same AGENT_TOKEN.")
@@ -41,7 +59,7 @@ def require_services(settings: Settings, seconds: float) -> None:
 
 def poll(settings: Settings) -> dict[str, Any]:
     """What the polling workflow reports. Empty if n8n does not have it, or is still starting."""
-    response = _ask("POST", f"{settings.n8n_url}/webhook/ratchet-poll", with_token=True)
+    response = ask("POST", f"{settings.n8n_url}/webhook/ratchet-poll", with_token=True)
     with suppress(ValueError, TypeError):
         if response and response.is_success:
             return dict(response.json())
@@ -54,7 +72,7 @@ def check(settings: Settings, revision: str, keep_waiting: Callable[[], bool]) -
         silent = [
             name
             for method, name in _REFUSING
-            if not (response := _ask(method, f"{settings.n8n_url}/webhook/ratchet-{name}"))
+            if not (response := ask(method, f"{settings.n8n_url}/webhook/ratchet-{name}"))
             or response.status_code != httpx.codes.FORBIDDEN
         ]
         if not silent and (report := poll(settings)):
@@ -70,5 +88,6 @@ def check(settings: Settings, revision: str, keep_waiting: Callable[[], bool]) -
     if problems := report["problems"]:
         raise InputError(
             f"n8n cannot read {'; '.join(problems)}. "
-            "Check AGENT_FORGE_TOKEN, and the forge_api_url and repositories settings."
+            "Check AGENT_FORGE_TOKEN or the GitHub App, "
+            "and the forge_api_url and repositories settings."
         )

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 from ratchet.errors import EnvironmentFault
@@ -71,7 +72,7 @@ def started(name: str, command: Sequence[str], env: Mapping[str, str]) -> Iterat
 
 def find_n8n(program: str) -> str:
     if found := shutil.which(program):
-        return os.path.abspath(found)
+        return str(Path(found).absolute())
     raise EnvironmentFault(f"Cannot run {program}. Install n8n, or pass --n8n. {_NEEDS_NODE}")
 
 

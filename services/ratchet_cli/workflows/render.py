@@ -13,13 +13,15 @@ from urllib.parse import urlsplit
 from ratchet.errors import InputError
 from ratchet.service.credentials import credential, given_secret
 from ratchet.settings.load import Settings, agent_home
-from ratchet_cli.host.addresses import dispatch_url, docs_url, learning_url
+from ratchet_cli.host.addresses import dispatch_url, docs_url, learning_url, with_addresses
+from ratchet_cli.workflows.github_app import act_as_app, app_credential
 from ratchet_dispatch.app import silence_alert
 
 _PACKAGED = Path(__file__).parents[1] / "n8n"
 TEMPLATES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "n8n"
 PUBLISHER = "publish.cjs"
 _SILENCE_NODE = "Say that dispatch is down"
+_TRIES_NODE = "List what to try"
 
 
 @dataclass(frozen=True)
@@ -65,30 +67,55 @@ def _workflow(template: Path, settings: Settings) -> dict[str, Any]:
     for node in workflow["nodes"]:
         if node["name"] == _SILENCE_NODE:
             node["parameters"]["jsonOutput"] = silence_alert(settings).model_dump_json(indent=2)
+        elif node["name"] == _TRIES_NODE:
+            node["parameters"]["jsonOutput"] = json.dumps({"calls": _tries(settings)}, indent=2)
+    if settings.github_app_id and workflow["id"] == "ratchetRequest":
+        act_as_app(workflow, settings.forge_api_url or "")
     return workflow
+
+
+def _tries(settings: Settings) -> list[dict[str, Any]]:
+    """Requests that leave nothing behind. Only the approver sees Slack's, until it reloads."""
+    known = with_addresses(settings)
+    calls: list[dict[str, Any]] = [
+        {"to": "service", "method": "GET", "url": f"{url}/metrics"}
+        for url in (*known.builders, known.security_url)
+    ]
+    if settings.slack_channel and settings.slack_approvers:
+        whisper = {
+            "channel": settings.slack_channel,
+            "user": settings.slack_approvers[0],
+            "text": "Ratchet can post here.",
+        }
+        url = f"{settings.slack_api_url}/chat.postEphemeral"
+        calls.append({"to": "slack", "method": "POST", "url": url, "body": whisper})
+    return [call | {"retry": "never"} for call in calls]
 
 
 def _credentials(settings: Settings) -> Iterator[dict[str, Any]]:
     forge_token, slack_token = given_secret("forge_token"), given_secret("slack_token")
-    if not forge_token:
+    if not (forge_token or settings.github_app_id):
         raise InputError("Set AGENT_FORGE_TOKEN to the token with which n8n should comment.")
     if settings.slack_channel and not slack_token:
         raise InputError("Set AGENT_SLACK_TOKEN to the Slack app's bot token, which starts xoxb-.")
     yield _header("Services", "services", f"Bearer {credential('token')}")
-    yield _header("Forge", "forge", f"token {forge_token}", settings.forge_api_url)
+    if settings.github_app_id:
+        yield app_credential(settings, _only_to(settings.forge_api_url))
+    else:
+        yield _header("Forge", "forge", f"token {forge_token}", settings.forge_api_url)
     yield _header("Slack", "Slack", f"Bearer {slack_token or 'none'}", settings.slack_api_url)
 
 
 def _header(key: str, name: str, value: str, only_to: str | None = None) -> dict[str, Any]:
-    data: dict[str, str | None] = {"name": "Authorization", "value": value}
-    if only_to:
-        data |= {
-            "allowedHttpRequestDomains": "domains",
-            "allowedDomains": urlsplit(only_to).hostname,
-        }
     return {
         "id": f"ratchet{key}",
         "name": f"Ratchet {name}",
         "type": "httpHeaderAuth",
-        "data": data,
+        "data": {"name": "Authorization", "value": value, **_only_to(only_to)},
     }
+
+
+def _only_to(url: str | None) -> dict[str, str | None]:
+    if not url:
+        return {}
+    return {"allowedHttpRequestDomains": "domains", "allowedDomains": urlsplit(url).hostname}

@@ -9,6 +9,7 @@ from ratchet.contracts.pushes import RUN_TRAILER
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.git.command import GitError, commit_named
 from ratchet.git.patches import commit_tree
+from ratchet.git.remotes import CANNOT_PUSH, with_access
 from ratchet_workspace.branch import message_for
 from ratchet_workspace.mirrors import Place
 
@@ -50,13 +51,12 @@ class Branches:
         if pushed := self.place.pushed:
             lease = f"--force-with-lease={ref}:{old or ''}"
             try:
-                git.raw("push", lease, "--", pushed.url, f"{commit or ''}:{ref}")
+                pushing = with_access(pushed.url, git.cwd)
+                pushing.raw("push", lease, "--", pushed.url, f"{commit or ''}:{ref}")
             except GitError as error:
                 if "(stale info)" in str(error):
                     return False
-                raise EnvironmentFault(
-                    f"Cannot push {branch}. AGENT_GIT_TOKEN needs write access. {error}"
-                ) from error
+                raise EnvironmentFault(f"Cannot push {branch}. {CANNOT_PUSH} {error}") from error
         git.raw("update-ref", *((ref, commit) if commit else ("-d", ref)), old or "")
         return True
 

@@ -13,14 +13,20 @@ from ratchet.settings.load import agent_home
 from ratchet.text import read_saved
 
 
+def kept_secret_file(name: str) -> Path:
+    return agent_home() / "secrets" / name
+
+
 def given_secret(name: str) -> str:
-    """AGENT_<NAME>, or what the file AGENT_<NAME>_FILE holds. Empty if neither is set."""
+    """AGENT_<NAME>, the file AGENT_<NAME>_FILE, or what `agent setup` has kept. Else empty."""
     variable = f"AGENT_{name.upper()}"
     value = os.environ.get(variable, "").strip()
     if not value and (file := os.environ.get(f"{variable}_FILE")):
         value = read_saved(Path(file), f"{variable}_FILE ({file})").strip()
         if not value:
             raise InputError(f"{variable}_FILE names {file}, which is empty.")
+    if not value and (kept := kept_secret_file(name)).is_file():
+        value = read_saved(kept, str(kept)).strip()
     return keep_secret(value)
 
 

@@ -1,4 +1,3 @@
-# Create a Slack app from this manifest, with your own n8n's public address in request_url.
 _metadata:
   major_version: 1
 display_information:
