@@ -8,12 +8,11 @@ from ratchet_cli.setup.forge import Refused, Repository
 
 _ON_PUSH = {"ratchet-threads": ("push",), "ratchet-observe": ("push",)}
 _GITHUB = {"ratchet-run": ("pull_request", "issues", "issue_comment", "pull_request_review")}
-# Gitea takes the first three as whole families, and lists their members.
+# Gitea takes the first two as whole families, and lists their members.
 _GITEA = {
     "ratchet-run": (
-        *("pull_request", "issues", "issue_comment"),
-        *("issue_label", "pull_request_label", "pull_request_sync", "pull_request_comment"),
-        *(f"pull_request_review_{kind}" for kind in ("approved", "rejected", "comment")),
+        *("pull_request", "issues", "issue_comment", "issue_label"),
+        *(f"pull_request_{kind}" for kind in ("label", "sync", "comment", "review")),
     )
 }
 

@@ -175,11 +175,13 @@ def test_an_app_alone_sets_up_and_n8n_renews_its_token(reader):
     reader.checkout.write({"leak.py": f'KEY = "{ANTHROPIC}"  # né\n'})
     head = github.head(number := reader.open_a_correct_pull(github))
 
-    def has_told():
-        return reader.poll() and "failure" in github.statuses(head, "ratchet/security")
+    def has_looked_for_its_comment():
+        reader.poll()
+        methods = [line.split()[0] for line in github.requests if "/comments" in line]
+        return "POST" in methods and "GET" in methods[methods.index("POST") :]
 
-    eventually(lambda: has_told() and github.comments(number), 300, 2)
-    eventually(lambda: has_told() and "GET" in [r for r in github.requests if "/comments" in r][-1])
+    eventually(has_looked_for_its_comment, 300, 2)
+    eventually(lambda: "failure" in github.statuses(head, "ratchet/security"))
     assert (len(github.comments(number)), github.hang_ups) == (1, [])
 
     github.may_make_hooks = False
