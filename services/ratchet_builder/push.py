@@ -10,7 +10,7 @@ from ratchet.contracts.runs import Remote
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.git.command import Git, GitError
 from ratchet.git.patches import RATCHET
-from ratchet.git.remotes import fetch
+from ratchet.git.remotes import CANNOT_PUSH, fetch
 from ratchet.service.job_store import JobStore
 from ratchet.service.progress import Progress
 from ratchet_workspace.artifacts.jobs import finished_run
@@ -70,7 +70,5 @@ def _push(
     except GitError as error:
         if "(stale info)" in str(error):
             return None
-        raise EnvironmentFault(
-            f"Cannot push. AGENT_GIT_TOKEN needs write access to the branch. {error}"
-        ) from error
+        raise EnvironmentFault(f"Cannot push. {CANNOT_PUSH} {error}") from error
     return commit

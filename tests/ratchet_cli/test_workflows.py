@@ -1,10 +1,13 @@
 """The workflow files, and what `agent workflows` makes of them. tests/real runs them."""
 
 import json
+import os
 from typing import get_args
 
 import pytest
 
+from ratchet_cli.setup.units import AGENT_UP
+from ratchet_cli.workflows.programs import started
 from ratchet_cli.workflows.render import TEMPLATES
 from ratchet_dispatch.tickets.ticket import StepName
 from tests.support.repository import agent
@@ -77,3 +80,12 @@ def test_what_is_missing_is_named(monkeypatch, command, missing, status, advice)
     monkeypatch.delenv(f"AGENT_{missing}")
     ended = agent(*command.split())
     assert (ended.status, advice in ended.stderr) == (status, True), ended.stderr
+
+
+def test_services_that_are_still_starting_are_waited_for(monkeypatch):
+    monkeypatch.setenv("AGENT_PORT", str(free_ports(6)))
+    monkeypatch.delenv("AGENT_DISPATCH_URL")
+    monkeypatch.delenv("AGENT_SLACK_CHANNEL")
+    with started("agent up", AGENT_UP, os.environ):
+        ended = agent("workflows", "--n8n", "absent", "--wait", "600")
+    assert "Cannot run absent" in ended.stderr

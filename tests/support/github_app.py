@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from tests.support.github import GitHub, signed
 
 APP_ID = 4242
+_WRITES = "pull_requests issues statuses checks contents"
 _REPO = "/repos/{owner}/{repo}"
 _FOR_THE_APP = {
     ("GET", f"{_REPO}/installation"): "_installation",
@@ -57,6 +58,7 @@ class GitHubWithApp(GitHub):
         self._public = serialization.load_pem_private_key(self.key.encode(), None).public_key()
         self.tokens, self.scopes, self.lifetime = {}, [], 3600
         self.labels, self.hooks, self.may_make_hooks = [], {}, True
+        self.permissions = dict.fromkeys(_WRITES.split(), "write")
         self.hang_ups = []  # The next request that matches one is carried out, and not answered.
         self.clone_url = f"{self.origin}/{self.repository}.git"
         self.RequestHandlerClass = _with_git(self.RequestHandlerClass)
@@ -107,7 +109,11 @@ class GitHubWithApp(GitHub):
 
     def _installation(self, owner, name):
         found = self.installations.get(f"{owner}/{name}")
-        return (200, {"id": found}) if found else (404, {"message": "Not Found"})
+        return (
+            (200, {"id": found, "permissions": self.permissions})
+            if found
+            else (404, {"message": "Not Found"})
+        )
 
     def _make_token(self, installation, repositories=None):
         assert int(installation) in self.installations.values()

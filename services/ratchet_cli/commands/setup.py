@@ -135,11 +135,8 @@ def _readable_repositories(settings: Settings) -> list[Repository]:
     """Before anything is saved, so that a slip does not replace what worked."""
     repositories = [Repository.of(name, settings) for name in settings.repositories]
     for repository in repositories:
-        details = repository.details
-        if details.get("empty"):
+        if repository.details.get("empty"):
             raise InputError(f"{repository.name} is empty. Push a first commit.")
-    if not settings.github_app_id:
-        repositories[0].require_own_user()
     return repositories
 
 

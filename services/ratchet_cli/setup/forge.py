@@ -50,14 +50,6 @@ class Repository:
                 "Check its name, --forge-api-url, and that the token may read it."
             ) from None
 
-    def require_own_user(self) -> None:
-        try:
-            self._send("GET", f"{self.api_url}/user")
-        except Refused as error:
-            raise InputError(
-                f"AGENT_FORGE_TOKEN cannot read its own user: {error} On Gitea, give it read:user."
-            ) from None
-
     def make_labels(self) -> list[str]:
         """Gives those that were missing. One that exists keeps its colour and description."""
         present = {label["name"].lower() for label in self.listed("/labels")}
@@ -66,9 +58,6 @@ class Repository:
             label = {"name": name, "color": _LABEL_COLOUR, "description": LABEL_MEANINGS[name]}
             self.ask("POST", "/labels", json=label)
         return missing
-
-    def ask(self, method: str, path: str, **options: Any) -> Any:
-        return self._send(method, f"{self.api_url}/repos/{self.name}{path}", **options)
 
     def listed(self, path: str) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = []
@@ -79,7 +68,8 @@ class Repository:
             found += items
         return found
 
-    def _send(self, method: str, url: str, **options: Any) -> Any:
+    def ask(self, method: str, path: str, **options: Any) -> Any:
+        url = f"{self.api_url}/repos/{self.name}{path}"
         spare_loopback(self.api_url)
         headers = {"Authorization": f"token {self.token}"}
         try:

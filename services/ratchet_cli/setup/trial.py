@@ -11,6 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ratchet.contracts.self_checks import SelfCheck
 from ratchet.errors import EnvironmentFault
+from ratchet.git.github_app import GitHubApp
 from ratchet.settings.load import Settings
 from ratchet_cli.host.addresses import dispatch_url, with_addresses
 from ratchet_cli.setup.forge import Refused, Repository
@@ -42,6 +43,8 @@ class Finding:
 def try_everything(settings: Settings, repositories: Sequence[Repository]) -> Iterator[Finding]:
     """The services and n8n are running, and a poll through n8n has succeeded."""
     yield Finding("ok", "forge", f"n8n reads {', '.join(settings.repositories)}.")
+    if settings.github_app_id:
+        yield _app(GitHubApp.of(settings).lacking(settings.repositories[0]))
     for repository in repositories:
         yield _labels(repository)
         yield _webhooks(repository, settings)
@@ -49,6 +52,13 @@ def try_everything(settings: Settings, repositories: Sequence[Repository]) -> It
     urls = [repository.details["clone_url"] for repository in repositories]
     for builder in with_addresses(settings).builders:
         yield from _builder(builder, urls)
+
+
+def _app(lacking: list[str]) -> Finding:
+    if not lacking:
+        return Finding("ok", "App", "It has the permissions that Ratchet needs.")
+    cure = "Add that to the App's permissions, and accept the change in its installation."
+    return Finding("FAILED", "App", f"It cannot write {', '.join(lacking)}. {cure}")
 
 
 def _labels(repository: Repository) -> Finding:

@@ -75,7 +75,9 @@ def check(settings: Settings, revision: str, keep_waiting: Callable[[], bool]) -
             if not (response := ask(method, f"{settings.n8n_url}/webhook/ratchet-{name}"))
             or response.status_code != httpx.codes.FORBIDDEN
         ]
-        if not silent and (report := poll(settings)):
+        # Older workflows lack some of the webhooks, and their revision says more than that.
+        report = poll(settings) if "run" not in silent else {}
+        if report and (not silent or report.get("revision") != revision):
             break
         if not keep_waiting():
             raise EnvironmentFault(

@@ -20,6 +20,7 @@ from ratchet.settings.load import Settings
 from ratchet.text import clip
 
 _MARGIN_SECONDS = 25 * 60  # A fetch and then a push may each take ten minutes.
+_WRITES = ("pull_requests", "issues", "statuses", "checks", "contents")
 _tokens: dict[tuple["GitHubApp", str], tuple[str, float]] = {}
 _renewing = threading.Lock()
 
@@ -44,7 +45,7 @@ class GitHubApp:
 
     def installation_of(self, repositories: Sequence[str]) -> int:
         """n8n has one credential for the forge, so they must all share an installation."""
-        found = {self._installation(name): name for name in repositories}
+        found = {int(self._installation(name)["id"]): name for name in repositories}
         if len(found) > 1:
             raise InputError(
                 f"{' and '.join(found.values())} are in different installations of the GitHub App, "
@@ -57,7 +58,7 @@ class GitHubApp:
         with _renewing:
             token, expiry = _tokens.get((self, repository), ("", 0))
             if expiry - time.time() < _MARGIN_SECONDS:
-                path = f"/app/installations/{self._installation(repository)}/access_tokens"
+                path = f"/app/installations/{self.installation_of([repository])}/access_tokens"
                 only = {"repositories": [repository.partition("/")[2]]}
                 made = self._ask("POST", path, repository, only)
                 token, expiry = (
@@ -67,8 +68,13 @@ class GitHubApp:
                 _tokens[self, repository] = keep_secret(token), expiry
             return token
 
-    def _installation(self, repository: str) -> int:
-        return int(self._ask("GET", f"/repos/{repository}/installation", repository)["id"])
+    def lacking(self, repository: str) -> list[str]:
+        """What Ratchet writes, and the App may not."""
+        granted = self._installation(repository)["permissions"]
+        return [name.replace("_", " ") for name in _WRITES if granted.get(name) != "write"]
+
+    def _installation(self, repository: str) -> Any:
+        return self._ask("GET", f"/repos/{repository}/installation", repository)
 
     def _ask(self, method: str, path: str, repository: str, body: Any = None) -> Any:
         headers = {"Authorization": f"Bearer {self._signed()}"}

@@ -11,7 +11,9 @@ from ratchet.redaction import keep_secret
 from ratchet.service.credentials import given_secret
 from ratchet.settings.load import load_settings
 
-CANNOT_PUSH = "AGENT_GIT_TOKEN needs write access, or the GitHub App needs Contents: write."
+CANNOT_PUSH = (
+    "AGENT_GIT_TOKEN needs write access to the branch, or the GitHub App needs Contents: write."
+)
 
 
 def with_access(url: str, repo: Path) -> Git:

@@ -23,7 +23,6 @@ from tests.test_manual import blocks
 
 pytestmark = pytest.mark.real(component="n8n")
 _SHOP = "/repos/team/shop"
-CONTEXT = "ratchet/security"
 
 
 class Reader:
@@ -104,7 +103,8 @@ def test_the_page_leads_to_a_first_verdict_on_gitea(reader):
 
     def forge_state():
         kinds = ("labels", "hooks", "branches", "issues")
-        return {kind: api.get(f"{_SHOP}/{kind}").json() for kind in kinds}
+        state = {kind: api.get(f"{_SHOP}/{kind}").json() for kind in kinds}
+        return state | {"hooks": {hook["id"]: set(hook["events"]) for hook in state["hooks"]}}
 
     printed = reader.run(reader.pasted("your-forge-token", "--public-url"))
     assert "A test event reached dispatch" in printed and token not in printed
@@ -119,8 +119,8 @@ def test_the_page_leads_to_a_first_verdict_on_gitea(reader):
     assert "team/shop: all there. A test event" in reader.run("agent setup")
     assert forge_state() == made
     head = gitea.head(reader.open_a_correct_pull(gitea))
-    eventually(lambda: set(gitea.statuses(head, CONTEXT)) - {"pending"}, 600, 0.5)
-    assert gitea.statuses(head, CONTEXT)[-1] == "success"
+    eventually(lambda: set(gitea.statuses(head)) - {"pending"}, 600, 0.5)
+    assert gitea.statuses(head)[-1] == "success"
 
     (reader.home / "secrets/git_token").write_text("revoked-token")
     printed = reader.run("agent setup", status=3)
@@ -185,7 +185,9 @@ def test_an_app_alone_sets_up_and_n8n_renews_its_token(reader):
     assert (len(github.comments(number)), github.hang_ups) == (1, [])
 
     github.may_make_hooks = False
-    assert "They need Webhooks: write. Polling" in reader.run("agent setup")
+    github.permissions["checks"] = "read"
+    printed = reader.run("agent setup", status=3)
+    assert "They need Webhooks: write. Polling" in printed and "cannot write checks." in printed
     stored = b"".join(file.read_bytes() for file in folder.glob(".n8n/**/*") if file.is_file())
     assert github.repository.encode() in stored
     assert not [token for token in github.tokens if token.encode() in stored]
