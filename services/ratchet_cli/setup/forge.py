@@ -83,7 +83,7 @@ class Repository:
                 f"{self.api_url} is not a forge's API. "
                 "Gitea's ends in /api/v1, and GitHub Enterprise Server's in /api/v3."
             ) from None
-        said = f"HTTP {reply.status_code} {clip(' '.join(reply.text.split()), 200)}."
+        said = f"HTTP {reply.status_code} {clip(' '.join(reply.text.split()), 200).rstrip('.')}."
         if reply.is_server_error:
             raise EnvironmentFault(f"{url} answered {said} Run this again later.")
         raise Refused(said)
