@@ -39,6 +39,7 @@ EXEMPT = {
     "services/ratchet_builder/edits/whole_file.py": "Its one-line registry selects that merge.",
     "services/ratchet_security/static/scan.py": "Its one-line registry selects bandit.",
     "shared/ratchet/settings/docs.py": "Its keys name manuals, and a language has one too.",
+    "services/ratchet_cli/workflows/github_app.py": "Its nodes are those of an n8n workflow.",
 }
 
 
