@@ -2,10 +2,13 @@
 
 import pytest
 
+from ratchet.contracts.chores import BranchRequest, Pushed
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.git.github_app import GitHubApp, repository_at
 from ratchet.git.remotes import fetch, with_access
 from ratchet.settings.load import load_settings
+from ratchet_upkeep.threads.branches import Branches
+from ratchet_workspace.mirrors import open_place
 from tests.support.github_app import APP_ID, GitHubWithApp, private_key
 
 MAIN = {"tip": "refs/heads/main"}
@@ -75,3 +78,12 @@ def test_what_is_wrong_with_the_app_is_named(github, monkeypatch, key, repositor
     monkeypatch.setenv("AGENT_GITHUB_APP_KEY", key(github.key))
     with pytest.raises(InputError, match=advice):
         GitHubApp.of(load_settings()).installation_of(repositories)
+
+
+def test_a_thread_that_outlasts_its_token_still_pushes(github):
+    github.lifetime = 600
+    pushed = Pushed(url=github.clone_url, branch="main", default_branch="main")
+    place = open_place(BranchRequest(pushed=pushed))
+    github.expire_tokens()
+    assert Branches(place).point("agent/late", place.head)
+    assert github._git("rev-parse", "agent/late") == place.head
