@@ -53,7 +53,7 @@ COMPONENTS = (
     Component(
         "n8n",
         tests=("tests/real/n8n/",),
-        uses=(*_N8N, "tests/real/octokit/"),
+        uses=(*_N8N, "tests/released/f482850/workflows.jsonl", "tests/real/octokit/"),
         programs=("n8n", "gitea", "queue", "schemas"),
         spread="loadfile",
     ),

@@ -102,12 +102,10 @@ async def deliver(body: SignedBody, leases: LeasesOf, now: Now) -> Reading:
     """Check the signature on a forge's raw webhook, and say whether to look for triggers."""
     reading = read_delivery(body, leases.settings)
     if ending := reading.ending:
-        async with (ledger := leases.ledger).transaction():
-            for ticket in (
-                *await ledger.of_pull(ending.pull),
-                *await ledger.that_opened(ending.pull),
-            ):
+        async with leases.ledger.transaction():
+            for ticket in await leases.ledger.around(ending.pull):
                 await leases.file(ticket.but(ending=ending), now)
+            await leases.settle(ending.pull, now)
     return reading
 
 

@@ -33,9 +33,10 @@ async def verify_alone(
 ) -> Verification:
     """Whatever goes wrong once the card is known, the result is a report."""
     started, reached = time.monotonic(), Checkpoint[Findings]()
+    patch = decode_patch(request.patch_base64)
 
     async def judge(task: Task, folder: Path) -> None:
-        if not (patch := decode_patch(request.patch_base64)).strip():
+        if not patch.strip():
             raise InputError("The patch is empty.")
         base, state = await open_base(task, folder, progress, security, request.excused, patch)
         gates = base.gates
@@ -53,7 +54,7 @@ async def verify_alone(
 
     async with scratch_folder(progress.job_id) as folder:
         await progress.stage("Copying the repository")
-        task = await off_loop(open_task, request, folder, request.trusts_checkout)
+        task = await off_loop(open_task, request, folder, request.trusts_checkout, patch)
         artifacts = Artifacts(task.artifacts, task.slug, progress.job_id)
         ending, found = await see_through(work(task, folder), progress), reached.latest
         report = await off_loop(_report, found, ending)

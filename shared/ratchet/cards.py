@@ -131,6 +131,8 @@ def _require_modest(data: Any, origin: str, too_long: str) -> None:
     while pending:
         item, depth = pending.pop()
         size += len(item) if isinstance(item, str | list | tuple | dict) else 1
+        if isinstance(item, str) and re.search("[\ud800-\udfff]", item):
+            raise InputError(f"{origin}: a \\u escape gives half a character. Write the character.")
         if depth > _MAX_DEPTH:
             raise InputError(f"{origin}: {_TOO_DEEP}")
         if size > _MAX_CHARACTERS:

@@ -35,7 +35,9 @@ class Task:
     notes: tuple[str, ...] = ()
 
 
-def open_task(request: TaskRequest, folder: Path, trusts_checkout: bool = True) -> Task:
+def open_task(
+    request: TaskRequest, folder: Path, trusts_checkout: bool = True, patch: bytes = b""
+) -> Task:
     """Whoever wrote a patch may have had the checkout, and so the policy, in their hands."""
     if request.remote:
         return _from_pull_request(request, request.remote, folder / "fetched")
@@ -45,9 +47,11 @@ def open_task(request: TaskRequest, folder: Path, trusts_checkout: bool = True) 
     if request.base and not Git(repo).succeeds("cat-file", "-e", f"{commit}^{{commit}}"):
         raise InputError(f"{repo} has no commit {commit[:10]}.")
     committed = Git(repo).file_at(commit, REPO_CONFIG)
-    if not trusts_checkout and committed and committed.split() != (config or b"").split():
+    is_the_patchs = f"\n+++ b/{REPO_CONFIG}".encode() in patch
+    is_other = (committed or b"").split() != (config or b"").split()
+    if not trusts_checkout and is_other and (committed or is_the_patchs):
         config = committed
-        notes.append(f"{REPO_CONFIG} has uncommitted changes, so HEAD's version was used.")
+        notes.append(f"{REPO_CONFIG} differs from the base's, so the base's settings were used.")
     return Task(
         repo=repo,
         is_checkout=True,

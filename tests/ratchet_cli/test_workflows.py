@@ -9,7 +9,7 @@ import pytest
 from ratchet_cli.setup.units import AGENT_UP
 from ratchet_cli.workflows.programs import started
 from ratchet_cli.workflows.render import TEMPLATES
-from ratchet_dispatch.tickets.ticket import StepName
+from ratchet_dispatch.tickets.ticket import Lane
 from tests.support.repository import agent
 from tests.support.waiting import free_ports
 
@@ -44,9 +44,7 @@ def test_every_step_that_dispatch_lends_has_a_branch():
     nodes = json.loads((TEMPLATES / "steps.json").read_text())["nodes"]
     (switch,) = (node for node in nodes if node["type"].endswith("switch"))
     rules = switch["parameters"]["rules"]["values"]
-    assert set(get_args(StepName)) <= {
-        r["conditions"]["conditions"][0]["rightValue"] for r in rules
-    }
+    assert set(get_args(Lane)) <= {r["conditions"]["conditions"][0]["rightValue"] for r in rules}
 
 
 def test_the_export_has_this_installations_addresses_and_keeps_tokens_apart(tmp_path, dead_url):

@@ -75,3 +75,14 @@ async def test_only_a_writers_label_on_the_words_that_they_saw_starts_anything(n
     n8n.forge.touch(issue)
     await n8n.poll()
     assert (n8n.jobs, "changed between" in n8n.forge.comments(issue)[1]) == ([], True)
+
+
+async def test_a_late_event_does_not_bring_words_that_the_labeller_never_saw(n8n, issue):
+    n8n.forge.label(issue, "agent:run", login="stranger")
+    late = n8n.forge.deliveries[-1]
+    n8n.now += 60
+    n8n.forge.pulls[issue]["body"] = "Tidied."
+    n8n.forge.unlabel(issue, "agent:run")
+    n8n.forge.label(issue, "agent:run")
+    await n8n.deliver(late)
+    assert [job["request"]["card"]["context"] for job in n8n.jobs] == ["Tidied."]

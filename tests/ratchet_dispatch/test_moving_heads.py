@@ -58,3 +58,28 @@ async def test_some_patches_are_not_carried(n8n, why):
     if why == "ours":  # The event of our own push has come before the builder's word of it.
         await n8n.finish(result={"commit": n8n.forge.head(number)})
     assert not any(job["request"].get("carries") for job in n8n.jobs)
+
+
+async def test_a_carried_patch_does_not_displace_the_one_that_went_on_from_it(n8n):
+    number = await n8n.finished_pull()
+    await n8n.say(number, "@ratchet rename it")
+    await n8n.push(number)
+    for job in (2, 1, 3):  # The first patch's carriage, the request, and its own carriage.
+        await n8n.finish_run(job=job, patch_sha256=str(job) * 64)
+    await n8n.label(number, "agent:approve")
+    assert n8n.jobs[3]["request"]["asked"]["goals"] == ["rename it"]
+    assert n8n.jobs[-1]["request"]["runId"] == "job-3"
+
+
+async def test_closing_ends_what_waits_and_reopening_takes_up_the_rest(n8n):
+    await n8n.label(number := n8n.open_pull())
+    await n8n.say(number, "@ratchet rename it")
+    n8n.forge.close(number, merged=False)
+    await n8n.deliver()
+    assert "closed before this run" in n8n.forge.comments(number)[-1]
+    n8n.now += 5
+    n8n.forge.reopen(number)
+    await n8n.deliver()
+    await n8n.push(number)
+    await n8n.finish_run()
+    assert [job["request"].get("carries") for job in n8n.jobs] == [None, "job-0"]

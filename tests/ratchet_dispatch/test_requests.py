@@ -121,3 +121,16 @@ async def test_requests_keep_to_the_daily_cap_and_need_words(n8n, number):
     await n8n.say(number, "@ratchet two")
     ours = [body for body in n8n.forge.comments(number) if body.startswith("###")]
     assert (len(n8n.jobs), "Say what" in ours[0], "daily_runs" in ours[2]) == (1, True, True)
+
+
+async def test_a_request_that_met_a_fault_is_tried_again_by_the_label_that_is_advised(n8n, number):
+    await n8n.say(number, "@ratchet one")
+    await n8n.finish_run()
+    await n8n.say(number, "@ratchet two")
+    await n8n.finish("failed", error={"fault": "environment", "message": "The disk is full."})
+    assert "`agent:fix`" in n8n.forge.comments(number)[-1]
+    await n8n.label(number, "agent:fix")
+    assert (goals(n8n.jobs[2]), n8n.jobs[2]["request"]["continues"]) == (["one", "two"], "job-0")
+    await n8n.finish_run("rejected")
+    await n8n.label(number, "agent:approve")  # The first patch is still on offer.
+    assert n8n.jobs[3]["request"]["runId"] == "job-0"

@@ -212,3 +212,35 @@ async def test_an_app_gives_check_runs_with_annotations_in_place_of_statuses(n8n
     (note,) = runs[1]["output"]["annotations"]
     assert (note["path"], note["start_line"], note["annotation_level"]) == ("calc.py", 2, "warning")
     assert {run["head_sha"] for run in runs} == {n8n.forge.head(number)} and not states(n8n, number)
+
+
+async def test_a_commit_that_several_pull_requests_share_has_the_worst_of_their_verdicts(n8n):
+    number = await opened(n8n)
+    await n8n.finish_run("accepted")
+    n8n.forge.open_pull(n8n.checkout, "copy", fork=True, login="stranger")
+    await n8n.deliver()
+    assert states(n8n, number) == ["pending", "success"]
+    twins = {}
+    for verdict in ("rejected", "accepted"):
+        twins[verdict] = n8n.forge.open_pull(n8n.checkout, verdict)
+        await n8n.deliver()
+        await n8n.finish_run(verdict)
+        assert states(n8n, number)[2:] == ["pending", "failure"]
+    n8n.forge.close(twins["rejected"], merged=False)
+    await n8n.deliver()
+    assert (states(n8n, number)[-1], len(n8n.forge.reviews(twins["accepted"]))) == ("success", 1)
+
+
+@pytest.mark.parametrize("card", ["goals: Add\ntets: x", 'goals: "a \\ud83d\\ude00"'])
+async def test_a_review_says_that_it_could_not_read_the_card(n8n, card):
+    number = await opened(n8n, f"```\n{card}\n```")
+    await n8n.finish_run()
+    assert "It was judged with no card: " in n8n.forge.reviews(number)[0]
+
+
+async def test_a_refused_status_is_tried_again_without_a_restart(n8n):
+    number = await opened(n8n)
+    n8n.forge.outages.append(Outage("statuses", 401))
+    await n8n.finish_run()
+    await n8n.poll(after=1801)
+    assert (states(n8n, number), len(n8n.faults)) == (["pending", "success"], 1)

@@ -162,3 +162,15 @@ async def test_the_daily_cap_stops_runs_until_the_next_day(n8n, cap, cost):
     n8n.now += 86_400
     await n8n.label(number)
     assert len(n8n.jobs) == 2
+
+
+async def test_a_strangers_card_is_no_more_trusted_on_the_repositorys_own_branch(n8n):
+    n8n.forge.label(number := n8n.open_pull(login="stranger"), "agent:run")
+    n8n.now += 30
+    n8n.forge.touch(number)
+    await n8n.poll()
+    assert n8n.jobs == []
+    await n8n.label(number)
+    await n8n.finish_run()
+    await n8n.push(number)
+    assert [job["request"]["remote"]["byStranger"] for job in n8n.jobs] == [True, True]

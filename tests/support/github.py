@@ -40,6 +40,7 @@ _ROUTES = {
     ("POST", "issues/{issue_number}/comments"): "add_comment",
     ("PATCH", "issues/comments/{comment_id}"): "_edit_comment",
     ("POST", "statuses/{sha}"): "_add_status",
+    ("GET", "issues/{issue_number}"): "_issue",
     ("GET", "issues"): "_list_issues",
     ("POST", "issues"): "_add_issue",
     ("GET", "collaborators/{username}/permission"): "_permission",
@@ -106,7 +107,13 @@ class GitHub(Reviews, StandIn):
 
     def close(self, number, merged):
         self.pulls[number]["state"] = "closed"
+        self.touch(number)
         self._deliver("closed", number, pull_request=self._pull(number) | {"merged": merged})
+
+    def reopen(self, number):
+        self.pulls[number]["state"] = "open"
+        self.touch(number)
+        self._deliver("reopened", number)
 
     def close_pulls(self):
         for pull in self.pulls.values():

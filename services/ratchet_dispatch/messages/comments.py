@@ -159,7 +159,7 @@ def _ending(ticket: Ticket, links: Links) -> Iterator[str]:
     if "push" in ticket.choices:
         yield "This patch is not on the branch yet. To push it, add the label `agent:approve`."
     elif report.verdict == "error":
-        is_continued = ticket.run and (ticket.run.asked or ticket.run.carries) and ticket.choices
+        is_continued = (run := ticket.run) and (run.asked or run.carries or run.continues)
         yield f"To try again, add the label `agent:{'fix' if is_continued else 'run'}`."
     elif report.verdict != "accepted" and ticket.choices:
         yield "To continue from this attempt, add the label `agent:fix`."

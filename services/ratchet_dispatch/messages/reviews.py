@@ -32,6 +32,7 @@ def summary(ticket: Ticket, links: Links) -> str:
         f"### Ratchet review: {headline(report)}",
         cleared_by and f"> Cleared by {literal(cleared_by)}, for this commit.",
         f"Commit {pull.head[:10]}, against its merge base with {literal(pull.target_branch)}.",
+        ticket.review.note and f"It was judged with no card: {literal(ticket.review.note)}",
         clip(findings_list(report), _LONGEST_PART),
         details and f"<details><summary>Evidence</summary>\n\n{details}\n\n</details>",
         *files_of(ticket, links),

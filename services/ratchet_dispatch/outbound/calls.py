@@ -13,6 +13,7 @@ from ratchet.text import clip
 _TRIES = 4
 _LONGEST_WAIT = 60  # n8n parks a longer wait, and can be a minute late to resume it.
 _SECONDARY_PAUSE = 60  # What GitHub asks for when it names no time.
+_SECONDARY_LIMIT = re.compile("secondary rate limit|abuse detection|submitted too quickly")
 _NEVER_SENT = ("ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN")
 _SLACK_PASSING = (
     "ratelimited",
@@ -64,8 +65,8 @@ class Reply(Contract):
     @property
     def is_rate_limit(self) -> bool:
         """GitHub also says so with 403, and of its secondary limit sometimes only in words."""
-        is_said = "retry-after" in self.headers or self._is_out_of_quota or self._is_secondary_limit
-        return self.status == 429 or (self.status == 403 and is_said)
+        is_said = "retry-after" in self.headers or self._is_out_of_quota
+        return self.status == 429 or (self.status == 403 and is_said) or self._is_secondary_limit
 
     @property
     def was_refused(self) -> bool:
@@ -95,7 +96,8 @@ class Reply(Contract):
 
     @property
     def _is_secondary_limit(self) -> bool:
-        return bool(re.search("secondary rate limit|abuse detection", str(self.field("message"))))
+        said = f"{self.field('message')} {self.field('errors')}"
+        return self.status in (403, 422, 429) and bool(_SECONDARY_LIMIT.search(said))
 
     @property
     def _is_out_of_quota(self) -> bool:

@@ -1,6 +1,7 @@
 """What can set Ratchet to work, as the forges list it: labels, commit messages and remarks."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime
@@ -13,6 +14,7 @@ from ratchet_dispatch.outbound.pulls import Pull, login_in, words_in
 
 MARKER = "<!-- ratchet:"
 """Begins a line of everything that Ratchet posts. Its token may be a person's own."""
+SAME_MOMENT = timedelta(seconds=2)  # For two of the forge's own times.
 _ASKS_FOR_CHANGES = ("CHANGES_REQUESTED", "REQUEST_CHANGES")
 
 

@@ -86,6 +86,7 @@ class Ending(Contract):
     pull: str
     head: Commit
     is_merged: bool
+    time: AwareDatetime | None = None
 
 
 def words_in(entry: dict[str, Any]) -> str:

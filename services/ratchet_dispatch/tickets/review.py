@@ -32,6 +32,9 @@ class Review(Contract):
     round: int
     request: RunRequest
     is_allowed: bool  # A fork's code waits for a writer's label.
+    note: str = ""
+    # Another pull request has the same head, and a worse verdict, which the commit's status shows.
+    is_outranked: bool = False
     cleared_by: str | None = None
     posted: Posted = Posted()
     obsolete_job: str | None = None  # The URL of an earlier round's, to be cancelled.

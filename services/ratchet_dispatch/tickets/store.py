@@ -27,6 +27,8 @@ MIGRATIONS: tuple[Migration, ...] = (
     (
         "ALTER TABLE tickets ADD COLUMN opened TEXT",
         "CREATE INDEX tickets_by_opened ON tickets (opened)",
+        "ALTER TABLE tickets ADD COLUMN reviewed TEXT",
+        "CREATE INDEX tickets_by_reviewed ON tickets (reviewed)",
         "CREATE TABLE repositories (name TEXT PRIMARY KEY, heard_since REAL NOT NULL)",
     ),
 )
@@ -56,8 +58,9 @@ class Ledger:
     async def save(self, ticket: Ticket, owes_since: float | None) -> None:
         cost = ticket.report.usage.cost_usd if ticket.report else None
         await self._db.execute(
-            "INSERT INTO tickets VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE "
-            "SET owes_since = ?3, started_at = ?4, cost_usd = ?5, body = ?6, opened = ?7",
+            "INSERT INTO tickets VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO "
+            "UPDATE SET owes_since = ?3, started_at = ?4, cost_usd = ?5, body = ?6, opened = ?7, "
+            "reviewed = ?8",
             (
                 ticket.id,
                 ticket.pull.name,
@@ -66,6 +69,7 @@ class Ledger:
                 cost,
                 ticket.model_dump_json(),
                 ticket.opened and ticket.opened.name,
+                ticket.reviewed,
             ),
         )
 
@@ -73,10 +77,18 @@ class Ledger:
         return next(iter(await self._select("id = ?", ticket_id)), None)
 
     async def of_pull(self, name: str) -> list[Ticket]:
-        return await self._select("pull = ?", name)
+        """Oldest first. A patch that was carried is as old as the run that wrote it."""
+        tickets, ages = await self._select("pull = ?", name), dict[str, int]()
+        for age, ticket in enumerate(tickets):
+            ages[ticket.id] = ages.get(ticket.carried_from or "", age)
+        return sorted(tickets, key=lambda ticket: ages[ticket.id])
 
-    async def that_opened(self, name: str) -> list[Ticket]:
-        return await self._select("opened = ?", name)
+    async def reviews_of(self, reviewed: str) -> list[Ticket]:
+        return await self._select("reviewed = ?", reviewed)
+
+    async def around(self, name: str) -> list[Ticket]:
+        """With the ticket of the issue that the pull request came from."""
+        return [*await self._select("opened = ?", name), *await self.of_pull(name)]
 
     async def heard_since(self, repository: str, now: float) -> float:
         """When it was first asked for. What people said before then was not said to Ratchet."""

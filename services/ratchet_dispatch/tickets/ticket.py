@@ -129,6 +129,11 @@ class Ticket(Contract):
         return None if self.waits_for else self.run
 
     @property
+    def reviewed(self) -> str | None:
+        """The commit whose status it has a say in."""
+        return f"{self.pull.repository} {self.pull.head}" if self.review else None
+
+    @property
     def has_a_good_patch(self) -> bool:
         return bool(self.run and self.report and may_be_pushed(self.report) and not self.pull.fork)
 
@@ -154,7 +159,7 @@ class Ticket(Contract):
         report, is_stale = self.report, self.outcome and self.outcome.state == "stale"
         if not (self.run and self.run_id and report and self.is_undecided) or is_stale:
             return ()
-        if self.pull.is_issue or self.is_to_be_carried or report.is_met:
+        if self.pull.is_issue or self.is_to_be_carried or report.is_met or self.ending:
             return ()
         return ("push", "fix", "reject") if self.has_a_good_patch else ("fix", "reject")
 
@@ -181,6 +186,12 @@ class Ticket(Contract):
         outcome = Outcome(state="rejected") if choice == "reject" else None
         decision = Decision(choice=choice, by=by, time=now, reason=reason)
         return self.but(decision=decision, outcome=outcome)
+
+    def reopened(self, pull: Pull) -> Self:
+        """With word that it is open. An event from before it was closed can come late."""
+        ending = self.ending
+        is_late = ending and (ending.is_merged or (ending.time and pull.updated_at < ending.time))
+        return self.but(ending=None) if ending and not is_late else self
 
     def seeing(self, pull: Pull) -> Self:
         """With word of where the head is. A fork's new code is not for any earlier label to run."""

@@ -74,12 +74,13 @@ async def _conclude(inquiry: Inquiry, leases: Leases, now: float) -> None:
 
 
 async def _follow_the_head(pull: Pull, leases: Leases, now: float) -> None:
-    earlier = await leases.ledger.of_pull(pull.name)
-    for ticket in earlier:
-        last_seen = ticket.but(pull=ticket.moved or ticket.pull)
-        is_open = ticket.run and ticket.created_at > now - DORMANT_SECONDS
-        if is_open and is_news(pull, last_seen, now):
-            await leases.file(ticket.seeing(pull), now)
+    for ticket in await leases.ledger.around(pull.name):
+        told, last_seen = ticket.reopened(pull), ticket.but(pull=ticket.moved or ticket.pull)
+        is_recent = ticket.run and not ticket.opened and ticket.created_at > now - DORMANT_SECONDS
+        told = told.seeing(pull) if is_recent and is_news(pull, last_seen, now) else told
+        if told != ticket:
+            await leases.file(told, now)
+    earlier = await leases.ledger.around(pull.name)
     for kind in (reviews, security_checks):
         if kind.is_due(pull, earlier, leases.settings, now):
             await leases.file_afresh(kind.next_round(pull, earlier, now), now)

@@ -74,7 +74,7 @@ async def _after(state: Polling, reply: Reply, leases: Leases, now: float) -> Po
 async def _worth_asking(pull: Pull, leases: Leases, now: float) -> Inquiry | None:
     """Each state is looked at twice: times are in whole seconds, and a timeline can lag."""
     ledger, settings = leases.ledger, leases.settings
-    earlier = await ledger.of_pull(pull.name)
+    earlier = await ledger.around(pull.name)
     is_due = not pull.is_issue and any(
         kind.is_due(pull, earlier, settings, now) for kind in (reviews, security_checks)
     )

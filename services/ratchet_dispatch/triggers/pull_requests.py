@@ -16,6 +16,7 @@ from ratchet.settings.load import Settings
 from ratchet_dispatch.outbound.calls import Call, Reply
 from ratchet_dispatch.outbound.forge import Forge, may_write, understanding
 from ratchet_dispatch.outbound.orders import (
+    SAME_MOMENT,
     Remark,
     Trigger,
     is_submitted,
@@ -81,7 +82,7 @@ class Inquiry(Contract):
         forge, pull, page = Forge(settings, self.pull.repository), self.pull, self.page
         match self.unread[:1]:
             case ("pull",):
-                return forge.read(f"pulls/{pull.number}")
+                return forge.read(f"{'issues' if pull.is_issue else 'pulls'}/{pull.number}")
             case ("repository",):
                 return forge.read("")
             case ("branch",):
@@ -113,13 +114,18 @@ class Inquiry(Contract):
         known = known.but(unread=self.unread[1:], page=1)
         if self.unread[0] in ("reviews", "lines"):
             known = known._with_lines_to_read(self.unread[0], forge)
+        elif self.unread[0] == "labellings" and known._is_older_than_a_label:
+            known = known.but(unread=("pull", *known.unread))
         return known if known.unread else known._with_requests(settings.mention)
 
     def _reading(self, body: Any) -> Self:
         pull = self.pull
         match self.unread[0]:
             case "pull":
-                return self.but(pull=Pull.of(body))
+                is_issue = pull.is_issue
+                return self.but(
+                    pull=Pull.of_conversation(body, pull.repository) if is_issue else Pull.of(body)
+                )
             case "repository":
                 named = {"repository": body["full_name"], "target_branch": body["default_branch"]}
                 return self.but(pull=pull.but(clone_url=body["clone_url"], **named))
@@ -167,13 +173,19 @@ class Inquiry(Contract):
         return self.but(triggers=tuple(triggers), remarks=())
 
     @property
+    def _is_older_than_a_label(self) -> bool:
+        """An event that came late has words and a head that the labeller did not see."""
+        latest = self.pull.updated_at + SAME_MOMENT
+        return any(one.time and one.time > latest for one in self.triggers)
+
+    @property
     def _stranger(self) -> str | None:
         """Whose words a trigger has is of interest only if the trigger itself counts."""
         obeyed = [one for one in self.triggers if self.writers.get(one.login)]
         logins = (
             *(trigger.login for trigger in self.triggers),
             *(remark.login for one in obeyed for remark in one.thread if not remark.is_ours),
-            *[self.pull.author] * bool(obeyed and self.pull.is_issue),
+            *(self.pull.author for one in obeyed if one.action in ("run", "fix") and one.label),
         )
         return next((login for login in logins if login not in self.writers), None)
 

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 
-from ratchet_dispatch.outbound.orders import Remark, Trigger
+from ratchet_dispatch.outbound.orders import SAME_MOMENT, Remark, Trigger
 from ratchet_dispatch.outbound.pulls import Pull
 
-_SAME_MOMENT = timedelta(seconds=2)
 # Code, quotations and hidden text speak of Ratchet, and not to it.
 _NOT_SAID = re.compile(
     r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|(`+)[^`\n].*?\2|^[ \t]*>[^\n]*|<!--.*?-->",
@@ -39,7 +37,7 @@ def requests_in(remarks: Sequence[Remark], pull: Pull, name: str) -> Iterator[Tr
 def _is_part(remark: Remark, review: Remark) -> bool:
     """Gitea files a later reply under the review that it answers."""
     is_filed_there = remark.lines and (remark.review, remark.login) == (review.id, review.login)
-    return bool(is_filed_there) and remark.time <= review.time + _SAME_MOMENT
+    return bool(is_filed_there) and remark.time <= review.time + SAME_MOMENT
 
 
 def _request(key: str, words: Sequence[Remark], remarks: Sequence[Remark], name: str) -> Trigger:

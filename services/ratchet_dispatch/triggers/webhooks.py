@@ -35,7 +35,9 @@ def read_delivery(body: bytes, settings: Settings) -> Reading:
         event = json.loads(body)
         if event.get("pull_request") and event.get("action") == "closed":
             pull, is_merged = Pull.of(event["pull_request"]), event["pull_request"].get("merged")
-            ending = Ending(pull=pull.name, head=pull.head, is_merged=bool(is_merged))
+            ending = Ending(
+                pull=pull.name, head=pull.head, is_merged=bool(is_merged), time=pull.updated_at
+            )
             return Reading(message="Noted.", ending=ending)
         is_of_one = event.get("pull_request") or event.get("issue")
         if not is_of_one or (wanted := _to_look_into(event, settings.mention)) is None:

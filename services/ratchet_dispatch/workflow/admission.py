@@ -3,16 +3,14 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from typing import Any
 
 from ratchet.cards import TASKS_DIR, slug_for
 from ratchet.errors import InputError
-from ratchet_dispatch.outbound.orders import Remark, Trigger
+from ratchet_dispatch.outbound.orders import SAME_MOMENT, Remark, Trigger
 from ratchet_dispatch.outbound.pulls import Pull
 from ratchet_dispatch.tickets.ticket import Ticket
 from ratchet_dispatch.workflow import cards, reviews, runs, security_checks
-
-_SAME_MOMENT = timedelta(seconds=2)
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,13 @@ class Occasion:
     @property
     def blank(self) -> Ticket:
         return Ticket.blank(self.pull, self.now)
+
+    @property
+    def has_a_strangers_task(self) -> bool:
+        """Anyone may open an issue, or a pull request between two of the repository's branches."""
+        pull = self.pull
+        is_the_task = pull.is_issue or cards.may_hold_a_card(pull)
+        return is_the_task and not pull.fork and pull.author not in self.writers
 
     def notice(self, text: str) -> Ticket:
         return self.blank.but(notice=text)
@@ -54,13 +59,18 @@ def _admit(trigger: Trigger, occasion: Occasion) -> list[Ticket]:
             return [security_checks.next_round(pull, earlier, now)]
         case "ask":
             return [_answer(trigger, occasion)]
-    is_a_strangers = pull.fork or (pull.is_issue and pull.author not in occasion.writers)
-    if is_a_strangers and trigger.time and pull.updated_at > trigger.time + _SAME_MOMENT:
-        what = "issue is not a writer's" if pull.is_issue else "pull request comes from a fork"
+    is_a_strangers = pull.fork or (trigger.action != "review" and occasion.has_a_strangers_task)
+    if (
+        is_a_strangers
+        and trigger.label
+        and trigger.time
+        and pull.updated_at > trigger.time + SAME_MOMENT
+    ):
+        what = "pull request comes from a fork" if pull.fork else "description is not a writer's"
         why = f"This {what}, and changed between the label and Ratchet's seeing it."
         return [occasion.notice(f"{why} Look it over, then add the label again.")]
     if pull.is_issue:
-        return [_take_issue(trigger, occasion, is_a_strangers)]
+        return [_take_issue(trigger, occasion)]
     run = None if trigger.action == "review" else _run(trigger, occasion)
     return _beside_its_review(run, occasion) if run else [_review_again(occasion)]
 
@@ -78,14 +88,16 @@ def _run(trigger: Trigger, occasion: Occasion) -> Ticket | None:
     last = runs.last_of(earlier, trigger.slug) if trigger.action == "fix" else None
     is_in_a_file = trigger.slug or (last and last.run and last.run.card is None)
     card = None if is_in_a_file else cards.described_card(pull)
+    described: dict[str, Any] = (
+        {"card": card, "by_stranger": occasion.has_a_strangers_task} if card else {}
+    )
     is_over = last and last.outcome and last.outcome.state == "pushed"
     if last and (card or is_in_a_file or not is_over):
-        assert last.run
-        return runs.onwards(ticket, last, earlier, card=card or last.run.card)
+        return runs.onwards(ticket, last, earlier, **described)
     if card or trigger.slug or occasion.cards:
         slug = None if card else trigger.slug or _only_card(occasion.cards)
         return runs.afresh(
-            ticket, earlier, card=card, slug=slug, unless_met=trigger.action == "run"
+            ticket, earlier, slug=slug, unless_met=trigger.action == "run", **described
         )
     if trigger.action == "run":
         return None
@@ -111,12 +123,13 @@ def _only_card(names: Sequence[str]) -> str:
 def _beside_its_review(ticket: Ticket, occasion: Occasion) -> list[Ticket]:
     """The label lets a fork's code run, and makes the run's card the review's."""
     last = reviews.of_head(occasion.pull, occasion.earlier)
-    if last is None or last.review is None or ticket.run is None:
+    if last is None or last.review is None:
         return [ticket]
     wanted = reviews.request_for(occasion.pull, [*occasion.earlier, ticket])
-    is_another = ticket.run.unless_met and wanted != last.review.request
+    may_be_met = ticket.run and ticket.run.unless_met
+    is_another = may_be_met and wanted != last.review.request
     review = _review_again(occasion, ticket) if is_another or not last.review.is_allowed else last
-    return [ticket.but(waits_for=review.id if ticket.run.unless_met else None), review]
+    return [ticket.but(waits_for=review.id if may_be_met else None), review]
 
 
 def _answer(trigger: Trigger, occasion: Occasion) -> Ticket:
@@ -131,7 +144,10 @@ def _answer(trigger: Trigger, occasion: Occasion) -> Ticket:
     if not asked.goals:
         return occasion.notice("Say what you want changed, and mention Ratchet.")
     # The slug keeps this request's runs apart from others', in the builder's folders.
-    task = {"card": cards.of_words(asked, review), "slug": f"pull-{pull.number}-{_unique()}"}
+    task: dict[str, Any] = {
+        "card": cards.of_words(asked, review),
+        "slug": f"pull-{pull.number}-{_unique()}",
+    }
     ticket = runs.afresh(occasion.blank, earlier, asked, **task)
     last = next((one for one in reversed(earlier) if one.run), None)
     return ticket.but(waits_for=last.id if last else None)
@@ -141,7 +157,7 @@ def _may_run(fork: Pull, earlier: Sequence[Ticket]) -> bool:
     return any(ticket.request and ticket.pull.head == fork.head for ticket in earlier)
 
 
-def _take_issue(trigger: Trigger, occasion: Occasion, is_a_strangers: bool) -> Ticket:
+def _take_issue(trigger: Trigger, occasion: Occasion) -> Ticket:
     if any(one.run and not one.result for one in occasion.earlier):
         return occasion.notice("Ratchet is at work on this already, so nothing more was started.")
     issue = occasion.pull.but(branch=f"agent/issue-{occasion.pull.number}-{_unique()}")
@@ -149,10 +165,8 @@ def _take_issue(trigger: Trigger, occasion: Occasion, is_a_strangers: bool) -> T
         issue, _by_writers(trigger.thread, occasion)
     )
     ticket = Ticket.blank(issue, occasion.now).but(asked_by=trigger.login)
-    remote = issue.remote.model_copy(update={"by_stranger": is_a_strangers})
-    return runs.afresh(
-        ticket, (), remote=remote, card=card, slug=f"issue-{issue.number}", unless_met=True
-    )
+    task: dict[str, Any] = {"card": card, "slug": f"issue-{issue.number}", "unless_met": True}
+    return runs.afresh(ticket, (), by_stranger=occasion.has_a_strangers_task, **task)
 
 
 def _by_writers(remarks: Sequence[Remark], occasion: Occasion) -> list[Remark]:
@@ -164,13 +178,19 @@ def _unique() -> str:
 
 
 def _approve(trigger: Trigger, occasion: Occasion) -> Ticket:
-    last = next((ticket for ticket in reversed(occasion.earlier) if ticket.run), None)
+    """It is for the newest run, passing over those that have ended with nothing to push."""
+    own = [ticket for ticket in reversed(occasion.earlier) if ticket.run]
+    last = next(
+        (one for one in own if one.has_a_good_patch or not one.result), own[0] if own else None
+    )
     if not (last and _has_seen(trigger, last)):
         why = "No result was waiting when the label was added."
     elif "push" in last.choices:
         return last.decided("push", trigger.login, occasion.now)
     elif last.decision:
         why = "The newest result has been decided on already."
+    elif last.ending:
+        why = "The pull request was closed."
     elif last.is_to_be_carried:
         why = "The branch has moved, so the patch is being proved again."
     elif last.pull.fork:

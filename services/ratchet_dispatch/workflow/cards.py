@@ -7,6 +7,7 @@ from typing import Any
 from ratchet.cards import card_for, card_in_markdown
 from ratchet.contracts.card import Card
 from ratchet.contracts.runs import Asked, Report
+from ratchet.errors import InputError
 from ratchet.render.annotations import annotations_of
 from ratchet.text import clip, decode_saved, printable
 from ratchet_dispatch.outbound.orders import Remark
@@ -22,6 +23,13 @@ _MEND = "Mend what the review of this pull request has found, and keep what it i
 def described_card(pull: Pull) -> Card | None:
     origin = "the description"
     return card_in_markdown(decode_saved(pull.description.encode(), origin), origin)
+
+
+def may_hold_a_card(pull: Pull) -> bool:
+    try:
+        return described_card(pull) is not None
+    except InputError:
+        return True
 
 
 def without_permissions(card: Card) -> Card:

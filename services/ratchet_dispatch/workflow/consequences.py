@@ -26,7 +26,11 @@ def of_outcome(ticket: Ticket, tickets: Sequence[Ticket], now: float) -> Iterato
 def next_of(tickets: Sequence[Ticket], links: Links, now: float) -> list[Ticket]:
     """The tickets to file for the first that has not been drawn yet. `tickets` are oldest first."""
     for index, ticket in enumerate(tickets):
-        if ticket.waits_for:
+        is_unstarted = ticket.run and not (ticket.started_at or ticket.result)
+        if ticket.ending and is_unstarted:
+            notice = "The pull request was closed before this run could start."
+            found = [ticket.but(run=None, waits_for=None, notice=notice)]
+        elif ticket.waits_for:
             found = _released(ticket, tickets)
         else:
             found = _overtaken(ticket, tickets[index + 1 :]) or _carried(ticket, links, now)
@@ -47,7 +51,7 @@ def _released(ticket: Ticket, tickets: Sequence[Ticket]) -> list[Ticket]:
     if other.run and (not other.result or other.is_to_be_carried or is_deciding):
         return []
     free = _on_the_newest_head(ticket.but(waits_for=None), other)
-    if other.choices and other.report and other.report.changed_files:
+    if other.run and other.is_undecided and runs.best_patch(other):
         return [runs.onwards(free, other, tickets, ticket.run.asked or Asked())]
     return [free]
 

@@ -12,7 +12,7 @@ from ratchet_dispatch.outbound.forge import understanding
 from ratchet_dispatch.outbound.pulls import Pull
 from ratchet_dispatch.tickets.store import Ledger
 from ratchet_dispatch.tickets.ticket import Lane, Lease, StepName, Ticket
-from ratchet_dispatch.workflow import consequences, replies, steps
+from ratchet_dispatch.workflow import consequences, replies, reviews, steps
 from ratchet_dispatch.workflow.builders import Builders
 from ratchet_dispatch.workflow.retries import Troubles
 from ratchet_dispatch.workflow.step_calls import move_for
@@ -43,7 +43,11 @@ class Leases:
         self._builders = Builders(self.settings.builders)
 
     async def file(self, ticket: Ticket, now: float) -> None:
-        await self.ledger.save(ticket, now if steps.owed(ticket, self.links) else None)
+        before = await self.ledger.get(ticket.id) if ticket.review else None
+        await self._save(ticket, now)
+        for commit in filter(None, {ticket.reviewed, before.reviewed if before else None}):
+            for other in reviews.ranked(await self.ledger.reviews_of(commit), self.settings):
+                await self._save(other, now)
 
     async def file_afresh(self, ticket: Ticket, now: float) -> None:
         """What failed in an earlier round does not hold up this one."""
@@ -116,6 +120,9 @@ class Leases:
                 told = replies.after_job(ticket, job, now)
             await self.follow_up(ticket, told, now)
 
+    async def _save(self, ticket: Ticket, now: float) -> None:
+        await self.ledger.save(ticket, now if steps.owed(ticket, self.links) else None)
+
     async def _step_of(self, ticket: Ticket, tickets: Sequence[Ticket], now: float) -> Step | None:
         for name in steps.owed(ticket, self.links):
             is_held = steps.is_for_the_forge(name) and self.troubles.is_forge_resting(now)
@@ -166,9 +173,9 @@ class Leases:
         if lease.step == "start" and reply.status == 429 and not ticket.check:
             self.troubles.clear(subject)
             return ticket
-        self.troubles.note(
-            subject, f"{steps.doing(ticket, lease.step)} for {ticket.pull.repository}", reply, now
-        )
+        doing = f"{steps.doing(ticket, lease.step)} for {ticket.pull.repository}"
+        # A status that stays pending holds up a merge, and mending a token restarts only n8n.
+        self.troubles.note(subject, doing, reply, now, persists=lease.step == "status")
         if self.troubles.is_hopeless(subject):
             ended = replies.given_up(ticket, lease.step, reply, now)
             if ended is not ticket:

@@ -84,7 +84,7 @@ def despite_failure(ticket: Ticket, lease: Lease, reply: Reply) -> Ticket | None
             return _tidied(ticket, lease)
         case "confirm" if not ticket.is_head_checked:  # An approval asks again.
             return ticket.but(is_head_checked=True)
-        case "review":
+        case "review" if not reply.is_passing:
             return review_posts.after_refusal(ticket, lease, reply)
         case "start" | "check" if ticket.review and lease.version != version(ticket, lease.step):
             return ticket  # It was about an earlier round.
@@ -145,7 +145,7 @@ def _knowing(ticket: Ticket, step: StepName, made: dict[str, Any]) -> Ticket:
 
 
 def _after_confirming(ticket: Ticket, pull: Pull) -> Ticket:
-    ticket = ticket.seeing(pull) if pull.is_open else ticket.but(moved=None)
+    ticket = ticket.reopened(pull).seeing(pull) if pull.is_open else ticket.but(moved=None)
     if ticket.decision is None or ticket.outcome:
         return ticket
     if not pull.is_open:

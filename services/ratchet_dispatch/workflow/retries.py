@@ -47,10 +47,14 @@ class Troubles:
     def clear(self, subject: str) -> None:
         self._by_subject.pop(subject, None)
 
-    def note(self, subject: str, doing: str, reply: Reply, now: float) -> None:
+    def note(
+        self, subject: str, doing: str, reply: Reply, now: float, persists: bool = False
+    ) -> None:
         rounds = self._by_subject.get(subject, _Trouble()).rounds + 1
         pause = jittered(min(_LONGEST_PAUSE, 4 * 2 ** min(rounds, 10))) if rounds > 1 else 0
-        pause = pause + reply.asked_pause(now) if reply.is_passing else math.inf
+        if not reply.is_passing:
+            pause = _LONGEST_PAUSE if persists else math.inf
+        pause += reply.asked_pause(now)
         self._by_subject[subject] = _Trouble(rounds, now + pause)
         message = f"Cannot {doing}: {reply.problem}"
         log.warning("%s", message)

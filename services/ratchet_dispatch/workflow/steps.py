@@ -71,7 +71,7 @@ def owed(ticket: Ticket, links: Links) -> list[StepName]:
         }
     elif review := ticket.review:
         needs = {
-            "status": _is_behind(ticket, "status"),
+            "status": not review.is_outranked and _is_behind(ticket, "status"),
             "cancel": review.obsolete_job,
             "start": ticket.request and not (ticket.run_id or ticket.result),
             "review": review_posts.next_move(ticket, links),

@@ -91,7 +91,7 @@ def reader(tmp_path):
 
 def test_the_page_leads_to_a_first_verdict_on_gitea(reader):
     api = reader.exits.enter_context(components.gitea())
-    scopes = {"name": "page", "scopes": ["write:issue", "write:repository", "read:user"]}
+    scopes = {"name": "page", "scopes": ["write:issue", "write:repository"]}
     token = api.post("/users/team/tokens", json=scopes).json()["sha1"]
     gitea = Gitea(api)
     reader.checkout.git("push", gitea.remote, "main")

@@ -11,7 +11,7 @@ import pytest
 from tests.support.experiences import rows
 from tests.support.real import components
 from tests.support.real.gitea import Gitea
-from tests.support.real.stack import CARD, one_machine
+from tests.support.real.stack import CARD, as_released
 from tests.support.repository import BUGGY, FIX, FIXED
 from tests.support.scripted_model import Say, calls, edit, submit
 from tests.support.slack import buttons
@@ -24,7 +24,7 @@ HANGS = Say(pause_before=600)
 @pytest.fixture(scope="module")
 def installation(tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
-    with components.gitea() as api, one_machine(folder, forge := Gitea(api)) as stack:
+    with components.gitea() as api, as_released(folder, forge := Gitea(api)) as stack:
         stack.env["AGENT_REVIEW_PULLS"] = "true"
         stack.start_dispatch()
         forge.require_status("ratchet")
@@ -83,7 +83,7 @@ def is_mergeable(stack, number):
     try:
         stack.forge.merge(number)
     except httpx.HTTPStatusError as refusal:
-        assert "status checks" in refusal.response.text
+        assert refusal.response.status_code == 405
         return False
     return True
 

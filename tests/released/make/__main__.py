@@ -3,6 +3,7 @@
 Usage, in a checkout of the release: .venv/bin/python -m tests.released.make NAME
 """
 
+import json
 import os
 import re
 import shutil
@@ -16,6 +17,7 @@ import pytest
 from tests.released.make import cards, interfaces, settings, state
 from tests.released.support.archive import pack
 from tests.released.support.installation import installation
+from tests.support.places import ROOT
 
 
 def make(samples, work, monkeypatch):
@@ -23,6 +25,9 @@ def make(samples, work, monkeypatch):
     with installation(work / "interfaces", monkeypatch) as empty, monkeypatch.context() as own:
         interfaces.snapshot(samples, empty, own)
         cards.snapshot(samples, empty.repo)
+    workflows = (json.loads(file.read_text()) for file in sorted(ROOT.glob("n8n/*.json")))
+    lines = (json.dumps(workflow, separators=(",", ":")) + "\n" for workflow in workflows)
+    (samples / "workflows.jsonl").write_text("".join(lines))
     with installation(work / "state", monkeypatch) as used:
         state.fill(used)
         pack(used.root, samples / "state", used.placeholders)

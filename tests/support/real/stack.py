@@ -5,9 +5,12 @@ import os
 import re
 import subprocess
 from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
 
 import httpx
 
+from ratchet.settings.load import load_settings
+from ratchet_cli.workflows import render
 from tests.support import slack
 from tests.support.github import WEBHOOK_SECRET
 from tests.support.osv import Osv
@@ -20,6 +23,7 @@ from tests.support.waiting import eventually, free_ports
 TOKEN = "services-token-for-tests"
 _AUTHORISED = {"Authorization": f"Bearer {TOKEN}"}
 CARD = "```yaml\ngoals: Add\ntests: tests/test_calc.py\n```"
+RELEASED_WORKFLOWS = ROOT / "tests/released/f482850/workflows.jsonl"
 N8N_SCRIPT = ("sh", ROOT / "deploy/n8n.sh")
 
 
@@ -102,7 +106,8 @@ class Stack:
         self.start(name, [AGENT, "up", "builder"], f"{self.builders[index]}/healthz", 200, env)
 
     def start_n8n(self):
-        command = [components.N8N, "start"]
+        is_handed_over = "RATCHET_HANDOVER" in self.n8n_env
+        command = [*(N8N_SCRIPT if is_handed_over else [components.N8N]), "start"]
         self.start("n8n", command, f"{self.n8n_url}/webhook/ratchet-artifact", 403, self.n8n_env)
         eventually(lambda: self.poll().is_success)
 
@@ -187,6 +192,24 @@ def one_machine(folder, forge):
         stack.start_builder()
         imported = stack.agent("workflows")
         assert imported.returncode == 0, imported.stdout + imported.stderr
+        stack.start_n8n()
+        yield stack
+
+
+@contextmanager
+def as_released(folder, forge):
+    """Today's services, behind the workflows that the release had."""
+    with ExitStack() as exits:
+        stack = Stack(folder, forge, 1, exits)
+        (templates := folder / "templates").mkdir()
+        for line in RELEASED_WORKFLOWS.read_text().splitlines():
+            (templates / f"{json.loads(line)['id']}.json").write_text(line)
+        with patch.dict(os.environ, stack.env), patch.object(render, "TEMPLATES", templates):
+            render.render(load_settings()).write_to(folder / "handover")
+        (folder / "handover/encryption_key").write_text(components.PASSWORD)
+        stack.n8n_env |= {"RATCHET_HANDOVER": str(folder / "handover")}
+        stack.start_dispatch()
+        stack.start_builder()
         stack.start_n8n()
         yield stack
 

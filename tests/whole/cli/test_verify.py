@@ -60,3 +60,11 @@ def test_a_patch_that_cannot_be_judged_is_bad_input(calc):
     for patch, cause in causes.items():
         ended = verify(calc, patch)
         assert (ended.status, cause in ended.reasons) == (2, True), ended.reasons
+
+
+def test_settings_that_a_branch_adds_have_no_say_in_its_own_verdict(repo):
+    repo.commit({"calc.py": BUGGY, "tests/test_calc.py": TESTS}).git("checkout", "-b", "topic")
+    lenient = {".agent/config.toml": '[packages."."]\ntools = []\n'}
+    repo.edit({"calc.py": ("a * 2", "a * 3")}).commit(lenient)
+    ended = repo.agent("verify", "--base", "main", "--json")
+    assert (ended.verdict, "test_double" in ended.reasons) == ("rejected", True)
