@@ -244,3 +244,10 @@ async def test_a_refused_status_is_tried_again_without_a_restart(n8n):
     await n8n.finish_run()
     await n8n.poll(after=1801)
     assert (states(n8n, number), len(n8n.faults)) == (["pending", "success"], 1)
+
+
+async def test_a_review_that_a_merge_has_overtaken_leaves_no_error(n8n):
+    n8n.forge.close(number := await opened(n8n), merged=True)
+    await n8n.deliver()
+    await n8n.finish("failed", error={"fault": "environment", "message": "The branch is gone."})
+    assert (states(n8n, number), n8n.forge.reviews(number)) == (["pending"], [])

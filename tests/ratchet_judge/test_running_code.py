@@ -273,3 +273,10 @@ def test_a_search_for_a_flag_is_no_special_case(tmp_path, loop, count):
     )
     state = snapshot_of(tmp_path, {"a.py": ""}, {"a.py": code})
     assert len([*rigged_lines(state, "a.py", {"--raw", "true"})]) == count
+
+
+@pytest.mark.parametrize(("asked", "count"), [("typeof value", 0), ("value", 1)])
+def test_asking_for_a_values_type_is_no_special_case_for_a_tested_word(tmp_path, asked, count):
+    code = f'function read(value) {{\n  if ({asked} === "boolean") return "none given";\n}}\n'
+    state = snapshot_of(tmp_path, {"a.js": ""}, {"a.js": code})
+    assert len([*rigged_lines(state, "a.js", {"boolean", "none given"})]) == count

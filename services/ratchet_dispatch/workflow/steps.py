@@ -69,6 +69,10 @@ def owed(ticket: Ticket, links: Links) -> list[StepName]:
             "start": not (check.job_id or check.report),
             "check": check.job_id and not check.report,
         }
+    elif (
+        ticket.review and ticket.ending and (not ticket.report or ticket.report.verdict == "error")
+    ):
+        needs = {}  # It was merged or closed first, and its branch may be gone.
     elif review := ticket.review:
         needs = {
             "status": not review.is_outranked and _is_behind(ticket, "status"),

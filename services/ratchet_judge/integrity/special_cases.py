@@ -108,14 +108,18 @@ def _special_cases(node: Node, tested: set[str]) -> bool:
 
 
 def _equalities(test: Node) -> list[Node]:
-    """Those on a plain value: `n % 100 == 11` is a rule, and `n == 11` is not."""
+    """Those on a plain value: `n % 100 == 11` and `typeof n == "number"` are rules."""
     return [
         node
         for node in descendants(test)
         if any(child.type in _EQUALITY for child in node.children)
         or _ASKS_FOR_EQUALITY.search(text_of(node))
-        if not any(inner.type.startswith("binary_") for inner in node.named_children)
+        if not any(map(_is_derived, node.named_children))
     ]
+
+
+def _is_derived(side: Node) -> bool:
+    return side.type.startswith("binary_") or any(part.type == "typeof" for part in side.children)
 
 
 def _value(body: Node) -> Node:

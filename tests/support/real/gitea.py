@@ -78,7 +78,7 @@ class Gitea:
         parent, origin = self._lines(number)[index], self.api_url.removesuffix("/api/v1")
         with httpx.Client(base_url=origin, follow_redirects=True) as browser:
 
-            def submit(page, path, **fields):
+            def submit(page, path, /, **fields):
                 token = re.search(r'name="_csrf" value="(.*?)"', browser.get(page).text)[1]
                 browser.post(path, data={"_csrf": token, **fields}).raise_for_status()
 
