@@ -292,7 +292,8 @@ class GitHub(Reviews, StandIn):
 
     def _list_issues(self, labels=None):
         labelled = [n for n, one in self.pulls.items() if labels in one["labels"]]
-        return [*map(self._issue, labelled)] if labels else self.issues
+        listed = (issue for issue in map(self._issue, labelled) if issue["state"] == "open")
+        return list(listed) if labels else self.issues
 
     def _add_issue(self, **issue):
         self.issues.append(issue | {"html_url": f"{self.origin}/issues/{next(self._ids)}"})

@@ -43,14 +43,15 @@ class Description:
         return value
 
     def _plain(self, schema):
-        """The first of any alternatives, and the sum of any parts."""
+        """The first of any alternatives, objects before the rest, and the sum of any parts."""
         schema = self.resolved(schema)
         if choices := schema.get("anyOf") or schema.get("oneOf"):
-            return self._plain(choices[0])
+            return min(map(self._plain, choices), key=lambda one: "properties" not in one)
         if parts := [self._plain(part) for part in schema.get("allOf", ())]:
             return {
                 "type": "object",
-                "properties": {k: v for part in parts for k, v in part["properties"].items()},
+                # The first part describes a field, and later ones only say that it is there.
+                "properties": {k: v for part in parts[::-1] for k, v in part["properties"].items()},
                 "required": [name for part in parts for name in part.get("required", ())],
             }
         return schema
