@@ -48,10 +48,16 @@ class Description:
         if choices := schema.get("anyOf") or schema.get("oneOf"):
             return min(map(self._plain, choices), key=lambda one: "properties" not in one)
         if parts := [self._plain(part) for part in schema.get("allOf", ())]:
+            fields = {}
+            for name, field in (pair for part in parts for pair in part["properties"].items()):
+                # A later part may narrow a field's type, and leave out its choices or its fields.
+                is_richer = {"enum", "properties", "items"} & self.resolved(
+                    fields.get(name, {})
+                ).keys()
+                fields[name] = fields[name] if is_richer else field
             return {
                 "type": "object",
-                # The first part describes a field, and later ones only say that it is there.
-                "properties": {k: v for part in parts[::-1] for k, v in part["properties"].items()},
+                "properties": fields,
                 "required": [name for part in parts for name in part.get("required", ())],
             }
         return schema
