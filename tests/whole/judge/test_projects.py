@@ -94,7 +94,7 @@ def test_verify_takes_policy_from_head_and_not_from_the_working_tree(calc):
     with calc.edited(FIXED) as patch:
         calc.write({CONFIG: ""})
         ended = calc.agent("verify", "--task=fix-add", "--patch=-", "--json", stdin=patch)
-    assert (ended.verdict, "HEAD's version was used" in ended.stderr) == ("rejected", True)
+    assert (ended.verdict, "the base's settings" in ended.stderr) == ("rejected", True)
 
 
 def test_an_interpreter_finds_its_time_zones_wherever_it_keeps_them(calc):
