@@ -159,7 +159,8 @@ def test_a_turn_that_the_user_cut_short_is_left_alone(repo):
 
 
 def test_other_peoples_commits_are_not_taken_for_the_agents_work(hooks, monkeypatch):
-    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00")
+    for role in ("AUTHOR", "COMMITTER"):  # Or they may fall in the same second as the prompt.
+        monkeypatch.setenv(f"GIT_{role}_DATE", "2020-01-01T00:00:00")
     hooks.repo.commit().git("switch", "--create", "theirs")
     hooks.repo.commit({"tests/test_theirs.py": "def test_a():\n    1 / 0\n"}).git("switch", "main")
     hooks.repo.write({"tests/test_mine.py": "def test_b():\n    1 / 0\n"})
