@@ -38,7 +38,7 @@ from ratchet.settings.load import load_settings
 from ratchet.text import decode_saved
 from ratchet_learning.advice.advise import advise
 from ratchet_learning.experience import arrivals, fates, fixes, runs
-from ratchet_learning.models import dataset, registry
+from ratchet_learning.models import curation, registry
 from ratchet_learning.models.preload import Shelf, Warming, shelf, warm
 from ratchet_learning.rules import store as rules
 from ratchet_learning.store import open_store
@@ -155,7 +155,7 @@ async def forget(repository: str, store: StoreOf) -> transfer.Counts:
 @router.post("/curations")
 async def curate(store: StoreOf, settings: SettingsOf) -> Curation:
     async with store.reading():
-        return await dataset.curate(store, settings)
+        return await curation.curate(store, settings)
 
 
 @router.post("/outcomes")

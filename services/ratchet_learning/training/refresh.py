@@ -11,8 +11,8 @@ from ratchet.errors import EnvironmentFault
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 from ratchet.text import counted, tail
-from ratchet_learning.models import dataset as curation
-from ratchet_learning.models import registry
+from ratchet_learning.models import curation, registry
+from ratchet_learning.models.dataset import dataset_for
 from ratchet_learning.store import Store
 from ratchet_learning.training import publish
 from ratchet_learning.training.messages import GGUF, Order, Trained
@@ -24,7 +24,7 @@ async def refresh(
 ) -> Proposal:
     """A challenger whose trial never ended is not trained again."""
     async with store.reading():
-        dataset = await curation.dataset_for(store, language)
+        dataset = await dataset_for(store, language)
         reason = curation.why_not_set_up(settings)
         reason = reason or await curation.why_not(store, language, dataset, settings)
         version = await curation.trained_on(store, language, dataset, settings)

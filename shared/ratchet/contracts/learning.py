@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
 from ratchet.contracts import Contract
 from ratchet.contracts.card import Card
@@ -68,18 +68,31 @@ class Symptom(Contract):
     lint_rule: str = ""
 
 
+class Call(Contract):
+    """A model's call of a tool."""
+
+    name: str
+    arguments: dict[str, JsonValue]
+
+
 class Message(Contract):
     """One turn of a prompt."""
 
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    calls: tuple[Call, ...] = Field(default=(), exclude_if=lambda value: not value)
 
 
 class Sample(Contract):
-    """A prompt, and the reply that was accepted."""
+    """A prompt, and the reply that was accepted.
+
+    With tools it is a transcript: every turn of the assistant's is to be learned.
+    """
 
     messages: tuple[Message, ...]
-    reply: str
+    reply: str  # A transcript may have none.
+    # Each with `name`, `description` and `parameters`.
+    tools: tuple[dict[str, JsonValue], ...] = Field(default=(), exclude_if=lambda value: not value)
 
 
 class Pair(Contract):
