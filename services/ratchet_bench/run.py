@@ -35,7 +35,6 @@ from ratchet_bench.task import Case
 from ratchet_workspace.artifacts.jobs import FinishedRun
 
 _MOST_ERRORS_IN_A_ROW = 3
-_DAY_IS_SPENT = "Stopped: the daily_"
 
 
 async def run_bench(request: BenchRequest, child_runs: ChildRuns) -> BenchResult:
@@ -161,7 +160,7 @@ class _Sitting:
 
 def _ungraded(suite: Suite, case: Case, model: str, report: Report) -> Row:
     """A run that the day's budget cut short says nothing of the model."""
-    spent = [reason for reason in report.reasons if reason.startswith(_DAY_IS_SPENT)]
+    spent = report.stopped_by("daily_")
     return Row(
         suite=suite,
         task=case.id,
@@ -171,6 +170,6 @@ def _ungraded(suite: Suite, case: Case, model: str, report: Report) -> Row:
         attempts=len(report.attempts),
         usage=report.usage,
         seconds=report.seconds,
-        reason=next(iter(spent or report.reasons), ""),
+        reason=spent or next(iter(report.reasons), ""),
         run_id=report.run_id,
     )

@@ -33,8 +33,13 @@ class RunTask(Task):
 
     @property
     def is_rehearsal(self) -> bool:
-        """It makes no branch, and teaches nothing."""
+        """It makes no branch, and teaches nothing unless it is practice."""
         return bool(self.request.trial or self.request.replay)
+
+    @property
+    def exercise(self) -> str:
+        trial = None if self.request.replay else self.request.trial
+        return (trial and trial.exercise) or ""
 
     @property
     def is_foreign(self) -> bool:

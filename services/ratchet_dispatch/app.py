@@ -15,6 +15,7 @@ from ratchet.contracts import Contract
 from ratchet.contracts.benches import BenchResult
 from ratchet.contracts.chores import Observation, Optimization, Threads
 from ratchet.contracts.jobs import Job
+from ratchet.contracts.practice import PracticeResult
 from ratchet.contracts.trials import BatchRequest, BatchResult
 from ratchet.errors import EnvironmentFault
 from ratchet.service.app import create_service
@@ -200,6 +201,12 @@ async def start_canaries(leases: LeasesOf, now: Now) -> chores.Errands:
     return chores.canaries(leases.settings, now)
 
 
+@router.post("/chores/practices")
+async def start_practice(leases: LeasesOf, now: Now) -> chores.Errands:
+    """Say how to have a builder practise on the repositories that its settings name."""
+    return chores.practice(leases.settings, now)
+
+
 @router.post("/chores/{chore}")
 async def start_on_push(chore: chores.OnPush, body: SignedBody, leases: LeasesOf) -> chores.Errands:
     """Check the signature on a forge's raw push event, and say what it starts."""
@@ -222,6 +229,12 @@ async def tell_of_retries(job: Job[Optimization], leases: LeasesOf, now: Now) ->
 async def tell_of_a_drop(job: Job[BenchResult], leases: LeasesOf) -> chores.Errands:
     async with leases.ledger.transaction():
         return await upkeep_results.of_canaries(job, leases)
+
+
+@router.post("/news/practices")
+async def tell_of_practice(job: Job[PracticeResult], leases: LeasesOf) -> chores.Errands:
+    async with leases.ledger.transaction():
+        return await upkeep_results.of_practice(job, leases)
 
 
 @router.post("/news/observations")

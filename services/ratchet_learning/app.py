@@ -21,6 +21,7 @@ from ratchet.contracts.learning import (
     Situation,
     Standing,
 )
+from ratchet.contracts.practice import Exercise, Exercises, Note
 from ratchet.contracts.stats import USUAL_DAYS, Stats
 from ratchet.contracts.trials import (
     BatchResult,
@@ -40,10 +41,12 @@ from ratchet_learning.advice.advise import advise
 from ratchet_learning.experience import arrivals, fates, fixes, runs
 from ratchet_learning.models import curation, registry
 from ratchet_learning.models.preload import Shelf, Warming, shelf, warm
+from ratchet_learning.practice import exercises, notes
 from ratchet_learning.rules import store as rules
 from ratchet_learning.store import open_store
 from ratchet_learning.training.refresh import refresh
 from ratchet_learning.trials import compare
+from ratchet_learning.trials.draft_notes import draft_notes
 from ratchet_learning.trials.draft_rules import draft
 from ratchet_learning.web import dashboard, stats
 from ratchet_learning.web import export as transfer
@@ -152,6 +155,24 @@ async def forget(repository: str, store: StoreOf) -> transfer.Counts:
     return await transfer.forget(store, repository)
 
 
+@router.post("/exercises")
+async def add_exercise(exercise: Exercise, store: StoreOf) -> dict[str, bool]:
+    async with store.writing():
+        return {"isNew": await exercises.add(store, exercise)}
+
+
+@router.get("/repositories/{repository}/exercises")
+async def list_exercises(repository: str, store: StoreOf) -> Exercises:
+    async with store.reading():
+        return Exercises(exercises=tuple(await exercises.listed(store, repository)))
+
+
+@router.get("/notes")
+async def list_notes(store: StoreOf) -> list[Note]:
+    async with store.reading():
+        return await notes.listed(store)
+
+
 @router.post("/curations")
 async def curate(store: StoreOf, settings: SettingsOf) -> Curation:
     async with store.reading():
@@ -197,7 +218,11 @@ def create_app(hosting: Hosting, with_jobs: bool = True) -> FastAPI:
             )
 
     async def draft_rules(request: DraftingRequest, progress: Progress) -> Proposal:
-        return await draft(app.state.store, settings, request, progress)
+        found = [await draft(app.state.store, settings, request, progress)]
+        if not request.run_id:
+            found.append(await draft_notes(app.state.store, settings, progress))
+        news = "\n".join(proposal.news for proposal in found if proposal.news)
+        return Proposal(trials=tuple(t for proposal in found for t in proposal.trials), news=news)
 
     trainings = Jobs("trainings", TrainingRequest, train, hosting)
     draftings = Jobs("draftings", DraftingRequest, draft_rules, hosting)

@@ -115,9 +115,40 @@ MIGRATIONS: tuple[Migration, ...] = (
         "CREATE TABLE early_decisions (run TEXT NOT NULL, body TEXT NOT NULL)",
         "CREATE INDEX early_decisions_on_a_run ON early_decisions (run)",
     ),
+    (
+        "ALTER TABLE runs ADD COLUMN source TEXT NOT NULL DEFAULT 'run'",
+        "UPDATE runs SET source = body ->> '$.source' WHERE body ->> '$.source' != 'run'",
+        "ALTER TABLE runs ADD COLUMN exercise TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX practice ON runs (exercise) WHERE exercise != ''",
+        """CREATE TABLE exercises (
+            id TEXT PRIMARY KEY,
+            repository TEXT NOT NULL,
+            language TEXT NOT NULL,
+            time REAL NOT NULL,
+            is_held_out INTEGER NOT NULL,
+            body TEXT NOT NULL
+        )""",
+        """CREATE TABLE notes (
+            repository TEXT NOT NULL,
+            name TEXT NOT NULL,
+            text TEXT NOT NULL,
+            time REAL NOT NULL,
+            figures TEXT NOT NULL,
+            PRIMARY KEY (repository, text)
+        )""",
+        """CREATE TABLE milestones (
+            time REAL NOT NULL,
+            kind TEXT NOT NULL,
+            text TEXT NOT NULL,
+            repository TEXT NOT NULL
+        )""",
+        "INSERT INTO milestones SELECT time, replace(state, '_', ' '), name, '' FROM versions "
+        "WHERE state IN ('promoted', 'rolled_back')",
+    ),
 )
-IS_OWN_RUN = "COALESCE(json_extract(body, '$.source'), 'run') = 'run'"
-"""As against a change that was only verified."""
+IS_OWN_RUN = "source = 'run'"
+"""As against practice, or a change that was only verified."""
+IS_WORK = "source != 'practice'"
 
 
 class Store:

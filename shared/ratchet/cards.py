@@ -18,6 +18,7 @@ from ratchet.errors import InputError, did_you_mean
 from ratchet.text import clip, printable, read_saved, unpasted
 from ratchet.validation import bare, place_in, validate
 
+NO_GOAL = "The change"
 TASKS_DIR = ".agent/tasks"
 SUFFIXES = (".yaml", ".yml", ".json", ".md", ".markdown")
 _MAX_CHARACTERS = 200_000
@@ -83,7 +84,7 @@ def card_in_markdown(text: str, origin: str) -> Card | None:
 def card_for(goal: str) -> Card:
     """For a change that has none. The goal may be a commit's whole message."""
     title, _, rest = printable(goal).strip().partition("\n")
-    return Card(goals=(title or "The change",), context=clip(rest.strip(), 4000), kind="auto")
+    return Card(goals=(title or NO_GOAL,), context=clip(rest.strip(), 4000), kind="auto")
 
 
 def require_as_in_a_file(card: Card) -> None:

@@ -6,7 +6,7 @@ from ratchet.settings.load import load_settings
 from ratchet_learning.models import dataset as curation
 from ratchet_learning.models import registry
 from ratchet_learning.store import open_store
-from ratchet_learning.trials.compare import chance_of
+from ratchet_learning.trials.chance import chance_of
 from tests.support.experiences import BANK, SHOP, WRONG, experience, goals, post, sample
 from tests.support.repository import FIX, agent
 

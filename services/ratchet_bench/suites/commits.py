@@ -88,13 +88,19 @@ async def _exam_tests(commit: str, gates: Gates, state: Snapshot) -> list[str]:
     file = agent_home() / "cache/bench/exams" / f"{commit}.json"
     if file.is_file():
         return list(json.loads(file.read_bytes())["tests"])
+    tests, proving = await its_tests(gates, state)
+    tests = tests if proving else []
+    file.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(file, json.dumps({"schemaVersion": 1, "tests": tests}).encode())
+    return tests
+
+
+async def its_tests(gates: Gates, state: Snapshot) -> tuple[list[str], list[str]]:
+    """Those of a commit's test files that pass with it, and those of them that need it."""
     gates, files = await with_its_dependencies(gates, state), gates.test_files_in(state)
     passing = (await gates.run(state, files, explained=False)).having("passed") if files else []
     tests = [result.id for result in passing]
     if not tests:
         raise EnvironmentFault("None of its tests passes here, even with it.")
     without = await gates.run(state.only(gates.baseline.is_test), files, explained=False)
-    tests = [] if all(map(without.passed, tests)) else tests
-    file.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(file, json.dumps({"schemaVersion": 1, "tests": tests}).encode())
-    return tests
+    return tests, [test for test in tests if not without.passed(test)]

@@ -10,7 +10,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.runs import RunRequest
 from ratchet.errors import InputError
 from ratchet.git.command import Git
-from ratchet.git.patches import commit_tree, tree_with
+from ratchet.git.patches import task_commit
 from ratchet.service.progress import Progress
 from ratchet.text import counted
 from ratchet_bench.grade import gates_for
@@ -28,8 +28,6 @@ from ratchet_workspace.checkout import Workspace
 GOAL = ("Make the failing tests pass.",)
 _TRIES_FOR_EACH = 10
 _MOST_NAMED = 5
-# So that a fault is the same commit each time, and its baseline is measured once.
-_NO_DATE = {f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "COMMITTER")}
 
 
 @dataclass(frozen=True)
@@ -67,22 +65,32 @@ async def seeded_faults(
     await progress.note(f"Only {counted(found, 'fault')} could be seeded that a test notices.")
 
 
-def _swaps(baseline: Baseline) -> Iterator[_Swap]:
+def own_sources(baseline: Baseline) -> Iterator[str]:
+    """The files in which a fault can be planted."""
     base = baseline.base
     for path in filter(family_of, base.paths):
         if baseline.is_test(path) or is_named_as_generated(path) or not base.is_small(path):
             continue
-        if reads_as_generated(text := base.text(path)):
-            continue
-        for node in descendants(parse(path, text)):
+        if not reads_as_generated(base.text(path)):
+            yield path
+
+
+async def broken_by(faulty: Snapshot, gates: Gates) -> list[str]:
+    """The tests that it makes fail. None, if it keeps some from running."""
+    run = await gates.run(faulty, explained=False)
+    broken = [test.id for test in gates.baseline.tests.having("passed") if run.failed(test.id)]
+    return [] if run.having("hung", "crashed", "unimported") else broken
+
+
+def _swaps(baseline: Baseline) -> Iterator[_Swap]:
+    for path in own_sources(baseline):
+        for node in descendants(parse(path, baseline.base.text(path))):
             yield from (_Swap(path, mutant) for mutant in swaps_of(node))
 
 
 async def _case(swap: _Swap, workspace: Workspace, gates: Gates) -> Case | None:
     base, faulty = workspace.base, swap.made_in(workspace.base)
-    run = await gates.run(faulty, explained=False)
-    broken = [test.id for test in gates.baseline.tests.having("passed") if run.failed(test.id)]
-    if not broken or run.having("hung", "crashed", "unimported"):
+    if not (broken := await broken_by(faulty, gates)):
         return None
     first, *others = dict.fromkeys(map(file_of, broken))
     named = tuple(test for test in broken if file_of(test) == first)[:_MOST_NAMED]
@@ -91,13 +99,9 @@ async def _case(swap: _Swap, workspace: Workspace, gates: Gates) -> Case | None:
         gone = dict.fromkeys(hidden)
         if all(map((await gates.run(base.updated(gone), [first], named)).passed, named)):
             patch = await off_loop(workspace.diff, faulty.updated(gone))
-            commit = await off_loop(_commit, Git(gates.executor.origin, _NO_DATE), workspace, patch)
+            commit = await off_loop(
+                task_commit, Git(gates.executor.origin), workspace.commit, patch
+            )
             exam = Exam(tuple(broken), {path: base.read(path) or b"" for path in hidden})
             return Case(swap.id, gates.executor.origin, Card(goals=GOAL, tests=named), exam, commit)
     return None
-
-
-def _commit(git: Git, workspace: Workspace, patch: bytes) -> str:
-    """On no branch, so git clears it away in time."""
-    tree = tree_with(git, workspace.commit, patch)
-    return commit_tree(git, workspace.commit, tree, "A task of agent bench\n")

@@ -37,6 +37,7 @@ class Proposal:
     exchange: tuple[Prompt, str] | None = None
     message: str = ""  # For the commit.
     closing: str = ""  # The model's last words, if they held no edit.
+    transcript: Prompt | None = None  # All that was said, if tools made it.
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ratchet_repo.paths import folder_of
 from ratchet_repo.projects.file_roles import is_test_module, matches
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
-from ratchet_repo.syntax.structure import function_of_test, functions_in
+from ratchet_repo.syntax.structure import changed_functions, function_of_test
 
 _LONGEST_TEST = 30
 _NAME_CHARACTERS = 16
@@ -165,12 +165,10 @@ def code_of(state: Snapshot, error: Diagnostic, most: int = _LONGEST_TEST) -> st
 
 def _changed(state: Snapshot) -> Iterator[Suspect]:
     for path in filter(state.has, state.changes):
-        changed = state.changed_lines(path)
-        units = [unit for unit in functions_in(state, path) if not unit.is_test]
-        touched = [unit for unit in units if any(line + 1 in changed for line in unit.lines)]
+        touched = changed_functions(state, path)
         yield from (Suspect(path, unit.qualified, unit.lines.start + 1) for unit in touched)
         if not touched:
-            yield Suspect(path, "", min(changed, default=1))
+            yield Suspect(path, "", min(state.changed_lines(path), default=1))
 
 
 def showable(state: Snapshot) -> list[str]:

@@ -159,6 +159,8 @@ class Round:
         reformatted = state.distance(found.state)
         if proposal.exchange:
             participants.replies.add(*proposal.exchange, plan.parent, found)
+        elif proposal.transcript:
+            participants.replies.add_transcript(proposal.transcript, found)
         recall = partial(remembered_patchers, participants.learning)
         found, edits = await repair(found, participants.judge, recall)
         closing = proposal.closing if is_imperative(proposal.closing) else ""

@@ -21,6 +21,7 @@ from ratchet.contracts.learning import (
     Rules,
     Situation,
 )
+from ratchet.contracts.runs import Trial
 from ratchet.errors import RatchetError
 from ratchet.git.origins import origin_of
 from ratchet.service.client import BRIEFLY, call
@@ -36,7 +37,7 @@ _SECONDS = 40
 
 @dataclass
 class LearningClient:
-    """A trial gets the rules alone, and leaves no record. A fork's run gets no one's code."""
+    """A trial or practice gets the rules alone. A fork's run gets no one's code."""
 
     task: RunTask
     progress: Progress
@@ -60,9 +61,10 @@ class LearningClient:
             self.http, self.origin = http, await off_loop(origin_of, *place)
             found = await self._ask("rules/matches", self.origin, Rules)
             self.rules = found.rules if found else ()
-        on_trial = task.request.trial.rules if task.request.trial else ()
+        trial = task.request.trial or Trial()
+        self.rules = [rule for rule in self.rules if rule.text not in trial.without]
         hints = task.request.improves.hints if task.request.improves else ()
-        own = (*on_trial, *(clip(f"Do better than an earlier patch. {h}", 500) for h in hints))
+        own = (*trial.rules, *(clip(f"Do better than an earlier patch. {h}", 500) for h in hints))
         self.rules = (*(Rule(text=text, scope="project") for text in own), *self.rules)
 
     async def fixes(self, signatures: Sequence[str]) -> tuple[Fix, ...]:
@@ -85,7 +87,7 @@ class LearningClient:
 
     async def advice(self, kind: str, language: str, models: Sequence[str]) -> Advice:
         usual = Advice(arm=Arm(model=models[0]))
-        if self.origin is None or self.task.request.trial:
+        if self.origin is None:
             return usual
         situation = Situation(
             origin=self.origin,
@@ -94,6 +96,9 @@ class LearningClient:
             wording=self.task.card.wording,
             models=tuple(models),
         )
+        if self.task.request.trial:
+            self.advised = situation, None, models[0]
+            return usual
         advice = await self._ask("advice", situation, Advice) or usual
         self.advised = situation, advice.arm, advice.arm.model
         for note in advice.notes:

@@ -26,7 +26,7 @@ async def conclude(run: Run, outcome: Outcome | None, ending: Ending, seconds: f
     is_dry = task.request.dry_run or task.is_rehearsal or report.outdone_by
     if report.verdict == "accepted" and task.is_checkout and not is_dry:
         report = await _with_branch(run, report, patch)
-    if learning.origin and not (task.is_rehearsal or report.is_met):
+    if learning.origin and (task.exercise or not (task.is_rehearsal or report.is_met)):
         facts = run, learning.origin, outcome, ending, report, patch
         await learning.record(await off_loop(experience_of, *facts))
         report = report.model_copy(update={"notes": (*report.notes, *run.progress.notes[noted:])})

@@ -2,17 +2,29 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ratchet.contracts.learning import LARGEST_PATCH, Experience, Fix, Origin, Signals, Symptom, Try
+from ratchet.contracts.learning import (
+    LARGEST_PATCH,
+    Experience,
+    Fix,
+    Origin,
+    Pair,
+    Signals,
+    Symptom,
+    Try,
+)
 from ratchet.contracts.runs import Report, RunRequest
 from ratchet.render.report import evidence
 from ratchet.service.endings import Ending
 from ratchet.text import clip
 from ratchet_builder.attempts.history import Candidate, History
+from ratchet_builder.context.guidance import Guidance
 from ratchet_builder.repairs.remembered import signatures_of_task
 from ratchet_builder.repairs.rewrites import rewrite_for
 from ratchet_builder.repairs.signatures import exact_signature, fingerprint, general_signature, gist
 from ratchet_builder.run.context import Run
+from ratchet_builder.run.lessons import restated, steps_in
 from ratchet_builder.run.outcome import Outcome
 from ratchet_builder.task import RunTask
 
@@ -54,13 +66,20 @@ def experience_of(
         },
         author=report.author or "",
         tries=tuple(_tries(history)) if history else (),
+        source="practice" if task.exercise else "run",
+        exercise=task.exercise,
+        steps=steps_in(run.artifacts.conversation()) if task.exercise else (),
     )
     if not (report.verdict == "accepted" and report.attempts and outcome):
         return experience
     sample, pairs = run.replies.teachings(outcome.best)
+    again, more = None, list[Pair]()
+    if outcome.focus:
+        focus = replace(outcome.focus, guidance=Guidance(learning.rules))
+        again, more = restated(focus, outcome.history, outcome.best.state)
     fixes = {fix.id: fix for fix in _fixes(outcome, experience, experience.patch.encode() == patch)}
-    learned = {"sample": sample, "pairs": pairs, "fixes": tuple(fixes.values())}
-    return experience.model_copy(update=learned)
+    lessons = {"sample": sample, "restated": again, "pairs": (*pairs, *more)}
+    return experience.model_copy(update={**lessons, "fixes": tuple(fixes.values())})
 
 
 def _case(task: RunTask) -> RunRequest:
@@ -73,7 +92,7 @@ def _is_telling(
     task: RunTask, outcome: Outcome | None, ending: Ending, report: Report, has_model: bool
 ) -> bool:
     """Whether the outcome was the model's own doing, and can be believed."""
-    was_cut_short = ending.failure or ending.interrupted
+    was_cut_short = ending.failure or ending.interrupted or (task.exercise and ending.reasons)
     was_never_asked = has_model and not report.usage.model_calls
     is_suspect = outcome is None or outcome.best.is_suspect or task.is_foreign
     return not (was_cut_short or was_never_asked or is_suspect)

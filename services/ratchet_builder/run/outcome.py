@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ratchet.contracts.card import Mantra
 from ratchet_builder.attempts.history import Candidate, History
+from ratchet_builder.context.focus import Focus
 from ratchet_builder.context.library_docs import Lookups
 from ratchet_builder.peers.judge import JudgeClient
 from ratchet_workspace.merge import Merge
@@ -20,6 +21,7 @@ class Outcome:
     asked_since: tuple[str, ...] = ()  # What the card has gained since that was written.
     merge: Merge | None = None  # Of a rebase, if it has left conflicts for an author.
     errors_before_repairs: int | None = None
+    focus: Focus | None = None  # As it was first located.
     mantra: Mantra | None = None
     given: Candidate | None = None  # In place of any attempt: someone's patch, or a trimmed one.
     dropped: tuple[str, ...] = ()  # The model's tests that were trimmed off.

@@ -37,7 +37,7 @@ async def write(
 ) -> None:
     task, cheapest = run.task, run.models.opened[0]
     mantra = await choose_mantra(task.card, task.settings, task.flags, cheapest, budget)
-    outcome = reached.save(replace(outcome, mantra=mantra))
+    outcome = reached.save(replace(outcome, mantra=mantra, focus=focus))
     closing = AsyncExitStack()
     participants = await choose_author(run, outcome, focus, budget, closing)
     seconds = 60 * (participants.context.effort.minutes or math.inf)

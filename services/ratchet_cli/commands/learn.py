@@ -1,19 +1,28 @@
 """`agent learn`, and its subcommands that look after what has been learned."""
 
+import asyncio
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from ratchet.contracts.jobs import Job
+from ratchet.contracts.practice import PracticeRequest, PracticeResult
 from ratchet.errors import InputError
+from ratchet.git.command import repository_root
+from ratchet.render.practice import of_session
+from ratchet.settings.load import Settings, load_settings
 from ratchet.text import counted, printable
+from ratchet.validation import validate
 from ratchet_cli.commands.teach import origin_here
-from ratchet_cli.host.services import ask_learning
-from ratchet_cli.terminal.exits import command
+from ratchet_cli.host.services import ask_learning, hosted_builder, one_command
+from ratchet_cli.terminal.exits import BY_FAULT, INTERRUPTED, command
+from ratchet_cli.terminal.follow import follow
 from ratchet_cli.terminal.options import (
     Json,
     Repo,
+    given,
     option,
 )
 from ratchet_cli.terminal.report import print_json
@@ -26,6 +35,45 @@ learn = typer.Typer(invoke_without_command=True)
 @command
 def run(context: typer.Context, as_json: Json = False) -> int | None:
     return None if context.invoked_subcommand else refresh(as_json)
+
+
+@learn.command()
+@command
+def practice(
+    tasks: Annotated[str | None, option("The most new tasks. Default: 20.", "N")] = None,
+    minutes: Annotated[str | None, option("The most time. Default: 60.", "N")] = None,
+    usd: Annotated[str | None, option("The most money. Default: 1.", "N", "--usd")] = None,
+    kinds: Annotated[str | None, option("Any of history, operators and statements.", "A,B")] = None,
+    models: Annotated[str | None, option("The last one solves the tasks.", "A,B")] = None,
+    author: Annotated[str | None, option("Who solves them, as for a run.", "NAME")] = None,
+    repo: Repo = Path(),
+    as_json: Json = False,
+) -> int:
+    """Make tasks from this repository, and have your strongest author solve them."""
+    flags = given(practice_tasks=tasks, practice_minutes=minutes, practice_usd=usd)
+    flags |= given(practice_kinds=kinds, models=models, author=author)
+    validate(Settings, flags, lambda key: f"--{key.removeprefix('practice_')}", "flag")
+    settings = load_settings(flags)
+    asked = PracticeRequest(repo=str(repository_root(repo)), settings=dict(flags))
+    hosted = hosted_builder(one_command(settings), True, settings.learning, chores=True)
+    result = asyncio.run(follow(hosted, "/v1/practices", Job[PracticeResult], asked))
+    if result is None:
+        raise KeyboardInterrupt
+    (session,) = result.sessions
+    _say(result.model_dump(mode="json"), of_session(session).strip(), as_json)
+    return BY_FAULT[session.error.fault] if session.error else INTERRUPTED * session.interrupted
+
+
+@learn.command()
+@command
+def notes(as_json: Json = False) -> int:
+    """List the notes that were drafted from practice, with their trials' figures."""
+    found = ask_learning("GET", "/v1/notes").json()
+    lines = [
+        f"{'kept' if n['isKept'] else 'dropped'}  {n['name']}: {n['text']}\n    {n['figures']}"
+        for n in found
+    ]
+    return _say({"notes": found}, "\n".join(lines) or "No note has been tried.", as_json)
 
 
 @learn.command()

@@ -69,12 +69,12 @@ def add_chores(
     security: httpx.AsyncClient,
     learning: httpx.AsyncClient | None,
 ) -> None:
-    """Upkeep and the bench are served on the builder's port."""
+    """Upkeep, the bench and practice are served on the builder's port."""
     from ratchet_bench import app as bench
     from ratchet_upkeep import app as upkeep
 
     upkeep.add_routes(builder, hosting, upkeep.Peers(security, learning))
-    bench.add_routes(builder, hosting)
+    bench.add_routes(builder, hosting, learning)
 
 
 @asynccontextmanager

@@ -15,6 +15,7 @@ from ratchet.contracts.chores import (
     ThreadsRequest,
 )
 from ratchet.contracts.jobs import JobRequest
+from ratchet.contracts.practice import PracticeRequest
 from ratchet.settings.load import Settings
 from ratchet_dispatch.outbound.calls import Call
 from ratchet_dispatch.outbound.forge import understanding
@@ -79,6 +80,12 @@ def canaries(settings: Settings, now: float) -> Errands:
     """Each builder runs its own baseline's tasks, if it has one."""
     requests = {url: BenchRequest(reference=f"{url} {now}") for url in settings.builders}
     return Errands(calls=tuple(_start(url, "benches", r, settings) for url, r in requests.items()))
+
+
+def practice(settings: Settings, now: float) -> Errands:
+    """On the first builder, which also runs the trials."""
+    request, builders = PracticeRequest(reference=str(now)), settings.builders[:1]
+    return Errands(calls=tuple(_start(url, "practices", request, settings) for url in builders))
 
 
 def is_open(ticket: Ticket) -> bool:

@@ -12,10 +12,12 @@ from ratchet.contracts.chores import (
     Threads,
 )
 from ratchet.contracts.jobs import Failure, Job
+from ratchet.contracts.practice import PracticeResult
 from ratchet.contracts.runs import RunResult
 from ratchet.redaction import redact
 from ratchet.render import bench as bench_summary
 from ratchet.render import upkeep as chore_summary
+from ratchet.render.practice import of_session
 from ratchet.render.report import summarise
 from ratchet.text import clip, counted, fenced
 from ratchet_dispatch.messages.alerts import announcement
@@ -85,6 +87,15 @@ async def of_canaries(job: Job[BenchResult], leases: Leases) -> Errands:
     if job.result and job.result.regressions:
         lines.append(f"See each task with: agent bench show {job.result.name}")
     return _errands(announcement("\n".join(lines), leases.settings, "Ratchet's canaries"))
+
+
+async def of_practice(job: Job[PracticeResult], leases: Leases) -> Errands:
+    if not await leases.ledger.claim(f"practice {job.id}"):
+        return Errands()
+    lines = [_trouble(job.error)]
+    if job.result:
+        lines = [of_session(session) for session in job.result.sessions if session.error]
+    return _errands(announcement("\n".join(lines), leases.settings, "Ratchet's practice"))
 
 
 async def _offer(retry: Retry, leases: Leases, now: float) -> None:

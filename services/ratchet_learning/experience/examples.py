@@ -3,7 +3,7 @@
 import re
 
 from ratchet.contracts.learning import Example, Experience, Situation
-from ratchet_learning.store import Store
+from ratchet_learning.store import IS_WORK, Store
 
 _RECENT = 500
 _MOST = 2
@@ -22,7 +22,7 @@ async def similar(store: Store, situation: Situation, is_shared: bool) -> tuple[
     here, words = () if is_shared else (situation.origin.repository,), words_of(situation.wording)
     rows = await store.rows(
         f"SELECT id, words FROM runs WHERE is_success {'AND repository = ?' * len(here)} "
-        "AND language = ? ORDER BY time DESC LIMIT ?",
+        f"AND language = ? AND {IS_WORK} ORDER BY time DESC LIMIT ?",
         *(*here, situation.language, _RECENT),
     )
     likeness = {run_id: _likeness(words, text) for run_id, text in rows}

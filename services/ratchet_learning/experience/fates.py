@@ -11,7 +11,7 @@ from ratchet.errors import RatchetError
 from ratchet.git.command import Git
 from ratchet_learning.experience import runs
 from ratchet_learning.experience.lines import added_lines, meaningful
-from ratchet_learning.store import IS_OWN_RUN, Store
+from ratchet_learning.store import Store
 
 _MOST_SECONDS = 14 * 86_400  # After that, git may have dropped the base.
 _MOST_CHANGES = 30
@@ -19,8 +19,8 @@ _MOST_FILES = 5
 # One that was dropped may come back, as from a stash.
 _OPEN = f"""
     SELECT body, decision FROM runs
-    WHERE time >= ?1 AND COALESCE(decision, 'rejected') = 'rejected' AND NOT {IS_OWN_RUN}
-        AND repository = COALESCE(?2, repository)
+    WHERE time >= ?1 AND COALESCE(decision, 'rejected') = 'rejected'
+        AND source IN ('patch', 'working_tree') AND repository = COALESCE(?2, repository)
     ORDER BY decision IS NOT NULL, time DESC LIMIT {_MOST_CHANGES}
 """
 

@@ -5,6 +5,7 @@ from ratchet.errors import InputError
 from ratchet.redaction import redact
 from ratchet_learning.experience import fixes
 from ratchet_learning.experience.examples import words_of
+from ratchet_learning.experience.lessons import pair_from
 from ratchet_learning.store import Store, digest
 
 _UNDECIDED = 0.5
@@ -17,7 +18,8 @@ async def record(store: Store, given: Experience) -> bool:
         raise InputError(f"The case of run {given.run_id} has no card.")
     run, card = _safe(given), given.case.card
     is_new = await store.change(
-        "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?, ?, ?, ?, '')",
+        "INSERT OR IGNORE INTO runs "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, ?, ?, ?, ?, '', ?, ?)",
         run.run_id,
         run.time,
         run.origin.repository,
@@ -29,6 +31,8 @@ async def record(store: Store, given: Experience) -> bool:
         run.sample is not None,
         " ".join(sorted(words_of(run.case.card.wording if run.case.card else ""))),
         run.model_copy(update={"pairs": (), "fixes": ()}).model_dump_json(),
+        run.source,
+        run.exercise,
     )
     if not is_new or run.signals is None:
         return bool(is_new)
@@ -57,7 +61,9 @@ async def amend(store: Store, latest: Experience) -> bool:
             return False
         tries, errors = (*earlier.tries, *latest.tries), (*earlier.errors, *latest.errors)
         sums = {"attempts": len(tries), "seconds": earlier.seconds + latest.seconds}
-        latest = latest.model_copy(update={"tries": tries, "errors": errors, **sums})
+        pair = pair_from(latest, earlier) if earlier.verdict == "rejected" else None
+        lists = {"tries": tries, "errors": errors, "pairs": (pair,) if pair else ()}
+        latest = latest.model_copy(update={**lists, **sums})
         await store.change("DELETE FROM runs WHERE id = ?", latest.run_id)
     return await record(store, latest)
 
@@ -140,6 +146,8 @@ def _safe(given: Experience) -> Experience:
     run = given.masked()
     if run.verdict == "error":
         run = run.model_copy(update={"signals": None})
+    if run.source == "practice":  # Its errors were planted, and will not come up in work.
+        run = run.model_copy(update={"symptoms": (), "fixes": ()})
     if not _is_success(run):
-        return run.model_copy(update={"sample": None, "pairs": (), "fixes": ()})
+        return run.model_copy(update={"sample": None, "restated": None, "pairs": (), "fixes": ()})
     return run

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ratchet.contracts.learning import Experience, Pair, Sample
+from ratchet.contracts.practice import Exercise
 from ratchet_learning.experience import runs
-from ratchet_learning.store import IS_OWN_RUN, Store, digest
+from ratchet_learning.experience.lessons import sample_from
+from ratchet_learning.practice import exercises
+from ratchet_learning.store import Store, digest
 
 _MOST_HELD_OUT = 40
 _MOST_EXAMPLES = 2000
@@ -18,7 +21,7 @@ class Dataset:
     """The examples for one training, and the tasks that will try its model."""
 
     samples: list[Sample]  # Easy to hard.
-    held_out: list[Experience]  # The latest run of each task.
+    held_out: list[Experience | Exercise]  # The latest first.
     pairs: list[Pair]
 
     @property
@@ -27,7 +30,7 @@ class Dataset:
 
 
 def is_held_out(task: str) -> bool:
-    """A quarter of all tasks, and the same ones every week."""
+    """A quarter of the user's own tasks, and the same ones every week."""
     return int(task, 16) % 4 == 0
 
 
@@ -38,31 +41,44 @@ def can_be_run(run: Experience) -> bool:
 async def dataset_for(store: Store, language: str, converses: bool = False) -> Dataset:
     """Only a model that `converses`, as the agent, is given transcripts."""
     rows = await store.rows(
-        "SELECT id, task, is_success AND has_sample AS teaches FROM runs "
-        f"WHERE language = ? AND reward IS NOT NULL AND {IS_OWN_RUN} ORDER BY time DESC",
+        "SELECT id, task, source, is_success FROM runs "
+        "WHERE language = ? AND reward IS NOT NULL ORDER BY time DESC",
         language,
     )
     held: dict[str, Experience] = {}
-    taught: dict[Sample, Experience] = {}
+    taught: dict[str, tuple[Sample, Experience]] = {}
     taken = Counter[str]()
-    for run_id, task, teaches in rows:
-        if is_held_out(task):
+    for run_id, task, source, is_success in rows:
+        if source == "run" and is_held_out(task):
             is_wanted = task not in held and len(held) < _MOST_HELD_OUT
             if is_wanted and (run := await runs.find(store, run_id)) and can_be_run(run):
                 held[task] = run
-        elif teaches and taken[task] < _PER_TASK and len(taught) < _MOST_EXAMPLES:
+        elif is_success and taken[task] < _PER_TASK and len(taught) < _MOST_EXAMPLES:
             run = await runs.find(store, run_id)
-            if run and run.sample and taught.setdefault(run.sample, run) is run:
+            sample = run and _lesson(run, converses)
+            if run and sample and (key := sample.model_dump_json()) not in taught:
+                taught[key] = sample, run
                 taken[task] += 1
     # One fix under two cards must not stand on both sides.
     answers = {run.patch for run in held.values()} - {""}
-    samples = [sample for sample, run in taught.items() if run.patch not in answers]
-    samples.sort(key=lambda sample: (taught[sample].attempts, len(sample.reply)))
-    return Dataset(samples, list(held.values()), [])
+    lessons = [(sample, run) for sample, run in taught.values() if run.patch not in answers]
+    lessons.sort(key=lambda lesson: (lesson[1].attempts, len(lesson[0].reply)))
+    tasks: list[Experience | Exercise] = [*held.values()]
+    tasks += await exercises.held_out(store, _MOST_HELD_OUT, language=language)
+    return Dataset(
+        [sample for sample, _ in lessons],
+        sorted(tasks, key=lambda task: -task.time)[:_MOST_HELD_OUT],
+        [pair for _, run in lessons for pair in await runs.pairs_of(store, run.run_id)],
+    )
+
+
+def _lesson(run: Experience, converses: bool) -> Sample | None:
+    """The nearest to how this model will be asked."""
+    said = run.sample if run.sample and (converses or not run.sample.tools) else None
+    forms = (said, run.restated) if converses else (run.restated, said)
+    return next(filter(None, forms), None) or sample_from(run)
 
 
 async def languages(store: Store) -> list[str]:
-    rows = await store.rows(
-        f"SELECT DISTINCT language FROM runs WHERE language != '' AND {IS_OWN_RUN} ORDER BY 1"
-    )
+    rows = await store.rows("SELECT DISTINCT language FROM runs WHERE language != '' ORDER BY 1")
     return [language for (language,) in rows]

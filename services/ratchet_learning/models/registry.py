@@ -7,7 +7,8 @@ from typing import Literal
 
 from ratchet.contracts import Contract
 from ratchet.errors import InputError
-from ratchet_learning.store import Store
+from ratchet_learning import milestones
+from ratchet_learning.store import IS_WORK, Store
 
 State = Literal["challenger", "promoted", "refused", "rolled_back"]
 
@@ -42,6 +43,8 @@ async def add(store: Store, version: Version) -> None:
 async def settle(store: Store, name: str, state: State, figures: str) -> None:
     statement = "UPDATE versions SET state = ?, figures = ?, time = ? WHERE name = ?"
     await store.change(statement, state, figures, time.time(), name)
+    if state in ("promoted", "rolled_back"):
+        await milestones.add(store, "promoted" if state == "promoted" else "rolled back", name)
 
 
 async def listed(store: Store) -> list[Version]:
@@ -90,7 +93,7 @@ async def roll_back(store: Store) -> str:
 async def _rewards(store: Store, repository: str, model: str) -> list[float]:
     rows = await store.rows(
         "SELECT reward FROM runs WHERE repository = ? AND served_by = ? AND reward IS NOT NULL "
-        "ORDER BY time DESC LIMIT ?",
+        f"AND {IS_WORK} ORDER BY time DESC LIMIT ?",
         *(repository, model, _WATCHED_RUNS),
     )
     return [row["reward"] for row in rows]

@@ -15,7 +15,7 @@ async def add(store: Store, rule: Rule) -> Rule:
     """A rule that is there already is given back as it is."""
     if (rule.scope == "global") == bool(rule.owner) or (rule.scope == "file") != bool(rule.path):
         raise InputError("Every scope but global needs an owner, and only file takes a path.")
-    key = rule.scope, rule.owner, rule.path, _tidy(rule.text)
+    key = rule.scope, rule.owner, rule.path, tidy(rule.text)
     same = "SELECT * FROM rules WHERE (scope, owner, path, text) = (?, ?, ?, ?)"
     if not await store.rows(same, *key):
         await store.change(
@@ -33,7 +33,7 @@ async def edit(store: Store, rule_id: int, text: str) -> Rule:
         "UPDATE OR REPLACE rules SET text = ?1, time = ?2, "
         "learned_from = CASE text WHEN ?1 THEN learned_from ELSE '' END WHERE id = ?3"
     )
-    await store.change(statement, _tidy(text), time.time(), rule_id)
+    await store.change(statement, tidy(text), time.time(), rule_id)
     return await _find(store, rule_id)
 
 
@@ -63,7 +63,7 @@ async def _find(store: Store, rule_id: int) -> Rule:
     raise InputError(f"There is no rule {rule_id}. `agent rules` lists them.")
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     if line := " ".join(printable(redact(text)).split()):
         return line
     raise InputError("The rule is empty.")

@@ -1,6 +1,5 @@
 """A trial is planned here, run by dispatch as a batch, and judged here, once."""
 
-import math
 import secrets
 from collections.abc import Sequence
 
@@ -9,13 +8,17 @@ from pydantic import TypeAdapter
 from ratchet.contracts import Contract
 from ratchet.contracts.jobs import Job
 from ratchet.contracts.learning import Experience, Rule
+from ratchet.contracts.practice import Exercise, Note
 from ratchet.contracts.runs import RunRequest, RunResult, Trial
 from ratchet.contracts.trials import BatchRequest, BatchResult, Outcome
 from ratchet.text import counted
 from ratchet_learning.models import registry
+from ratchet_learning.practice import notes
 from ratchet_learning.rules import store as rules
 from ratchet_learning.rules.mistakes import Mistake
 from ratchet_learning.store import Store
+from ratchet_learning.trials.chance import chance_of
+from ratchet_learning.trials.weigh_notes import weigh
 
 _CHANCE = 0.05
 
@@ -27,6 +30,11 @@ class ModelPlan(Contract):
     challenger: str
     tasks: int
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """How many sides there are, and how many runs each has."""
+        return 2, self.tasks
+
 
 class RulePlan(Contract):
     """Its runs are the case and the earlier cases with no new rule, then with each draft."""
@@ -35,15 +43,30 @@ class RulePlan(Contract):
     drafts: tuple[Rule, ...]
     cases: int
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 1 + len(self.drafts), self.cases
 
-_PLAN = TypeAdapter[ModelPlan | RulePlan](ModelPlan | RulePlan)
+
+class NotePlan(Contract):
+    """Its runs are the tasks as things stand, then without each kept note or with each draft."""
+
+    notes: tuple[Note, ...]
+    tasks: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 1 + len(self.notes), self.tasks
+
+
+_PLAN = TypeAdapter[ModelPlan | RulePlan | NotePlan](ModelPlan | RulePlan | NotePlan)
 
 
 async def plan_for_model(
-    store: Store, champion: str, challenger: str, cases: Sequence[Experience]
+    store: Store, champion: str, challenger: str, cases: Sequence[Experience | Exercise]
 ) -> BatchRequest:
     plan = ModelPlan(champion=champion, challenger=challenger, tasks=len(cases))
-    runs = [_again(case, model) for model in (champion, challenger) for case in cases]
+    runs = [_again(case, Trial(), model) for model in (champion, challenger) for case in cases]
     return await _file(store, None, plan, runs)
 
 
@@ -53,8 +76,17 @@ async def plan_for_rules(
     """The first case showed the mistake, and its model makes every run."""
     plan = RulePlan(mistake=mistake, drafts=tuple(drafts), cases=len(cases))
     sides = [(), *((draft.text,) for draft in drafts)]
-    runs = [_again(case, cases[0].served_by, side) for side in sides for case in cases]
+    runs = [_again(case, Trial(rules=side), cases[0].served_by) for side in sides for case in cases]
     return await _file(store, cases[0].run_id, plan, runs)
+
+
+async def plan_for_notes(
+    store: Store, tried: Sequence[Note], tasks: Sequence[Exercise]
+) -> BatchRequest:
+    """By the authors that the user's own runs have, since those are what a note is to help."""
+    sides = [Trial(without=(n.text,)) if n.is_kept else Trial(rules=(n.text,)) for n in tried]
+    runs = [_again(task, side) for side in (Trial(), *sides) for task in tasks]
+    return await _file(store, None, NotePlan(notes=tuple(tried), tasks=len(tasks)), runs)
 
 
 async def is_settled(store: Store, mistake: Mistake) -> bool:
@@ -70,27 +102,23 @@ async def conclude(store: Store, job: Job[BatchResult]) -> Outcome:
     if rows[0]["outcome"]:
         return Outcome.model_validate_json(rows[0]["outcome"])
     plan, results = _PLAN.validate_json(rows[0]["plan"]), job.result.results if job.result else ()
-    size = plan.tasks if isinstance(plan, ModelPlan) else plan.cases
+    count, size = plan.shape
     sides = [results[start : start + size] for start in range(0, len(results), size)]
-    if len(results) != size * (2 if isinstance(plan, ModelPlan) else 1 + len(plan.drafts)):
+    if len(results) != count * size:
         return _not_run(job.error.message if job.error else "It did not finish.")
     for side in sides:
-        needed = side if isinstance(plan, ModelPlan) else side[:1]
+        needed = side[:1] if isinstance(plan, RulePlan) else side
         if all(result.report.verdict == "error" for result in needed):
             return _not_run(" ".join(side[0].report.reasons))
     if isinstance(plan, ModelPlan):
         outcome = await _judge_model(store, plan, sides[0], sides[1])
+    elif isinstance(plan, NotePlan):
+        outcome = await _judge_notes(store, plan, sides)
     else:
         outcome = await _judge_rules(store, plan, sides)
     settled = outcome.model_dump_json(), job.reference
     await store.change("UPDATE trials SET outcome = ? WHERE id = ?", *settled)
     return outcome
-
-
-def chance_of(wins: int, losses: int) -> float:
-    """That two equal models would split the tasks on which they differ this unevenly, or more."""
-    differing = wins + losses
-    return sum(math.comb(differing, n) for n in range(wins, differing + 1)) / float(2**differing)
 
 
 async def _judge_model(
@@ -133,14 +161,31 @@ async def _judge_rules(
     return Outcome(news="\n".join([f"{opening}.", *lines]))
 
 
+async def _judge_notes(
+    store: Store, plan: NotePlan, sides: Sequence[Sequence[RunResult]]
+) -> Outcome:
+    lines, adopted = [], False
+    for note, other in zip(plan.notes, sides[1:], strict=True):
+        named = f'the note on {note.name}, "{note.text}"'
+        weighed = weigh(other, sides[0]) if note.is_kept else weigh(sides[0], other)
+        if weighed is None:
+            lines.append(f"Too few runs ended to weigh {named}")
+            continue
+        helps, figures = weighed
+        await notes.settle(store, note, helps, figures)
+        lines.append(f"{'Kept' if helps else 'Dropped'} {named} {figures}")
+        adopted |= helps and not note.is_kept
+    return Outcome(adopted=adopted, news="\n".join(lines))
+
+
 def _not_run(cause: str) -> Outcome:
     return Outcome(news=f"A trial could not be run, so nothing has changed. {cause}")
 
 
-def _again(run: Experience, model: str, extra_rules: tuple[str, ...] = ()) -> RunRequest:
+def _again(run: Experience | Exercise, trial: Trial, model: str | None = None) -> RunRequest:
     """Only the task is taken from the record. It has no say in the sandbox or the settings."""
     task = run.case.model_dump(include={"repo", "remote", "base", "card", "slug"})
-    return RunRequest(**task, settings={"models": [model]}, trial=Trial(rules=extra_rules))
+    return RunRequest(**task, settings={"models": [model]} if model else {}, trial=trial)
 
 
 async def _file(

@@ -1,23 +1,15 @@
 """Has a model draft rules against each mistake, and plans their trials."""
 
-import re
-from contextlib import aclosing
-
 from ratchet.contracts.learning import Rule
 from ratchet.contracts.trials import BatchRequest, DraftingRequest, Proposal
-from ratchet.models.backend import Prompt
-from ratchet.models.client import Model
-from ratchet.redaction import redact
 from ratchet.service.progress import Progress
 from ratchet.settings.load import Settings
 from ratchet.templates import render
 from ratchet_learning.store import Store
 from ratchet_learning.trials import compare, select_mistakes
+from ratchet_learning.trials.sentences import MOST_SENTENCES, ask_for_sentences
 
-_DRAFTS = 3
 _MOST_LESSONS = 3  # In one refresh: each costs up to twelve runs.
-_REPLY_TOKENS = 300
-_ITEM = re.compile(r"(?m)^\s*(?:[-*]|\d+[.)])\s+(\S.{8,298})$")
 
 
 async def draft(
@@ -33,15 +25,12 @@ async def draft(
         name = request.model or (run.served_by, *settings.models)[-1]
         await progress.stage(f"Asking {name} for rules against {mistake.title}")
         question = render(
-            "ratchet_learning.trials", "rules.jinja", run=run, mistake=mistake, most=_DRAFTS
+            "ratchet_learning.trials", "rules.jinja", run=run, mistake=mistake, most=MOST_SENTENCES
         )
-        async with aclosing(Model(name, settings, progress)) as model:
-            await model.open()
-            reply = await model.ask(Prompt("", redact(question), _REPLY_TOKENS, is_watched=False))
         owner = {"owner": run.origin.repository, "owner_name": run.origin.name}
         drafts = [
             Rule.model_validate(owner | {"text": t, "scope": "project", "learned_from": run.run_id})
-            for t in list(dict.fromkeys(map(str.strip, _ITEM.findall(reply.text))))[:_DRAFTS]
+            for t in await ask_for_sentences(name, question, settings, progress)
         ]
         if not drafts:
             news.append(f"{name} drafted no rule for {mistake.title}.")

@@ -14,7 +14,7 @@ from ratchet_learning.experience import runs
 from ratchet_learning.experience.lines import added_lines
 from ratchet_learning.models.dataset import can_be_run
 from ratchet_learning.rules.mistakes import Mistake, correction
-from ratchet_learning.store import Store, digest
+from ratchet_learning.store import IS_WORK, Store, digest
 
 _RETURNS = 3
 _RECENT = 100
@@ -41,7 +41,7 @@ async def outstanding(store: Store) -> AsyncIterator[Lesson]:
     async with store.reading():
         successes = await store.rows(
             "SELECT body, decision, edited FROM runs WHERE is_success AND served_by != '' "
-            "ORDER BY time DESC LIMIT ?",
+            f"AND {IS_WORK} ORDER BY time DESC LIMIT ?",
             _RECENT,
         )
         returning = await store.rows(
@@ -66,7 +66,7 @@ async def earlier_cases(store: Store, run: Experience) -> list[Experience]:
     """The repository's latest other tasks that a model solved."""
     rows = await store.rows(
         "SELECT body, MAX(time) AS latest FROM runs WHERE is_success AND served_by != '' "
-        "AND repository = ? AND task != (SELECT task FROM runs WHERE id = ?) "
+        f"AND {IS_WORK} AND repository = ? AND task != (SELECT task FROM runs WHERE id = ?) "
         "GROUP BY task ORDER BY latest DESC LIMIT ?",
         *(run.origin.repository, run.run_id, _EARLIER_CASES),
     )

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ratchet.contracts.learning import Try
 from ratchet.contracts.stats import AuthorTally
-from ratchet_learning.store import Store
+from ratchet_learning.store import IS_WORK, Store
 
-_RUNS = """
+_RUNS = f"""
     SELECT served_by, verdict, decision, json_extract(body, '$.author'),
         json_extract(body, '$.attempts'), COALESCE(json_extract(body, '$.tries'), '[]')
-    FROM runs WHERE time >= ?
+    FROM runs WHERE time >= ? AND {IS_WORK}
 """
 
 

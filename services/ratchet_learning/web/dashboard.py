@@ -11,9 +11,11 @@ from ratchet.contracts.stats import USUAL_DAYS
 from ratchet.service.guard import PAGES
 from ratchet_learning.experience import fates, runs
 from ratchet_learning.models import registry
+from ratchet_learning.practice import notes
 from ratchet_learning.rules import store as rules
 from ratchet_learning.web import stats
 from ratchet_learning.web.dependencies import Days, StoreOf
+from ratchet_learning.web.weeks import Chart
 
 router = APIRouter(prefix=PAGES, include_in_schema=False)
 _HEADERS = {
@@ -28,7 +30,8 @@ async def overview(store: StoreOf, days: Days = USUAL_DAYS) -> HTMLResponse:
     async with store.reading():
         figures = await stats.summarise(store, days)
         learned = {"rules": await rules.listed(store), "versions": await registry.listed(store)}
-    return _page("overview", stats=figures, **learned)
+        tried = await notes.listed(store)
+    return _page("overview", stats=figures, chart=Chart(figures.by_week), notes=tried, **learned)
 
 
 @router.get("/run")

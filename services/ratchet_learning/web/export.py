@@ -1,4 +1,4 @@
-"""Export, import and forgetting. An export is JSON Lines, with one run or rule on each."""
+"""Export, import and forgetting. An export is JSON Lines, with one record on each."""
 
 import json
 from collections.abc import AsyncIterator
@@ -8,8 +8,10 @@ from pydantic import Field, ValidationError
 
 from ratchet.contracts import Contract
 from ratchet.contracts.learning import Decision, Experience, Fix, Pair, Rule, Standing
+from ratchet.contracts.practice import Exercise, Note
 from ratchet.errors import InputError
 from ratchet_learning.experience import runs as experience
+from ratchet_learning.practice import exercises, notes
 from ratchet_learning.rules import store as rules
 from ratchet_learning.store import Store
 
@@ -22,6 +24,8 @@ class Entry(Contract):
     decision: Decision | None = None
     standing: Standing | None = None
     rule: Rule | None = None
+    exercise: Exercise | None = Field(default=None, exclude_if=lambda value: not value)
+    note: Note | None = Field(default=None, exclude_if=lambda value: not value)
 
 
 class Counts(Contract):
@@ -51,6 +55,11 @@ async def exported(store: Store) -> AsyncIterator[str]:
         yield entry.model_dump_json() + "\n"
     for rule in await rules.listed(store):
         yield Entry(schema_version=1, rule=rule).model_dump_json() + "\n"
+    for (body,) in await store.rows("SELECT body FROM exercises ORDER BY time"):
+        exercise = Exercise.model_validate_json(body)
+        yield Entry(schema_version=1, exercise=exercise).model_dump_json() + "\n"
+    for note in await notes.listed(store):
+        yield Entry(schema_version=1, note=note).model_dump_json() + "\n"
 
 
 async def exported_pairs(store: Store) -> AsyncIterator[str]:
@@ -76,6 +85,10 @@ async def take_in(store: Store, text: str) -> Counts:
                 await experience.rank(store, entry.standing)
         if entry.rule:
             await rules.add(store, entry.rule)
+        if entry.exercise:
+            await exercises.add(store, entry.exercise)
+        if entry.note:
+            await notes.remember(store, entry.note)
     new_rules = len(await rules.listed(store)) - known
     return Counts(runs=runs, rules=new_rules, duplicates=entries - runs - new_rules)
 
@@ -85,6 +98,11 @@ async def forget(store: Store, repository: str) -> Counts:
         runs = await store.change("DELETE FROM runs WHERE repository = ?", repository)
         own = "DELETE FROM rules WHERE scope IN ('file', 'project') AND owner = ?"
         counts = Counts(runs=runs, rules=await store.change(own, repository))
+        for table in ("exercises", "notes", "milestones"):
+            await store.change(f"DELETE FROM {table} WHERE repository = ?", repository)
+        await store.change(
+            "DELETE FROM trials WHERE plan ->> '$.notes[0].repository' = ?", repository
+        )
     async with store.reading():
         await store.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # The log has copies of the pages.
     return counts

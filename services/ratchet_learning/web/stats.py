@@ -4,7 +4,9 @@ import time
 
 from ratchet.contracts.learning import Experience
 from ratchet.contracts.stats import RunLine, Stats, Tally
-from ratchet_learning.store import IS_OWN_RUN, Store
+from ratchet_learning import milestones
+from ratchet_learning.store import IS_OWN_RUN, IS_WORK, Store
+from ratchet_learning.web import weeks
 from ratchet_learning.web.authors import by_author
 
 _NO_MODEL = "no model"
@@ -24,13 +26,14 @@ _TALLY = """
 
 
 async def summarise(store: Store, days: int) -> Stats:
-    since = time.time() - days * 86_400
+    now = time.time()
+    since, long_ago = now - days * 86_400, now - max(days, weeks.FEWEST_DAYS) * 86_400
 
-    async def tally(name: str, group: str, only: str = "TRUE") -> tuple[Tally, ...]:
+    async def tally(name: str, group: str, only: str = IS_WORK) -> tuple[Tally, ...]:
         rows = await store.rows(_TALLY.format(name=name, group=group, only=only), since)
         return tuple(Tally(**row) for row in rows)
 
-    newest = "SELECT id FROM runs WHERE time >= ? ORDER BY time DESC LIMIT ?"
+    newest = f"SELECT id FROM runs WHERE time >= ? AND {IS_WORK} ORDER BY time DESC LIMIT ?"
     query = f"SELECT body FROM runs WHERE id IN ({newest}) ORDER BY time DESC"
     runs = await store.rows(query, since, _MOST_RUNS)
     return Stats(
@@ -39,6 +42,8 @@ async def summarise(store: Store, days: int) -> Stats:
         by_author=await by_author(store, since),
         by_repository=await tally("json_extract(body, '$.origin.name')", "repository"),
         recent=tuple(line_for(Experience.model_validate_json(body)) for (body,) in runs),
+        by_week=await weeks.by_week(store, long_ago, now),
+        milestones=await milestones.since(store, long_ago),
     )
 
 

@@ -16,10 +16,11 @@ from ratchet.text import clip
 Variant = Literal["direct", "cause_first"]
 Bundle = Literal["examples", "bare", "wide"]
 Choice = Literal["approved", "merged", "rejected", "reverted", "regressed"]
-Source = Literal["run", "patch", "working_tree"]  # The last two were only verified.
+Source = Literal["run", "practice", "patch", "working_tree"]  # The last two were only verified.
 Scope = Literal["file", "project", "user", "org", "global"]
 Share = Annotated[float, Field(ge=0, le=1)]
 LARGEST_PATCH = 100_000  # A larger one is left out of its experience.
+FROM_PRACTICE = "practice"  # What a note is learned from.
 
 
 class Origin(Contract):
@@ -164,6 +165,11 @@ class Experience(Contract):
     source: Source = "run"
     author: str = ""  # Of the patch.
     tries: tuple[Try, ...] = ()
+    # The patch as a small model's reply to its own kind of prompt.
+    restated: Sample | None = Field(default=None, exclude_if=lambda value: not value)
+    # Of practice: which task it was, and the first things that the author did.
+    exercise: str = Field(default="", exclude_if=lambda value: not value)
+    steps: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
 
     def masked(self) -> Self:
         """Without the secrets that this process knows."""
@@ -203,7 +209,7 @@ class Rule(Contract):
     owner: str = ""  # The repository, user or organisation.
     owner_name: str = ""
     path: str = ""  # A glob, for the scope `file`.
-    learned_from: str = ""  # The run that showed the mistake, unless a person wrote the rule.
+    learned_from: str = ""  # The run that showed the mistake, or practice. Empty: a person.
     time: float = 0
 
 

@@ -64,6 +64,10 @@ class Trial(Contract):
     """Marks a run that tests a model or some rules. It makes no branch and teaches nothing."""
 
     rules: tuple[Annotated[str, Field(min_length=1, max_length=500)], ...] = ()
+    # The texts of rules that the run is to do without.
+    without: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
+    # Makes it practice at this exercise, which does teach.
+    exercise: Slug | None = Field(default=None, exclude_if=lambda value: not value)
 
 
 class Rival(Contract):
@@ -238,6 +242,10 @@ class Report(Contract):
     def errors(self) -> tuple[Diagnostic, ...]:
         checks = self.lint_errors, self.type_errors, self.schema_errors, self.boundary_errors
         return *self.test.errors, *(e for errors in checks for e in errors), *self.security_errors
+
+    def stopped_by(self, budget: str) -> str:
+        """The reason, if a budget whose name begins so has cut the run short."""
+        return next((r for r in self.reasons if r.startswith(f"Stopped: the {budget}")), "")
 
     @property
     def holds_a_secret(self) -> bool:

@@ -1,5 +1,8 @@
 """How runs have gone, in figures."""
 
+from datetime import date
+from typing import Literal
+
 from pydantic import computed_field
 
 from ratchet.contracts import Contract
@@ -7,6 +10,7 @@ from ratchet.contracts.judging import Verdict
 
 USUAL_DAYS = 30
 _MOST_MISTAKES = 3
+MilestoneKind = Literal["promoted", "rolled back", "note kept", "note dropped"]
 
 
 class Tally(Contract):
@@ -76,6 +80,37 @@ class RunLine(Contract):
     errors: tuple[int, ...]
 
 
+class Week(Contract):
+    """The runs and verified changes from one Monday on, in UTC, less those that met a fault."""
+
+    monday: date
+    runs: int = 0
+    pass_rate: float | None = None
+    cost_usd: float = 0
+    practice_usd: float = 0
+
+    @property
+    def name(self) -> str:
+        return self.monday.isoformat()
+
+    @property
+    def cells(self) -> dict[str, str]:
+        return {
+            "runs": f"{self.runs:,}",
+            "pass rate": "" if self.pass_rate is None else f"{self.pass_rate:.0%}",
+            "cost": f"${self.cost_usd:,.2f}",
+            "practice": f"${self.practice_usd:,.2f}",
+        }
+
+
+class Milestone(Contract):
+    """A change in what runs are given."""
+
+    time: float
+    kind: MilestoneKind
+    text: str
+
+
 class Stats(Contract):
     """The figures for a period."""
 
@@ -85,3 +120,5 @@ class Stats(Contract):
     by_repository: tuple[Tally, ...]
     by_author: tuple[AuthorTally, ...] = ()
     recent: tuple[RunLine, ...]  # The newest first.
+    by_week: tuple[Week, ...] = ()  # These two go back half a year at least.
+    milestones: tuple[Milestone, ...] = ()

@@ -15,6 +15,7 @@ RATCHET = {
 }
 """Who makes a commit that goes to a forge, or any where git knows nobody."""
 
+_NO_DATE = {f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "COMMITTER")}
 _LARGEST_PATCH = 16 * 2**20
 
 
@@ -45,6 +46,19 @@ def commit_tree(git: Git, parent: str, tree: str, message: str) -> str:
     env = git.env if git.succeeds("var", "GIT_COMMITTER_IDENT") else {**git.env, **RATCHET}
     command = "commit-tree", "--no-gpg-sign", "-p", parent, tree
     return Git(git.cwd, env).text(*command, stdin=message.encode())
+
+
+def task_commit(git: Git, parent: str, patch: bytes) -> str:
+    """On no branch. It is the same commit each time, so its baseline is measured once."""
+    git = Git(git.cwd, {**git.env, **RATCHET, **_NO_DATE})
+    return commit_tree(git, parent, tree_with(git, parent, patch), "A task\n")
+
+
+def restore_task(git: Git, start: str, parent: str, patch_base64: str) -> bool:
+    """Git may have cleared its commit away. False if its parent has gone too."""
+    with suppress(GitError):
+        return task_commit(git, parent, decode_patch(patch_base64)) == start
+    return False
 
 
 def encode_patch(patch: bytes) -> str:

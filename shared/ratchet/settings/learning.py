@@ -1,10 +1,12 @@
 """The learning service's settings."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from ratchet.settings.types import Count, RepositoryMaySet, Url
+from ratchet.settings.types import Count, Dollars, Names, RepositoryMaySet, Seconds, Url, as_names
+
+PracticeKind = Literal["history", "operators", "statements"]
 
 
 def _in_ollama(model: str) -> str:
@@ -21,6 +23,13 @@ class LearningSettings(BaseModel):
     organisation: RepositoryMaySet[str | None] = None
     share_experience: bool = False
     learning_url: Url | None = None
+    practice: Names = ()
+    practice_kinds: Annotated[
+        tuple[PracticeKind, ...], BeforeValidator(as_names), Field(min_length=1)
+    ] = ("operators", "history", "statements")
+    practice_tasks: Count = 20
+    practice_minutes: Seconds = 60
+    practice_usd: Dollars = 1
     learn_model: Annotated[str, AfterValidator(_in_ollama)] | None = None
     learn_weights: str | None = None
     learn_min_examples: Count = 20

@@ -28,6 +28,12 @@ def functions_in(snapshot: Snapshot, path: str) -> list[Unit]:
     return [unit for unit in walk(units) if unit.kind == "function"]
 
 
+def changed_functions(snapshot: Snapshot, path: str) -> list[Unit]:
+    changed = snapshot.changed_lines(path)
+    units = (unit for unit in functions_in(snapshot, path) if not unit.is_test)
+    return [unit for unit in units if any(line + 1 in changed for line in unit.lines)]
+
+
 def statements_in(snapshot: Snapshot, path: str) -> list[range]:
     """Each executable statement's own lines, from 1."""
     return syntax_of(path).statements(path, snapshot.text(path))

@@ -132,7 +132,8 @@ class AgentAuthor:
             blank = replace(blank, tools=tools, is_watched=False)
             means = transcript, seat.desk, blank, seat.setting, plan.is_watched, self._limits
             try:
-                return await Turn(context, model, *means, may_decline).play()
+                proposal = await Turn(context, model, *means, may_decline).play()
+                return replace(proposal, transcript=replace(blank, history=(*transcript.messages,)))
             except PromptTooLong:
                 if transcript.messages or squeeze == _SQUEEZES[-1]:
                     raise

@@ -1,0 +1,1 @@
+"""Practice tasks, and the notes that are drawn from them."""
