@@ -1,111 +1,96 @@
-"""Runs `agent learn` once on a real model, and records its trial against the base.
+"""Practice on a real repository, then one weekly refresh through real n8n and real Ollama.
 
-Usage: OLLAMA_API_BASE=URL python -m benchmarks.refresh ROWS.jsonl FOLDER --model M --weights W
+Usage: python -m benchmarks.refresh ROWS.jsonl CLONE FOLDER --weights W [--tasks N]
 
-The tasks are HumanEval's shortest solutions (MIT, by OpenAI), each with one operator changed. A
-scripted teacher, standing for a stronger model, first solves them through `agent run`. FOLDER keeps
-the repositories and AGENT_HOME, so that it resumes.
+The tasks are planted operators. A scripted teacher, standing for a stronger model, puts each one
+right. FOLDER keeps AGENT_HOME and Ollama's models, so that it resumes. The AGENT_* variables apply.
 """
 
 import argparse
-import ast
-import json
+import base64
 import os
+import sqlite3
 import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from contextlib import ExitStack, closing
 from pathlib import Path
-from unittest.mock import patch
+
+import httpx
+from huggingface_hub import snapshot_download
+from unidiff.patch import PatchSet
 
 from benchmarks.rows import add_row
-from ratchet_bench.suites.human_eval import problems
-from ratchet_bench.task import commit_all
-from tests.support.places import CACHE
-from tests.support.repository import AGENT, agent
+from ratchet.contracts.practice import Exercise
+from ratchet.models.embedded.conversion import convert
+from tests.support import slack
+from tests.support.real import components
+from tests.support.real.workflows import standing
+from tests.support.repository import AGENT
 from tests.support.scripted_model import ScriptedModel
+from tests.support.waiting import eventually
 
-_SWAPS = {" == ": " != ", " + ": " - ", " - ": " + ", " < ": " > ", " > ": " < ", " * ": " + "}
-_SWAPS |= {" != ": " == ", " <= ": " >= ", " >= ": " <= ", " and ": " or ", " % ": " // "}
-
-
-@dataclass(frozen=True)
-class Bug:
-    name: str
-    goal: str
-    right: str
-    wrong: str
-    test: str
-
-    def check_out(self, repo: Path) -> None:
-        (repo / ".agent/tasks").mkdir(parents=True, exist_ok=True)
-        (repo / "solution.py").write_text(self.wrong)
-        (repo / "test_solution.py").write_text(self.test)
-        card = {"goals": self.goal, "tests": "test_solution.py"}
-        (repo / ".agent/tasks/bug.json").write_text(json.dumps(card))
-        commit_all(repo)
-
-    def lesson(self, prompt: str) -> str:
-        function = ast.unparse(ast.parse(self.right).body[-1])
-        pairs = zip(self.wrong.splitlines(), self.right.splitlines(), strict=True)
-        cause = next(f"`{a.strip()}` must be `{b.strip()}`.\n\n" for a, b in pairs if a != b)
-        return f"{cause * ('First say' in prompt)}```python\n{function}\n```"
+_PARAMETERS = ("num_thread 1", 'stop "<|im_end|>"')
+_PATIENCE_SECONDS = 36_000
 
 
-def bugs() -> Iterator[Bug]:
-    for problem in sorted(problems(CACHE / "releases"), key=lambda p: len(p.canonical_solution)):
-        tree, name = ast.parse(problem.prompt + problem.canonical_solution), problem.entry_point
-        functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
-        if len(functions) != 1 or not (about := ast.get_docstring(functions[0])):
-            continue
-        del functions[0].body[0]
-        right, goal = ast.unparse(tree) + "\n", " ".join(about.partition(">>>")[0].split())[:240]
-        checks = problem.test + f"\n\ndef test_it():\n    check({name})\n"
-        for old, new in _SWAPS.items():
-            wrong = right.replace(old, new, 1)
-            if wrong != right and _fails_an_assertion(wrong + checks + "test_it()"):
-                yield Bug(name, goal, right, wrong, f"from solution import {name}\n{checks}")
-                break
+def _rows(query: str) -> list[str]:
+    if not (file := Path(os.environ["AGENT_HOME"], "experience.db")).exists():
+        return []
+    with closing(sqlite3.connect(file)) as database:
+        return [value for (value,) in database.execute(query)]
 
 
-def _fails_an_assertion(program: str) -> bool:
-    try:
-        done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=2)
-    except subprocess.TimeoutExpired:
-        return False
-    return b"AssertionError" in done.stderr
+def _answer(_: object) -> str:
+    """Takes back the fault of the task that has waited longest."""
+    waiting = "NOT is_held_out AND id NOT IN (SELECT exercise FROM runs)"
+    for body in _rows(f"SELECT body FROM exercises WHERE {waiting} ORDER BY time"):
+        (file,) = PatchSet(base64.b64decode(Exercise.model_validate_json(body).patch_base64).decode())
+        right, wrong = (
+            "".join(line.value for line in lines)
+            for lines in (file[0].source_lines(), file[0].target_lines())
+        )
+        return f"{file.path}\n<<<<<<< SEARCH\n{wrong}=======\n{right}>>>>>>> REPLACE\n"
+    return "GIVE UP: there is no task."
 
 
-def teach(folder: Path, count: int) -> None:
-    with ScriptedModel() as teacher, patch.dict(os.environ, OLLAMA_API_BASE=teacher.url):
-        for number, bug in enumerate(islice(bugs(), count)):
-            if (repo := folder / f"{number}-{bug.name}").exists():
-                continue
-            bug.check_out(repo)
-            teacher.answer = lambda request, bug=bug: bug.lesson(json.dumps(request["messages"]))
-            flags = "--task=bug", "--models=ollama/tiny-coder:1b", "--json", f"--repo={repo}"
-            print(repo.name, agent("run", *flags).verdict, flush=True)
+def practise(clone: Path, count: int) -> None:
+    if (left := count - len(_rows("SELECT id FROM exercises"))) > 0:
+        flags = f"--tasks={left}", "--kinds=operators", "--minutes=600", f"--repo={clone}"
+        subprocess.run([AGENT, "learn", "practice", *flags], check=True)
+
+
+def refresh(folder: Path, weights: str, exits: ExitStack) -> list[str]:
+    """What Slack is told."""
+    if not (gguf := folder / "student.gguf").exists():
+        convert(Path(snapshot_download(weights, ignore_patterns="*/*")), gguf)
+    ollama = exits.enter_context(components.ollama(folder, "student", gguf, _PARAMETERS))
+    chat = exits.enter_context(slack.Slack())
+    settings = {"OLLAMA_API_BASE": ollama, "AGENT_LEARN_WEIGHTS": weights}
+    http: httpx.Client = exits.enter_context(standing(["ratchetLearning"], folder, chat, settings))
+    http.post("/ratchet-learn").raise_for_status()
+    eventually(lambda: chat.about("held-out tasks, against"), _PATIENCE_SECONDS, 10)
+    return _rows("SELECT state || ': ' || figures FROM versions ORDER BY time")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=Path)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", required=True)
+    for name in ("rows", "clone", "folder"):
+        parser.add_argument(name, type=Path)
     parser.add_argument("--weights", required=True)
-    parser.add_argument("--tasks", type=int, default=48)
+    parser.add_argument("--tasks", type=int, default=160)
     args = parser.parse_args()
-    settings = {"HOME": args.folder.resolve() / "home", "PYTHON": sys.executable, "BUDGET": 1}
-    settings |= {"LEARN_MODEL": args.model, "LEARN_WEIGHTS": args.weights}
+    settings = {"HOME": args.folder.resolve() / "home", "MODELS": "ollama/student,openai/teacher"}
+    settings |= {"LEARN_MODEL": "ollama/student", "AUTHOR": "one-shot", "BUDGET": 1}
     os.environ |= {f"AGENT_{name}": str(value) for name, value in settings.items()}
-    teach(args.folder.resolve(), args.tasks)
-    start = time.monotonic()
-    done = subprocess.run([AGENT, "learn", "--json"], stdout=subprocess.PIPE, check=True)
-    news = [line.partition(" The adapter is in")[0] for line in json.loads(done.stdout)["news"]]
-    seconds = round(time.monotonic() - start)
-    add_row(args.rows, {"weights": args.weights, "seconds": seconds, "news": news})
+    with ExitStack() as exits:
+        teacher = exits.enter_context(ScriptedModel())
+        teacher.answer = _answer
+        os.environ |= {"OPENAI_API_BASE": f"{teacher.url}/v1", "OPENAI_API_KEY": "none"}
+        practise(args.clone, args.tasks)
+        began = time.monotonic()
+        versions = refresh(args.folder.resolve(), args.weights, exits)
+    row = {"repository": args.clone.name, "weights": args.weights, "tasks": args.tasks}
+    add_row(args.rows, row | {"seconds": round(time.monotonic() - began), "versions": versions})
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ratchet.models.backend import Profile
 from ratchet.text import clip, fenced
 from ratchet_builder.attempts.breaker import Move
 from ratchet_builder.attempts.envelope import seal
-from ratchet_builder.attempts.history import Candidate, History
+from ratchet_builder.attempts.history import History
 from ratchet_builder.attempts.strategy import Approach
 from ratchet_builder.authors.agent.transcript import Conversation
 from ratchet_builder.context.focus import Focus
@@ -22,6 +22,7 @@ from ratchet_builder.context.rank import Suspect
 from ratchet_builder.edits.apply import Setting, apply_reply
 from ratchet_builder.edits.forms import BadReply
 from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.source import hunks
 from ratchet_repo.syntax.structure import changed_functions
 
 _SMALL_MODEL = Profile(context_tokens=8192, output_tokens=4096, small=True, tiny=True)
@@ -32,8 +33,7 @@ _MOST_STEPS = 16
 def restated(focus: Focus, history: History, best: Snapshot) -> tuple[Sample | None, list[Pair]]:
     """A fix within one function, as a small model is asked for it and should give it.
 
-    Its pairs are with the attempts that failed, and with the function as it was: that fails the
-    tests too, and is what such a model most often sends.
+    Its pairs are with the attempts that failed.
     """
     start = history.start
     changed = [(path, unit) for path in best.edited for unit in changed_functions(best, path)]
@@ -52,7 +52,8 @@ def restated(focus: Focus, history: History, best: Snapshot) -> tuple[Sample | N
         """None unless it leads to just that state."""
         shown = Packing(state, _SMALL_MODEL.context_tokens, terse=True)
         shown.fill([place], 1)
-        reply = "".join(fenced(part.code, part.language) for part in shown.excerpts)
+        blocks = (fenced(part.code, part.language) for part in shown.excerpts)
+        reply = _cause(start.state.lines(place.path), state.lines(place.path)) + "".join(blocks)
         with suppress(BadReply):
             if apply_reply(start.state, reply, Setting(packing.names)).checksum == state.checksum:
                 return reply
@@ -62,10 +63,19 @@ def restated(focus: Focus, history: History, best: Snapshot) -> tuple[Sample | N
     if not (is_narrow and (chosen := reply_for(best))):
         return None, []
     messages = tuple(map(Message.model_validate, prompt.messages))
-    failed: list[Candidate] = [*(attempt.outcome for attempt in history.attempts), start]
-    wrong = dict.fromkeys(reply_for(one.state) for one in failed if one.inspection.errors)
+    failed = (a.outcome for a in history.attempts if a.outcome.inspection.errors)
+    wrong = dict.fromkeys(reply_for(one.state) for one in failed)
     pairs = [Pair(messages=messages, chosen=chosen, rejected=text) for text in wrong if text]
     return Sample(messages=messages, reply=chosen), pairs[:_MOST_PAIRS]
+
+
+def _cause(old: list[str], new: list[str]) -> str:
+    """Where one line changes, that comes first: a model that starts on the function copies it."""
+    changes = [(old[a.start : a.stop], new[b.start : b.stop]) for a, b in hunks(old, new)]
+    match changes:
+        case [([wrong], [right])]:
+            return f"`{wrong.strip()}` must be `{right.strip()}`.\n\n"
+    return ""
 
 
 def steps_in(saved: bytes) -> tuple[str, ...]:

@@ -28,3 +28,41 @@ def install_only(ids, folder, env, n8n_env, every_seconds=None):
         with (folder / "import.log").open("a") as log:
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "timeout": 600}
             subprocess.run([components.N8N, *command], env=n8n_env, check=True, **options)
+
+
+@contextmanager
+def standing(ids, folder, chat, settings):
+    """`agent up`, and n8n with these workflows. Gives a client of n8n's webhooks."""
+    port = free_ports(8, below=30_000)
+    env = os.environ | settings | {
+        "AGENT_PORT": str(port + 2),
+        "AGENT_N8N_URL": f"http://127.0.0.1:{port}",
+        "AGENT_TOKEN": TOKEN,
+        "AGENT_FORGE_API_URL": chat.url,
+        "AGENT_FORGE_TOKEN": "never-used",
+        "AGENT_REPOSITORIES": "team/shop",
+        "AGENT_SLACK_API_URL": chat.url,
+        "AGENT_SLACK_TOKEN": chat.token,
+        "AGENT_SLACK_CHANNEL": slack.CHANNEL,
+        "AGENT_SLACK_APPROVERS": slack.APPROVER,
+        "AGENT_SLACK_SIGNING_SECRET": slack.SIGNING_SECRET,
+    }
+    n8n_env = {"HOME": str(folder), **components.n8n_environment(folder / "n8n", port)}
+    install_only(["ratchetRequest", *ids], folder, env, n8n_env)
+    hooks, headers = f"{env['AGENT_N8N_URL']}/webhook", {"Authorization": f"Bearer {TOKEN}"}
+    with (
+        httpx.Client(base_url=hooks, headers=headers, timeout=300) as http,
+        components.server(
+            [AGENT, "up"],
+            folder / "up.log",
+            lambda: http.get(f"http://127.0.0.1:{port + 2}/healthz"),
+            env=env,
+        ),
+        components.server(
+            [components.N8N, "start"],
+            folder / "n8n.log",
+            lambda: httpx.post(f"{hooks}/ratchet-learn").status_code == 403,
+            env=n8n_env,
+        ),
+    ):
+        yield http
