@@ -44,7 +44,9 @@ def _answer(_: object) -> str:
     """Takes back the fault of the task that has waited longest."""
     waiting = "NOT is_held_out AND id NOT IN (SELECT exercise FROM runs)"
     for body in _rows(f"SELECT body FROM exercises WHERE {waiting} ORDER BY time"):
-        (file,) = PatchSet(base64.b64decode(Exercise.model_validate_json(body).patch_base64).decode())
+        (file,) = PatchSet(
+            base64.b64decode(Exercise.model_validate_json(body).patch_base64).decode()
+        )
         right, wrong = (
             "".join(line.value for line in lines)
             for lines in (file[0].source_lines(), file[0].target_lines())

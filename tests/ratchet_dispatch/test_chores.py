@@ -101,3 +101,15 @@ async def test_slack_hears_once_of_a_drop_or_a_fault_and_not_of_a_good_night(n8n
     error = {"fault": "environment", "message": "Ollama is not answering"}
     await tell(n8n, "benches", "fault", state="failed", error=error)
     assert len(n8n.slack.about("down from 3")) == len(n8n.slack.about("Ollama is not")) == 1
+
+
+async def test_one_builder_practises_and_slack_hears_only_of_a_fault(n8n):
+    calls = (await n8n.post("chores/practices", None))["calls"]
+    assert [call["url"] for call in calls] == [f"{BUILDERS[0]}/v1/practices"]
+    good = {"repo": "/code/shop", "made": 4, "tried": 3, "solved": 3}
+    await tell(n8n, "practices", "good", result={"sessions": [good]})
+    assert not n8n.slack.about("practice")
+    bad = {"repo": "/code/bank", "error": {"fault": "input", "message": "No test passes."}}
+    for _ in range(2):
+        await tell(n8n, "practices", "bad", result={"sessions": [good, bad]})
+    assert len(n8n.slack.about("bank: no practice. No test passes.")) == 1

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import time
+from datetime import date
 
 import httpx
 import pytest
@@ -29,6 +30,26 @@ def test_runs_are_added_up_by_model_and_repository():
     assert ["team/bank", "2", "1", "1", "100%", "$0.00", "0 s"] in lines
     assert ["accepted", "3 → 1 → 0"] in [line[1:3] for line in lines]
     assert agent("stats", "--days=50", "--json").report["byModel"][0]["runs"] == 4
+
+
+def test_weeks_have_their_pass_rate_and_cost_with_practice_apart():
+    now, week = time.time(), 7 * 86_400
+    for fields in (
+        {"time": now - 2 * week, "verdict": "rejected", "usage": {"costUsd": 2}},
+        {"time": now - 2 * week, "usage": {"costUsd": 1}},
+        {"time": now, "verdict": "error"},
+        {"time": now, "usage": {"costUsd": 0.5}},
+        {"time": now, "verdict": "rejected", "source": "practice", "usage": {"costUsd": 4}},
+        {"time": now - 60 * week},
+    ):
+        post("runs", experience(**fields))
+    weeks = agent("stats", "--json").report["byWeek"]
+    assert [(w["runs"], w["passRate"], w["costUsd"], w["practiceUsd"]) for w in weeks] == [
+        (2, 0.5, 3, 0),
+        (0, None, 0, 0),
+        (1, 1, 0.5, 4),
+    ]
+    assert {date.fromisoformat(w["monday"]).weekday() for w in weeks} == {0}
 
 
 def seen_in_a_browser(url, profile):
@@ -60,6 +81,7 @@ def test_the_dashboard_needs_the_token_and_keeps_text_as_text(
         link = re.search(r'href="(run\?.*?)"', overview)[1]
         run = seen_in_a_browser(f"{url}/{link}", tmp_path)
     assert "openai/scripted" in overview and "100%" in overview
+    assert 'class="chart"' in overview and '<circle class="rate"' in overview
     assert "tests/test_calc.py::test_add" in run and "+    return a + b" in run
     for page in (overview, run):
         assert "1 → 1 → 0" in page and page.count("&lt;img src=x") >= 2

@@ -12,11 +12,11 @@ _WEEK = timedelta(weeks=1)
 _MOST_LABELS = 9
 _BY_WEEK = """
     SELECT date(time, 'unixepoch', 'weekday 0', '-6 days') AS monday,
-        TOTAL(exercise = '' AND verdict != 'error') AS runs,
-        AVG(CASE WHEN exercise = '' AND verdict != 'error' THEN verdict = 'accepted' END)
+        TOTAL(source != 'practice' AND verdict != 'error') AS runs,
+        AVG(CASE WHEN source != 'practice' AND verdict != 'error' THEN verdict = 'accepted' END)
             AS pass_rate,
-        TOTAL(CASE WHEN exercise = '' THEN body ->> '$.usage.costUsd' END) AS cost_usd,
-        TOTAL(CASE WHEN exercise != '' THEN body ->> '$.usage.costUsd' END) AS practice_usd
+        TOTAL(CASE WHEN source != 'practice' THEN body ->> '$.usage.costUsd' END) AS cost_usd,
+        TOTAL(CASE WHEN source = 'practice' THEN body ->> '$.usage.costUsd' END) AS practice_usd
     FROM runs WHERE time BETWEEN ? AND ? GROUP BY monday
 """
 

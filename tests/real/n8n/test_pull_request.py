@@ -336,7 +336,7 @@ def test_a_stranger_gets_nothing_from_any_webhook(stack):
     assert (
         stack.http.post("/ratchet-run", **signed({"action": "labeled"}, "guess")).status_code == 403
     )
-    for path in "run finished poll slack threads observe optimize canaries".split():
+    for path in "run finished poll slack threads observe optimize canaries practice".split():
         assert stack.http.post(f"/ratchet-{path}", json={}).status_code == 403
     wrong = {"Authorization": f"Bearer {TOKEN}x"}
     assert stack.http.post("/ratchet-finished", json={}, headers=wrong).status_code == 403

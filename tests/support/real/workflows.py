@@ -2,12 +2,19 @@
 
 import os
 import subprocess
+from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
+import httpx
+
 from ratchet.settings.load import load_settings
 from ratchet_cli.workflows.render import render
+from tests.support import slack
 from tests.support.real import components
+from tests.support.real.stack import TOKEN
+from tests.support.repository import AGENT
+from tests.support.waiting import free_ports
 
 
 def install_only(ids, folder, env, n8n_env, every_seconds=None):
@@ -34,19 +41,23 @@ def install_only(ids, folder, env, n8n_env, every_seconds=None):
 def standing(ids, folder, chat, settings):
     """`agent up`, and n8n with these workflows. Gives a client of n8n's webhooks."""
     port = free_ports(8, below=30_000)
-    env = os.environ | settings | {
-        "AGENT_PORT": str(port + 2),
-        "AGENT_N8N_URL": f"http://127.0.0.1:{port}",
-        "AGENT_TOKEN": TOKEN,
-        "AGENT_FORGE_API_URL": chat.url,
-        "AGENT_FORGE_TOKEN": "never-used",
-        "AGENT_REPOSITORIES": "team/shop",
-        "AGENT_SLACK_API_URL": chat.url,
-        "AGENT_SLACK_TOKEN": chat.token,
-        "AGENT_SLACK_CHANNEL": slack.CHANNEL,
-        "AGENT_SLACK_APPROVERS": slack.APPROVER,
-        "AGENT_SLACK_SIGNING_SECRET": slack.SIGNING_SECRET,
-    }
+    env = (
+        os.environ
+        | settings
+        | {
+            "AGENT_PORT": str(port + 2),
+            "AGENT_N8N_URL": f"http://127.0.0.1:{port}",
+            "AGENT_TOKEN": TOKEN,
+            "AGENT_FORGE_API_URL": chat.url,
+            "AGENT_FORGE_TOKEN": "never-used",
+            "AGENT_REPOSITORIES": "team/shop",
+            "AGENT_SLACK_API_URL": chat.url,
+            "AGENT_SLACK_TOKEN": chat.token,
+            "AGENT_SLACK_CHANNEL": slack.CHANNEL,
+            "AGENT_SLACK_APPROVERS": slack.APPROVER,
+            "AGENT_SLACK_SIGNING_SECRET": slack.SIGNING_SECRET,
+        }
+    )
     n8n_env = {"HOME": str(folder), **components.n8n_environment(folder / "n8n", port)}
     install_only(["ratchetRequest", *ids], folder, env, n8n_env)
     hooks, headers = f"{env['AGENT_N8N_URL']}/webhook", {"Authorization": f"Bearer {TOKEN}"}
