@@ -17,6 +17,7 @@ from ratchet.text import digest
 from ratchet_repo.syntax.languages import family_of
 
 _ONE_IN = 4
+_PASSED_OVER_SECONDS = 30 * 86_400
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,12 @@ class Book:
 
     def is_new(self, key: str) -> bool:
         name = self._id(key)
-        return not (self._mark(name).exists() or any(e.id == name for e in self.exercises))
+        mark = self._mark(name)
+        is_passed_over = mark.exists() and mark.stat().st_mtime > time.time() - _PASSED_OVER_SECONDS
+        return not (is_passed_over or any(exercise.id == name for exercise in self.exercises))
 
     def pass_over(self, key: str) -> None:
-        """So that no later night spends its time on it."""
+        """So that the next nights spend no time on it. The cause may pass, as with a registry."""
         mark = self._mark(self._id(key))
         mark.parent.mkdir(parents=True, exist_ok=True)
         mark.touch()

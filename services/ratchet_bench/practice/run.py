@@ -156,7 +156,8 @@ class _Sitting:
         if ending := self._spent():
             return ending
         left = {"run_seconds": self.end - time.monotonic(), "run_usd": self._usd_left}
-        limits = {name: min(most, getattr(settings, name) or most) for name, most in left.items()}
+        usual = settings.model_dump(include=set(left), exclude_none=True)
+        limits = {name: min(most, usual.get(name, most)) for name, most in left.items()}
         own = {"settings": self.flags | limits, "trial": Trial(exercise=exercise.id)}
         report = (await self.child_runs.run(exercise.case.model_copy(update=own))).report
         reason = next(iter(report.reasons), "")
