@@ -1,16 +1,18 @@
 """A benchmark's rows, one for each task, kept so that it can resume."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from tests.support.real.bugs import TASKS, Task
 
 
-def remaining(file: Path, only: Collection[str] | None, **same: object) -> list[Task]:
+def remaining(
+    file: Path, only: Collection[str] | None, tasks: Sequence[Task] = TASKS, /, **same: object
+) -> list[Task]:
     """The tasks that have no row yet with these values."""
-    left = _left(file, "task", [task.id for task in TASKS], only, same)
-    return [task for task in TASKS if task.id in left]
+    left = _left(file, "task", [task.id for task in tasks], only, same)
+    return [task for task in tasks if task.id in left]
 
 
 def remaining_folders(

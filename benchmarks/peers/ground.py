@@ -18,10 +18,10 @@ from tests.support.real.bugs import TASKS, Task
 _GROUND = "RATCHET_BENCHMARK_GROUND"
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, tasks: Sequence[Task] = TASKS) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     options.add_argument("rows", type=Path)
-    options.add_argument("--only", nargs="+", choices=[task.id for task in TASKS])
+    options.add_argument("--only", nargs="+", choices=[task.id for task in tasks], metavar="ID")
     options.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     return options
 

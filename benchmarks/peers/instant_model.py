@@ -59,15 +59,15 @@ async def _round(tool: str, task: Task, folder: Path) -> dict[str, float]:
     repo = folder / task.id
     base = head_commit(repo)
     with ScriptedModel() as model, metered(model.url) as meter:
-        match = Match(task, repo, home, "openai/scripted", meter.url, 128_000, ())
+        match = Match(task, repo, home, "openai/scripted", meter.url, 128_000, (), "lines")
         model.says(*script(tool, match))
         started = time.monotonic()
-        has_succeeded = await TOOLS[tool](match)
+        status = await TOOLS[tool](match)
         seconds = time.monotonic() - started
     started = time.monotonic()
     await run_the_suite(match)
     suite = time.monotonic() - started
-    if not (await ground.is_solved(task, repo, base) and has_succeeded):
+    if not (await ground.is_solved(task, repo, base) and status == 0):
         raise SystemExit(f"{tool} failed on {task.id}:\n{(home / 'output.txt').read_text()}")
     ground.reset(repo, base)
     tokens = meter.prompt_tokens(Tokenizer.from_file(str(folder / "tokenizer.json")))

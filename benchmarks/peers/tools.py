@@ -31,6 +31,7 @@ class Match:
     url: str
     context_tokens: int
     tests: Sequence[str]  # What a peer is told to run. Empty: the whole suite.
+    author: str = "auto"  # Ratchet's.
 
     @property
     def message(self) -> str:
@@ -59,11 +60,11 @@ def install_peers(packages: Sequence[str] = (_AIDER, MINI)) -> None:
         subprocess.run([uv, *install], check=True)
 
 
-async def _ratchet(match: Match) -> bool:
+async def _ratchet(match: Match) -> int:
     patience = ("FIRST_TOKEN", "IDLE", "REPLY")
     env = {f"AGENT_{name}_TIMEOUT": str(_NEVER_SECONDS) for name in patience}
     env |= {"AGENT_HOME": str(match.home), "AGENT_RECALL": "no", **match.endpoints}
-    env["AGENT_AUTHOR"] = "lines"  # As the results were measured: edits as text, with no tools.
+    env |= {"AGENT_AUTHOR": match.author, "AGENT_CONTEXT_TOKENS": str(match.context_tokens)}
     agent = Path(sys.executable).with_name("agent")
     process = await asyncio.create_subprocess_exec(
         *(agent, "run", f"--task={match.task.id}", f"--models={match.model}", "--json"),
@@ -80,14 +81,13 @@ async def _ratchet(match: Match) -> bool:
     output = (await reading)[0]
     (match.home / "output.txt").write_bytes(output)
     report = json.loads(output)
-    if report["verdict"] == "error":
-        sys.exit(f"{match.task.id}: {report['reasons'][0]}")
-    patch = Path(report["artifactsDir"], "diffs.patch")
-    subprocess.run(["git", "apply", "--allow-empty", patch], cwd=match.repo, check=True)
-    return process.returncode == 0
+    if report["verdict"] != "error":
+        patch = Path(report["artifactsDir"], "diffs.patch")
+        subprocess.run(["git", "apply", "--allow-empty", patch], cwd=match.repo, check=True)
+    return await process.wait()
 
 
-async def _aider(match: Match, is_told_the_file: bool = False) -> bool:
+async def _aider(match: Match, is_told_the_file: bool = False) -> int:
     facts = {"max_input_tokens": match.context_tokens, "max_output_tokens": 4096, "mode": "chat"}
     (match.home / "facts.json").write_text(json.dumps({match.model: facts}))
     options = {"num_ctx": match.context_tokens} if match.model.startswith("ollama") else {}
@@ -109,7 +109,7 @@ async def _aider(match: Match, is_told_the_file: bool = False) -> bool:
     )
 
 
-async def _mini(match: Match) -> bool:
+async def _mini(match: Match) -> int:
     settings = ["mini_textbased.yaml", "environment.timeout=600"]
     settings += [f"model.model_kwargs.timeout={_NEVER_SECONDS}"]
     if match.model.startswith("ollama"):
@@ -133,7 +133,7 @@ async def run_the_suite(match: Match) -> None:
 
 async def _confined(
     match: Match, package: str, argv: list[str], env: Mapping[str, str] | None = None
-) -> bool:
+) -> int:
     """The peers run what the model writes, and the releases' cache holds the answers."""
     folder = CACHE / "peers" / package
     log = shlex.quote(str(match.home / "output.txt"))
@@ -147,11 +147,11 @@ async def _confined(
         programs=(match.repo / ".venv/bin", folder / "bin"),
         network=True,  # The benchmark's own, which is loopback alone.
     )
-    return (await Bubblewrap().run(command)).status == 0
+    return (await Bubblewrap().run(command)).status
 
 
-# Each leaves its work in the checkout, and says whether it exited with 0.
-TOOLS: dict[str, Callable[[Match], Awaitable[bool]]] = {
+# Each leaves its work in the checkout, and gives its exit status.
+TOOLS: dict[str, Callable[[Match], Awaitable[int]]] = {
     "ratchet": _ratchet,
     "aider": _aider,
     "aider-told": partial(_aider, is_told_the_file=True),

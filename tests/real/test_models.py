@@ -13,6 +13,7 @@ from ratchet.models.served import ServedModel
 from ratchet.settings.load import Settings
 from tests.support.places import CACHE
 from tests.support.real import components
+from tests.support.real.smollm3 import SMOLLM3_TEMPLATE
 from tests.support.repository import Repository, committed_copy
 
 pytestmark = pytest.mark.real(component="models")
@@ -64,40 +65,12 @@ async def test_real_ollama_finishes_a_line_that_was_begun_for_it(tmp_path, monke
         assert "".join([piece.text async for piece in pieces]).startswith(" five")
 
 
-# Ollama knows SmolLM3's weights, but has no template of its own for its tool calls.
-WITH_TOOLS = """<|im_start|>system
-{{ .System }}{{ if .Tools }}
-
-You may call the functions whose signatures are within <tools></tools> XML tags:
-<tools>{{ range .Tools }}
-{{ json .Function }}{{ end }}
-</tools>
-For each call, return a JSON object within <tool_call></tool_call> XML tags:
-<tool_call>
-{"name": <function-name>, "arguments": <args-json-object>}
-</tool_call>{{ end }}<|im_end|>
-{{ range .Messages }}{{ if eq .Role "assistant" }}<|im_start|>assistant
-<think>
-
-</think>
-{{ .Content }}{{ range .ToolCalls }}<tool_call>
-{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
-</tool_call>{{ end }}<|im_end|>
-{{ else if ne .Role "system" }}<|im_start|>user
-{{ .Content }}<|im_end|>
-{{ end }}{{ end }}<|im_start|>assistant
-<think>
-
-</think>
-"""
-
-
 @pytest.mark.long
 @pytest.mark.parametrize("name", ["ollama/able", "embedded/smollm3-3b"])
 def test_a_real_model_fixes_a_bug_with_tool_calls(calc, tmp_path, monkeypatch, name):
     gguf, options = fetch("embedded/smollm3-3b", print), ["temperature 0", 'stop "<|im_end|>"']
     monkeypatch.setenv("AGENT_CONTEXT_TOKENS", "12288")
-    with components.ollama(tmp_path, "able", gguf, options, WITH_TOOLS) as url:
+    with components.ollama(tmp_path, "able", gguf, options, SMOLLM3_TEMPLATE) as url:
         monkeypatch.setenv("OLLAMA_API_BASE", url)
         ended = calc.run(f"--models={name}", "--budget=3")
     messages = json.loads(ended.artifact("conversation.json").read_text())["messages"]

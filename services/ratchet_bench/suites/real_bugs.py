@@ -1,7 +1,10 @@
 """Real bugs: a published release, with the next release's tests laid over it.
 
-The goals in real_bugs.json are model-written. The code, tests and fixes belong to the packages'
-authors, and are downloaded from PyPI.
+The goals are model-written. The code, tests and fixes belong to the packages' authors, and are
+downloaded from PyPI.
+
+Ratchet is developed on real_bugs.json. Developers do not open unseen_bugs.json or
+benchmarks/spare_bugs.json, nor a run on one of their bugs: they read only the figures.
 """
 
 import shutil
@@ -65,8 +68,8 @@ class RealBug(BaseModel, frozen=True):
         return Case(self.id, repo, self.card, Exam(self.fail_to_pass))
 
 
-def real_bugs() -> list[RealBug]:
-    return TypeAdapter(list[RealBug]).validate_json(LIST.read_bytes())
+def real_bugs(file: Path = LIST) -> list[RealBug]:
+    return TypeAdapter(list[RealBug]).validate_json(file.read_bytes())
 
 
 def _install(venv: Path, requirements: tuple[str, ...]) -> None:

@@ -11,7 +11,10 @@ from ratchet.git.command import Git
 from ratchet_bench.suites.real_bugs import LIST, RealBug
 from ratchet_bench.suites.releases import release
 from ratchet_bench.task import commit_all
-from tests.support.places import CACHE
+from tests.support.places import CACHE, ROOT
+
+# Developers open only the first. The spare bugs' figures are for choosing among designs.
+LISTS = {"real": LIST, "spare": ROOT / "benchmarks/spare_bugs.json"}
 
 
 class Task(RealBug, frozen=True):
@@ -46,4 +49,8 @@ class Task(RealBug, frozen=True):
         return done.returncode == 0 and f"{len(self.fail_to_pass)} passed".encode() in done.stdout
 
 
-TASKS = TypeAdapter(list[Task]).validate_json(LIST.read_bytes())
+def tasks(name: str) -> list[Task]:
+    return TypeAdapter(list[Task]).validate_json(LISTS[name].read_bytes())
+
+
+TASKS = tasks("real")
