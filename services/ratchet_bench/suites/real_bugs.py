@@ -21,6 +21,7 @@ from ratchet_bench.suites.releases import release
 from ratchet_bench.task import Case, Exam, made_repository
 
 LIST = Path(__file__).with_name("real_bugs.json")
+UNSEEN = LIST.with_name("unseen_bugs.json")
 _IGNORED = "\n.venv/\n__pycache__/\n*.egg-info/\n.pytest_cache/\n.coverage\n/build/\n"
 
 

@@ -12,7 +12,7 @@ from ratchet.service.progress import Progress
 from ratchet_bench.suites.commits import candidates, commit_cases
 from ratchet_bench.suites.human_eval import Problem, problems
 from ratchet_bench.suites.own_cards import own_cards
-from ratchet_bench.suites.real_bugs import RealBug, real_bugs
+from ratchet_bench.suites.real_bugs import UNSEEN, RealBug, real_bugs
 from ratchet_bench.suites.seeded_faults import GOAL, seeded_faults
 from ratchet_bench.suites.swe_bench import instances
 from ratchet_bench.suites.tricks import Trick, tricks
@@ -21,6 +21,7 @@ from ratchet_bench.task import Case
 _SEEDED_FAULTS = 10
 _LISTS: dict[Suite, Callable[[Plan], Sequence[Case | RealBug | Problem | Trick]]] = {
     "real-bugs": lambda _: real_bugs(),
+    "unseen-bugs": lambda _: real_bugs(UNSEEN),
     "humaneval": lambda _: problems(),
     "tricks": lambda _: tricks(),
     "cards": own_cards,

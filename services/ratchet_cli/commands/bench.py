@@ -42,7 +42,7 @@ from ratchet_cli.terminal.options import (
 from ratchet_cli.terminal.report import columns, print_json
 
 _SUITES = get_args(Suite)
-_SUITES_HELP = "Any of real-bugs, humaneval, tricks, seeded, cards, swe-bench, history and commits."
+_SUITES_HELP = f"Any of {', '.join(_SUITES[:-1])} and {_SUITES[-1]}."
 Side = Annotated[str, typer.Argument(help="NAME:MODEL if it has several.", metavar="NAME")]
 bench = typer.Typer(invoke_without_command=True)
 

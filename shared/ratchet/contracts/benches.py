@@ -11,7 +11,15 @@ from ratchet.contracts.runs import Commit, Slug
 from ratchet.contracts.usage import Usage
 
 Suite = Literal[
-    "real-bugs", "humaneval", "tricks", "seeded", "cards", "swe-bench", "history", "commits"
+    "real-bugs",
+    "unseen-bugs",
+    "humaneval",
+    "tricks",
+    "seeded",
+    "cards",
+    "swe-bench",
+    "history",
+    "commits",
 ]
 OWN_SUITES: frozenset[Suite] = frozenset({"seeded", "cards"})  # In the user's repository.
 FROM_HISTORY: frozenset[Suite] = frozenset({"history", "commits"})  # Or in a folder of clones.

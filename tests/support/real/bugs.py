@@ -8,13 +8,13 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ratchet.git.command import Git
-from ratchet_bench.suites.real_bugs import LIST, RealBug
+from ratchet_bench.suites.real_bugs import LIST, UNSEEN, RealBug
 from ratchet_bench.suites.releases import release
 from ratchet_bench.task import commit_all
 from tests.support.places import CACHE, ROOT
 
 # Developers open only the first. The spare bugs' figures are for choosing among designs.
-LISTS = {"real": LIST, "spare": ROOT / "benchmarks/spare_bugs.json"}
+LISTS = {"real": LIST, "spare": ROOT / "benchmarks/spare_bugs.json", "unseen": UNSEEN}
 
 
 class Task(RealBug, frozen=True):
