@@ -44,6 +44,7 @@ from ratchet_learning.models.preload import Shelf, Warming, shelf, warm
 from ratchet_learning.practice import exercises, notes
 from ratchet_learning.rules import store as rules
 from ratchet_learning.store import open_store
+from ratchet_learning.training import unfinished
 from ratchet_learning.training.refresh import refresh
 from ratchet_learning.trials import compare
 from ratchet_learning.trials.draft_notes import draft_notes
@@ -151,8 +152,11 @@ async def take_in(request: Request, store: StoreOf) -> transfer.Counts:
 
 
 @router.delete("/repositories/{repository}")
-async def forget(repository: str, store: StoreOf) -> transfer.Counts:
-    return await transfer.forget(store, repository)
+async def forget(repository: str, request: Request, store: StoreOf) -> transfer.Counts:
+    counts = await transfer.forget(store, repository)
+    if counts.runs:
+        unfinished.drop_all(request.app.state.home)
+    return counts
 
 
 @router.post("/exercises")
@@ -175,8 +179,7 @@ async def list_notes(store: StoreOf) -> list[Note]:
 
 @router.post("/curations")
 async def curate(store: StoreOf, settings: SettingsOf) -> Curation:
-    async with store.reading():
-        return await curation.curate(store, settings)
+    return await curation.curate(store, settings)
 
 
 @router.post("/outcomes")
@@ -237,7 +240,7 @@ def create_app(hosting: Hosting, with_jobs: bool = True) -> FastAPI:
             yield
 
     app = create_service("learning", hosting.token, lifespan)
-    app.state.settings = settings
+    app.state.settings, app.state.home = settings, hosting.home
     app.include_router(router)
     app.include_router(dashboard.router)
     if with_jobs:

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from ratchet.settings.load import load_settings
-from ratchet_learning.models import dataset as curation
-from ratchet_learning.models import registry
+from ratchet_learning.models import curation, registry
+from ratchet_learning.models.dataset import dataset_for
 from ratchet_learning.store import open_store
 from ratchet_learning.trials.chance import chance_of
 from tests.support.experiences import BANK, SHOP, WRONG, experience, goals, post, sample
@@ -32,7 +32,7 @@ def add_version(home, state):
     """As training on the present data leaves it."""
 
     async def add(store):
-        recipe = curation.recipe(await curation.dataset_for(store, "python"), load_settings())
+        recipe = curation.recipe(await dataset_for(store, "python"), load_settings())
         fields = {"base": BASE, "language": "python", "dataset": recipe, "state": state}
         await registry.add(store, registry.Version(name=LEARNED, **fields))
 
@@ -48,7 +48,7 @@ def test_the_data_is_deduplicated_capped_ordered_and_held_out_by_task(home):
     post("decisions", {"runId": "refused", "choice": "rejected"})
     for goal in (leaking, held, held):
         post("runs", experience(goal, sample=sample("Fix", goal), patch="+the same"))
-    dataset = in_store(home, lambda store: curation.dataset_for(store, "python"))
+    dataset = in_store(home, lambda store: dataset_for(store, "python"))
     assert [taught.reply for taught in dataset.samples] == ["short", "a longer reply", "hard"]
     assert [run.case.card.goals for run in dataset.held_out] == [(held,)]
     ended = agent("learn")

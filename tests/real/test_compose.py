@@ -22,7 +22,7 @@ pytestmark = pytest.mark.real(component="docker")
 IMAGE = "ratchet-test-services"
 FILLED_IN = {"AGENT_FORGE_TOKEN": "forge-token", "AGENT_GIT_TOKEN": "git-token-for-tests"}
 FILLED_IN |= {"AGENT_GITHUB_APP_KEY": "", "AWS_SECRET_ACCESS_KEY": "bucket-key-for-tests"}
-TRAINER = """import huggingface_hub, ratchet_learning.training.lora
+TRAINER = """import huggingface_hub, ratchet_learning.training.steps
 print(huggingface_hub.constants.HF_HUB_CACHE)"""
 
 

@@ -13,6 +13,7 @@ BY_KEY = {
     "OPENAI_API_KEY": "openai/gpt-6.2-sol",
     "GEMINI_API_KEY": "gemini/gemini-3.8-flash",
 }
+LEARNED = "ratchet-"
 # Embedders, hosted models, and base models such as editors keep for autocompletion.
 _UNFIT = re.compile(
     r"embed|minilm|bge-|cloud|[:_-](base|text|pt)\b|:(.*-)?code\b|starcoder(?!.*instruct)", re.I
@@ -21,9 +22,8 @@ _UNFIT = re.compile(
 
 async def default_model() -> str:
     with suppress(EnvironmentFault):
-        names = [name for name in await ollama.installed_models() if not _UNFIT.search(name)]
-        if merits := {name: merit for name in names if (merit := await _merit(name))}:
-            return "ollama/" + max(merits, key=merits.__getitem__)
+        if model := await best_in_ollama():
+            return model
     for variable, name in BY_KEY.items():
         if os.environ.get(variable):
             return name
@@ -33,6 +33,17 @@ async def default_model() -> str:
         "No model is set, and none was found. Pass --models (`embedded` downloads a small one), "
         f"start Ollama with a chat model, or set one of {', '.join(BY_KEY)}."
     )
+
+
+async def best_in_ollama() -> str | None:
+    names = [n for n in await ollama.installed_models() if not (_UNFIT.search(n) or is_learned(n))]
+    merits = {name: merit for name in names if (merit := await _merit(name))}
+    return "ollama/" + max(merits, key=merits.__getitem__) if merits else None
+
+
+def is_learned(model: str) -> bool:
+    """One that the weekly refresh made. Only its trial can put it in its base's place."""
+    return model.rpartition("/")[2].startswith(LEARNED)
 
 
 async def _merit(name: str) -> tuple[bool, bool, bool, float] | None:

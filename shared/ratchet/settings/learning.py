@@ -16,7 +16,7 @@ def _in_ollama(model: str) -> str:
 
 
 class LearningSettings(BaseModel):
-    """Each one is described in docs/learning.md."""
+    """Each one is described in docs/learning.md or docs/training.md."""
 
     learning: RepositoryMaySet[bool] = True
     recall: RepositoryMaySet[bool] = True
@@ -33,5 +33,7 @@ class LearningSettings(BaseModel):
     learn_model: Annotated[str, AfterValidator(_in_ollama)] | None = None
     learn_weights: str | None = None
     learn_min_examples: Count = 20
+    learn_min_pairs: Count = 20
+    learn_converter: str | None = None
     learn_epochs: Count = 2
     learn_rate: Annotated[float, Field(gt=0, le=0.1)] = 2e-4

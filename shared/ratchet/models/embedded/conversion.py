@@ -1,4 +1,4 @@
-"""Writes a Llama, SmolLM3 or Qwen2 checkpoint as a Q8_0 GGUF."""
+"""Writes a Llama, SmolLM, Qwen or Gemma checkpoint as a Q8_0 GGUF."""
 
 import json
 import math
@@ -12,17 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ratchet.errors import EnvironmentFault
+from ratchet.models.embedded import vocabulary
 
 Tensor = NDArray[np.float32]
 _Q8 = gguf.GGMLQuantizationType.Q8_0
 _ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,
-    "qwen2": gguf.MODEL_ARCH.QWEN2,
     "smollm3": gguf.MODEL_ARCH.SMOLLM3,
+    "qwen2": gguf.MODEL_ARCH.QWEN2,
+    "qwen3": gguf.MODEL_ARCH.QWEN3,
+    "gemma2": gguf.MODEL_ARCH.GEMMA2,
+    "gemma3_text": gguf.MODEL_ARCH.GEMMA3,
 }
-# llama.cpp knows a way of splitting text by name. They differ in how they cut numbers.
-_SPLITTERS = {"'Digits'": "smollm", "p{N}{1,3}": "llama-bpe", "p{N}|": "qwen2"}
-_FOR_TRAINING = re.compile(r"\{%-? *(end)?generation *-?%\}")  # Only transformers knows this tag.
+_FOR_IMAGES = re.compile(r"vision_tower|multi_modal_projector")
+
+
+class Unconvertible(EnvironmentFault):
+    """A checkpoint of a kind that is not known here."""
+
+    def __init__(self, folder: Path, cause: str) -> None:
+        super().__init__(f"Cannot convert {folder}: {cause}")
+        self.cause = cause
 
 
 class Checkpoint:
@@ -33,29 +43,32 @@ class Checkpoint:
         self._config, self._tokenizer = self._read("config.json"), self._read("tokenizer.json")
         self._kind = self._config.get("model_type")
         rope = self._config.get("rope_parameters") or self._config.get("rope_scaling") or {}
+        rope = rope.get("full_attention", rope)  # Gemma 3's other layers have a fixed one.
         self._rope = {"rope_theta": self._config.get("rope_theta", 10_000), **rope}
         self._scaling = rope.get("rope_type") or rope.get("type") or "default"
-        splitting = repr(self._tokenizer.get("pre_tokenizer"))
-        self._splitter = next((n for sign, n in _SPLITTERS.items() if sign in splitting), None)
-        is_known = self._kind in _ARCHITECTURES and self._scaling in ("default", "llama3")
-        if not (is_known and self._splitter):
-            raise EnvironmentFault(
-                f"Cannot convert {folder}: only SmolLM, Llama 3 and Qwen2 models are known."
-            )
+        if self._kind not in _ARCHITECTURES:
+            known = "Llama 3, SmolLM, Qwen 2 and 3, and Gemma 2 and 3"
+            raise Unconvertible(folder, f"it is a {self._kind}, and only {known} are known.")
+        if self._scaling not in ("default", "linear", "llama3"):
+            raise Unconvertible(folder, f"its {self._scaling} scaling of positions is not known.")
+        self._is_gemma = self._kind.startswith("gemma")
+        if not (self._is_gemma or vocabulary.splitter_of(self._tokenizer)):
+            raise Unconvertible(folder, "its tokenizer is not known.")
 
     def write(self, target: Path, tensors: Iterable[tuple[str, Tensor]]) -> None:
-        config = self._config
-        heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-        names = gguf.get_tensor_name_map(_ARCHITECTURES[self._kind], config["num_hidden_layers"])
-        writer = gguf.GGUFWriter(target, self._kind)
+        architecture = _ARCHITECTURES[self._kind]
+        names = gguf.get_tensor_name_map(architecture, self._config["num_hidden_layers"])
+        writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
         self._describe_model(writer)
         self._describe_tokenizer(writer)
         for name, tensor in tensors:
-            if self._kind != "qwen2" and (count := heads.get(name.split(".")[-2])):
-                tensor = _interleave_rotary_halves(tensor, count)
-            new_name = names.get_name(name, try_suffixes=(".weight", ".bias"))
+            if _FOR_IMAGES.search(name):
+                continue
+            plain = name.replace("language_model.", "")
+            new_name = names.get_name(plain, try_suffixes=(".weight", ".bias"))
             if new_name is None:
-                raise EnvironmentFault(f"Cannot convert {self._folder}: unknown tensor {name}.")
+                raise Unconvertible(self._folder, f"its tensor {name} is not known.")
+            tensor = self._rearranged(name, tensor)
             if tensor.ndim == 1:
                 writer.add_tensor(new_name, tensor)
             else:
@@ -64,6 +77,14 @@ class Checkpoint:
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
         writer.close()
+
+    def _rearranged(self, name: str, tensor: Tensor) -> Tensor:
+        heads = {"q_proj": "num_attention_heads", "k_proj": "num_key_value_heads"}
+        if self._kind in ("llama", "smollm3") and (count := heads.get(name.split(".")[-2])):
+            return _interleave_rotary_halves(tensor, self._config[count])
+        if self._is_gemma and name.endswith("norm.weight"):
+            return tensor + 1  # Gemma stores how far each scale is from one.
+        return tensor
 
     def _read(self, name: str) -> Any:
         try:
@@ -89,27 +110,38 @@ class Checkpoint:
         writer.add_rope_dimension_count(head)
         if self._scaling == "llama3":
             writer.add_tensor("rope_freqs.weight", _slowdowns(self._rope, head))
+        if self._scaling == "linear":
+            writer.add_rope_scaling_type(gguf.RopeScalingType.LINEAR)
+            writer.add_rope_scaling_factor(self._rope["factor"])
+        if self._is_gemma:
+            writer.add_sliding_window(config["sliding_window"])
+        if cap := config.get("attn_logit_softcapping"):
+            writer.add_attn_logit_softcapping(cap)
+        if cap := config.get("final_logit_softcapping"):
+            writer.add_final_logit_softcapping(cap)
 
     def _describe_tokenizer(self, writer: gguf.GGUFWriter) -> None:
-        model, kinds, config = self._tokenizer["model"], gguf.TokenType, self._config
-        known = {number: (token, kinds.NORMAL) for token, number in model["vocab"].items()}
-        for added in self._tokenizer["added_tokens"]:
-            kind = kinds.CONTROL if added["special"] else kinds.USER_DEFINED
-            known[added["id"]] = added["content"], kind
-        entries = [known.get(n, (f"[PAD{n}]", kinds.UNUSED)) for n in range(config["vocab_size"])]
-        tokens, settings = [token for token, _ in entries], self._read("tokenizer_config.json")
-        template = self._folder / "chat_template.jinja"
-        writer.add_tokenizer_model("gpt2")
-        writer.add_tokenizer_pre(self._splitter or "")
-        writer.add_token_list(tokens)
-        writer.add_token_types([kind for _, kind in entries])
-        writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in model["merges"]])
+        config, settings = self._config, self._read("tokenizer_config.json")
+        describe = vocabulary.add_pieces if self._is_gemma else vocabulary.add_merges
+        tokens = describe(writer, self._tokenizer, config["vocab_size"])
         if (first := config.get("bos_token_id")) is not None:
             writer.add_bos_token_id(first)
         writer.add_eos_token_id(tokens.index(settings["eos_token"]))
-        writer.add_add_bos_token(self._splitter == "llama-bpe" and self._kind == "llama")
-        chat = settings.get("chat_template") or template.read_text("utf-8")
-        writer.add_chat_template(_FOR_TRAINING.sub("", chat))
+        if "<end_of_turn>" in tokens:
+            writer.add_eot_token_id(tokens.index("<end_of_turn>"))
+        is_llama_3 = (
+            self._kind == "llama" and vocabulary.splitter_of(self._tokenizer) == "llama-bpe"
+        )
+        writer.add_add_bos_token(self._is_gemma or is_llama_3)
+        template = self._folder / "chat_template.jinja"
+        writer.add_chat_template(
+            for_others(settings.get("chat_template") or template.read_text("utf-8"))
+        )
+
+
+def for_others(template: str) -> str:
+    """Without the tag that marks replies for training, which only transformers knows."""
+    return re.sub(r"\{%-? *(end)?generation *-?%\}", "", template)
 
 
 def convert(folder: Path, target: Path) -> None:
