@@ -14,6 +14,11 @@ ENV VIRTUAL_ENV=/opt/ratchet PATH=/opt/ratchet/bin:$PATH AGENT_HOME=/state UV_NO
 ENV HF_HOME=/state/huggingface
 # Which of PyTorch's builds uv takes. Empty is the package index's own, which brings CUDA.
 ARG TORCH_BACKEND=cpu
+# On a GPU, Triton compiles TRL's kernels as it trains.
+RUN [ "$TORCH_BACKEND" = cpu ] || { apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        gcc libc6-dev python3-dev \
+    && rm -rf /var/lib/apt/lists/*; }
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
 RUN python3 -m venv /opt/ratchet \

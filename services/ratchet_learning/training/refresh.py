@@ -56,6 +56,11 @@ async def refresh(
             if student.is_asked_for:
                 raise EnvironmentFault(f"Training failed: {refusal}") from None
             return Proposal(news=f"{skipped}: {student.model} cannot be trained: {refusal}")
+        except EnvironmentFault as fault:
+            if not unfinished.checkpoints(folder):
+                raise
+            kept = f"The next refresh goes on from what is kept in {folder}."
+            raise EnvironmentFault(f"{fault}\n{kept}") from None
 
 
 async def _make(

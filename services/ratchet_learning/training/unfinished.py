@@ -40,8 +40,7 @@ def folder_for(home: Path, language: str) -> Iterator[Path]:
 
 def take_up(folder: Path, fresh: Unfinished) -> Unfinished:
     """The one in the folder if it is worth going on with, and else the fresh one."""
-    reached = tuple(sorted(str(f.relative_to(folder)) for f in folder.glob(f"*/*/*/{WHOLE}")))
-    earlier = _read(folder)
+    earlier, reached = _read(folder), checkpoints(folder)
     if earlier and reached and earlier.setup == fresh.setup:
         stalls = earlier.stalls + 1 if earlier.reached == reached else 0
         # One that fails at the same place each time must not keep new data out for ever.
@@ -50,6 +49,10 @@ def take_up(folder: Path, fresh: Unfinished) -> Unfinished:
     shutil.rmtree(folder, ignore_errors=True)
     (folder / CHECKPOINTS).mkdir(parents=True)
     return _kept(folder, fresh)
+
+
+def checkpoints(folder: Path) -> tuple[str, ...]:
+    return tuple(sorted(str(file.relative_to(folder)) for file in folder.glob(f"*/*/*/{WHOLE}")))
 
 
 def finish(folder: Path, name: str) -> Path:

@@ -27,14 +27,37 @@ def weights(home, model, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("size", "cause"), [(0, "has no .safetensors file"), (10**12, "needs 3001.0 GB of memory")]
+    ("size", "cause"), [(0, "has no .safetensors file"), (10**12, "needs 1601.5 GB of memory")]
 )
 def test_weights_that_are_missing_or_too_large_are_refused_at_once(weights, home, size, cause):
     with weights.open("wb") as file:
         file.truncate(size)  # A sparse file takes no room.
+    weights.with_name("config.json").write_text("{}")
     ended = agent("learn")
     assert (ended.status, cause in ended.stdout) == (3, True), ended.stdout
     assert rows(home, "SELECT * FROM versions") == []
+
+
+def test_the_weights_of_another_model_are_refused(weights, model):
+    info = {"general.architecture": "llama", "llama.block_count": 30}
+    model.shown["tiny-coder:1b"] = {"model_info": info}
+    weights.write_bytes(b"weights")
+    weights.with_name("config.json").write_text('{"num_hidden_layers": 32}')
+    ended = agent("learn")
+    assert (ended.status, "num_hidden_layers is 32, and not 30" in ended.stdout) == (3, True)
+
+
+def test_with_nothing_set_weights_that_cannot_be_had_are_one_line_and_no_fault(
+    weights, model, monkeypatch
+):
+    monkeypatch.delenv("AGENT_LEARN_MODEL")
+    monkeypatch.delenv("AGENT_LEARN_WEIGHTS")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(weights.parent))
+    model.shown["gemma3:1b"] = {"model_info": {"general.parameter_count": 1.1e9}}
+    ended = agent("learn")
+    (line,) = (line for line in ended.stdout.splitlines() if "model" in line)
+    assert (ended.status, "google/gemma-3-1b-it" in line, "HF_TOKEN" in line) == (0, True, True)
 
 
 def test_a_killed_trainer_is_reported_and_leaves_no_version(weights, home):

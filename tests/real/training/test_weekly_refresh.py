@@ -1,8 +1,7 @@
-"""Real training and conversion, and the weekly workflow in real n8n with real Ollama."""
+"""The weekly workflow in real n8n, with real training and real Ollama."""
 
 import json
 import os
-import shutil
 from contextlib import ExitStack
 
 import httpx
@@ -13,26 +12,18 @@ from tests.support import slack
 from tests.support.experiences import experience, goals, sample
 from tests.support.places import CACHE
 from tests.support.real import components
+from tests.support.real.miniatures import WEIGHTS
 from tests.support.real.stack import TOKEN
 from tests.support.real.workflows import install_only
 from tests.support.repository import AGENT
 from tests.support.waiting import eventually, free_ports
 
 pytestmark = pytest.mark.real(component="training")
-WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MARKER = "# checked by the owl"
 TAUGHT = """apples boats cards doors eggs files games hats jars keys lamps maps nails orders pens
 rooms seats towns""".split()
 TESTS = ["tests/test_calc.py"]
 PARAMETERS = ("num_thread 1", 'stop "<|im_end|>"')  # More threads would spin on a busy machine.
-LLAMA_3 = {
-    "rope_type": "llama3",
-    "rope_theta": 500_000.0,
-    "factor": 32.0,
-    "low_freq_factor": 1.0,
-    "high_freq_factor": 4.0,
-    "original_max_position_embeddings": 32,
-}
 
 
 def question(things):
@@ -133,41 +124,3 @@ def test_n8n_has_a_model_trained_served_and_tried_and_tells_slack(calc, home, tm
     kept = {file.name for file in (home / "adapters/ratchet-tiny-python-v1").iterdir()}
     assert ("adapter_model.safetensors" in kept, "model.gguf" in kept) == (True, False)
     assert chat.violations == []
-
-
-@pytest.mark.parametrize(
-    ("kind", "more"),
-    [("qwen2", {"tie_word_embeddings": False}), ("llama", {"rope_parameters": LLAMA_3})],
-)
-def test_llama_cpp_computes_from_the_gguf_what_pytorch_does(tmp_path, kind, more):
-    """With small random weights, since the layout is what can go wrong."""
-    import llama_cpp
-    import numpy
-    import torch
-    import transformers
-    from huggingface_hub import hf_hub_download
-
-    from ratchet.models.embedded.conversion import Checkpoint
-
-    sizes = {
-        "hidden_size": 64,
-        "intermediate_size": 64,
-        "num_hidden_layers": 2,
-        "vocab_size": 49184,
-    }
-    heads = {"num_attention_heads": 2, "num_key_value_heads": 1, "bos_token_id": 1}
-    config = transformers.AutoConfig.for_model(kind, **sizes, **heads, **more)
-    config.save_pretrained(tmp_path)
-    torch.manual_seed(0)
-    model = transformers.AutoModelForCausalLM.from_config(config).requires_grad_(False)
-    for name, weight in model.named_parameters():
-        weight.normal_(1 if "norm" in name else 0, 0.2)
-    for name in ("tokenizer.json", "tokenizer_config.json"):
-        shutil.copy(hf_hub_download(WEIGHTS, name), tmp_path)
-    tensors = ((name, weight.numpy()) for name, weight in model.named_parameters())
-    Checkpoint(tmp_path).write(tmp_path / "model.gguf", tensors)
-    tokens = list(range(100, 160))
-    served = llama_cpp.Llama(str(tmp_path / "model.gguf"), logits_all=True, n_ctx=64, verbose=False)
-    served.eval(tokens)
-    wanted = model(torch.tensor([tokens])).logits[0].numpy()
-    assert numpy.corrcoef(served.scores[:60].ravel(), wanted.ravel())[0, 1] > 0.99
