@@ -66,7 +66,14 @@ def _write(model: Any, weights: Path, tokenizer: Any, order: Order) -> None:
 
 def _convert_with(converter: Path, folder: Path, target: Path) -> None:
     """With this Python, which has PyTorch."""
-    command = [sys.executable, converter, folder, "--outtype", "q8_0", "--outfile", target]
+    command = [
+        sys.executable,
+        str(converter),
+        str(folder),
+        "--outtype=q8_0",
+        "--outfile",
+        str(target),
+    ]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     print(done.stderr, file=sys.stderr)
     if done.returncode:

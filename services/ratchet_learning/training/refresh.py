@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ratchet.contracts.learning import Experience
+from ratchet.contracts.practice import Exercise
 from ratchet.contracts.trials import Proposal
 from ratchet.errors import EnvironmentFault, RatchetError
 from ratchet.models import ollama
@@ -98,7 +99,7 @@ async def _make(
     async with store.writing():
         await registry.add(store, version)
     news = _news(version.name, trained, unfinished.finish(folder, name))
-    tasks = [run for run in training.held_out if can_be_run(run)]
+    tasks = list(filter(_is_still_there, training.held_out))
     return await _trial(store, version, tasks or dataset.held_out, news)
 
 
@@ -120,12 +121,16 @@ def _training_on(dataset: Dataset, student: Student, settings: Settings) -> unfi
 
 
 async def _trial(
-    store: Store, version: registry.Version, tasks: Sequence[Experience], news: str
+    store: Store, version: registry.Version, tasks: Sequence[Experience | Exercise], news: str
 ) -> Proposal:
     async with store.writing():
         champion = (await registry.succession(store, version.base, version.language))[0]
         trial = await compare.plan_for_model(store, champion, version.name, tasks)
     return Proposal(trials=(trial,), news=news)
+
+
+def _is_still_there(task: Experience | Exercise) -> bool:
+    return Path(task.repo).is_dir() if isinstance(task, Exercise) else can_be_run(task)
 
 
 def _plain(words: str) -> str:

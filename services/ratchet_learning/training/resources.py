@@ -94,7 +94,7 @@ def _cached(name: str, error: Exception) -> Weights:
         ) from error
 
 
-def _download(name: str, patterns: tuple[str, ...], **options: bool) -> Any:
+def _download(name: str, patterns: tuple[str, ...], **options: Any) -> Any:
     """The one way to the hub, as far as the user's own variables allow."""
     files: dict[str, Any] = {"allow_patterns": list(patterns), "ignore_patterns": "*/*"}
     was, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, _USER_IS_OFFLINE

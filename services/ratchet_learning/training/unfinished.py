@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from ratchet.contracts import Contract
 from ratchet.contracts.learning import Experience
+from ratchet.contracts.practice import Exercise
 from ratchet.storage import only_writer, replace_file
 from ratchet_learning.training.messages import CHECKPOINTS, WHOLE, Lessons
 
@@ -24,7 +25,8 @@ class Unfinished(Contract):
     setup: str  # Stands for the model and the settings.
     recipe: str
     lessons: Lessons
-    held_out: tuple[Experience, ...]  # A later one might have its answer among the lessons.
+    # A later one might have its answer among the lessons.
+    held_out: tuple[Experience | Exercise, ...]
     reached: tuple[str, ...] = ()  # The checkpoints at the latest start.
     stalls: int = 0  # Starts in a row that found no new one.
 

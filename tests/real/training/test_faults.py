@@ -54,7 +54,8 @@ def test_with_nothing_set_weights_that_cannot_be_had_are_one_line_and_no_fault(
     monkeypatch.delenv("AGENT_LEARN_WEIGHTS")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(weights.parent))
-    model.shown["gemma3:1b"] = {"model_info": {"general.parameter_count": 1.1e9}}
+    model.shown["gemma3:1b"] = {"model_info": {"general.parameter_count": 10**9}}
+    monkeypatch.setenv("AGENT_MODELS", "ollama/gemma3:1b")
     ended = agent("learn")
     (line,) = (line for line in ended.stdout.splitlines() if "model" in line)
     assert (ended.status, "google/gemma-3-1b-it" in line, "HF_TOKEN" in line) == (0, True, True)
