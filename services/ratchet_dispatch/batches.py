@@ -18,7 +18,8 @@ async def run_batch(
     for number, run in enumerate(batch.runs, start=1):
         results.append(await launch(runs, run, str(number), progress, _ignore))
         verdict = headline(results[-1].report).lower()
-        await progress.stage(f"Run {number} of {len(batch.runs)}, {run.slug}: {verdict}")
+        name = f", {run.slug}" if run.slug else ""
+        await progress.stage(f"Run {number} of {len(batch.runs)}{name}: {verdict}")
     return BatchResult(results=tuple(results))
 
 

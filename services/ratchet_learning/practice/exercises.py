@@ -43,6 +43,12 @@ async def held_out(
         *(repository, language),
     ):
         exercise = Exercise.model_validate_json(body)
-        if len(found) < most and (repo := Path(exercise.repo)).is_dir():
-            found += [exercise] * await off_loop(restore_task, Git(repo), *exercise.commits)
+        if len(found) < most and await is_ready(exercise):
+            found.append(exercise)
     return found
+
+
+async def is_ready(exercise: Exercise) -> bool:
+    """Its commit is made again, if git has cleared it away."""
+    repo = Path(exercise.repo)
+    return repo.is_dir() and await off_loop(restore_task, Git(repo), *exercise.commits)

@@ -20,6 +20,7 @@ from ratchet.text import counted, tail
 from ratchet_learning.models import curation, registry
 from ratchet_learning.models.dataset import Dataset, can_be_run, dataset_for
 from ratchet_learning.models.student import Student, find
+from ratchet_learning.practice.exercises import is_ready
 from ratchet_learning.store import Store, digest
 from ratchet_learning.training import publish, unfinished
 from ratchet_learning.training.messages import GGUF, Lessons, Order, Trained
@@ -99,7 +100,7 @@ async def _make(
     async with store.writing():
         await registry.add(store, version)
     news = _news(version.name, trained, unfinished.finish(folder, name))
-    tasks = list(filter(_is_still_there, training.held_out))
+    tasks = [task for task in training.held_out if await _is_still_there(task)]
     return await _trial(store, version, tasks or dataset.held_out, news)
 
 
@@ -129,8 +130,8 @@ async def _trial(
     return Proposal(trials=(trial,), news=news)
 
 
-def _is_still_there(task: Experience | Exercise) -> bool:
-    return Path(task.repo).is_dir() if isinstance(task, Exercise) else can_be_run(task)
+async def _is_still_there(task: Experience | Exercise) -> bool:
+    return await is_ready(task) if isinstance(task, Exercise) else can_be_run(task)
 
 
 def _plain(words: str) -> str:

@@ -1,7 +1,6 @@
 """The weekly workflow in real n8n, with real training and real Ollama."""
 
 import json
-import os
 from contextlib import ExitStack
 
 import httpx
@@ -9,14 +8,12 @@ import pytest
 
 from ratchet.models.embedded.weights import fetch
 from tests.support import slack
-from tests.support.experiences import experience, goals, sample
+from tests.support.experiences import experience, goals, rows, sample
 from tests.support.places import CACHE
 from tests.support.real import components
 from tests.support.real.miniatures import WEIGHTS
-from tests.support.real.stack import TOKEN
-from tests.support.real.workflows import install_only
-from tests.support.repository import AGENT
-from tests.support.waiting import eventually, free_ports
+from tests.support.real.workflows import standing
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.real(component="training")
 MARKER = "# checked by the owl"
@@ -34,50 +31,24 @@ def test_n8n_has_a_model_trained_served_and_tried_and_tells_slack(calc, home, tm
     home.mkdir()
     (CACHE / "models").mkdir(exist_ok=True)
     (home / "models").symlink_to(CACHE / "models")
-    port, gguf = free_ports(8, below=30_000), fetch("embedded/smollm2-135m", print)
+    gguf = fetch("embedded/smollm2-135m", print)
     with ExitStack() as exits:
         chat = exits.enter_context(slack.Slack())
         ollama = exits.enter_context(components.ollama(tmp_path, "tiny", gguf, PARAMETERS))
-        env = os.environ | {
-            "AGENT_PORT": str(port + 2),
-            "AGENT_N8N_URL": f"http://127.0.0.1:{port}",
-            "AGENT_TOKEN": TOKEN,
-            "AGENT_FORGE_API_URL": chat.url,
-            "AGENT_FORGE_TOKEN": "never-used",
-            "AGENT_REPOSITORIES": "team/shop",
-            "AGENT_SLACK_API_URL": chat.url,
-            "AGENT_SLACK_TOKEN": chat.token,
-            "AGENT_SLACK_CHANNEL": slack.CHANNEL,
-            "AGENT_SLACK_APPROVERS": slack.APPROVER,
-            "AGENT_SLACK_SIGNING_SECRET": slack.SIGNING_SECRET,
+        settings = {
             "AGENT_LEARN_MODEL": "ollama/tiny",
             "AGENT_LEARN_WEIGHTS": WEIGHTS,
             "AGENT_LEARN_MIN_EXAMPLES": str(len(TAUGHT)),
             "AGENT_LEARN_RATE": "0.001",
+            "AGENT_PRACTICE": f"{calc.path},{tmp_path / 'gone'}",
+            "AGENT_PRACTICE_TASKS": "1",
             "AGENT_RUN_TOKENS": "700",  # One short reply for each task of the trial.
             "OLLAMA_API_BASE": ollama,
             "OMP_NUM_THREADS": "1",
         }
-        n8n_env = {"HOME": str(tmp_path), **components.n8n_environment(tmp_path / "n8n", port)}
-        install_only(["ratchetRequest", "ratchetLearning"], tmp_path, env, n8n_env)
-        http = httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, timeout=300)
-        hook, learning = (
-            f"{env['AGENT_N8N_URL']}/webhook/ratchet-learn",
-            f"http://127.0.0.1:{port + 7}",
-        )
-        exits.enter_context(http)
-        for command, name, is_ready, variables in (
-            ([AGENT, "up"], "up", lambda: http.get(f"http://127.0.0.1:{port + 2}/healthz"), env),
-            (
-                [components.N8N, "start"],
-                "n8n",
-                lambda: httpx.post(hook).status_code == 403,
-                n8n_env,
-            ),
-        ):
-            exits.enter_context(
-                components.server(command, tmp_path / f"{name}.log", is_ready, env=variables)
-            )
+        workflows = ["ratchetLearning", "ratchetPractice"]
+        http = exits.enter_context(standing(workflows, tmp_path, chat, settings))
+        hook, learning = "/ratchet-learn", f"http://127.0.0.1:{http.base_url.port + 7}"
 
         def told(count):
             eventually(lambda: len(chat.about("weekly refresh")) >= count, 900, 0.5)
@@ -121,6 +92,10 @@ def test_n8n_has_a_model_trained_served_and_tried_and_tells_slack(calc, home, tm
         assert {" ".join(line.split()) for line in shown["parameters"].splitlines()} == {
             *PARAMETERS
         }
+
+        http.post("/ratchet-practice").raise_for_status()
+        eventually(lambda: chat.about("gone: no practice."), 300)
+        assert len(rows(home, "SELECT id FROM runs WHERE source = 'practice'")) == 1
     kept = {file.name for file in (home / "adapters/ratchet-tiny-python-v1").iterdir()}
     assert ("adapter_model.safetensors" in kept, "model.gguf" in kept) == (True, False)
     assert chat.violations == []

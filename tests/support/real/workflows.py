@@ -16,6 +16,8 @@ from tests.support.real.stack import TOKEN
 from tests.support.repository import AGENT
 from tests.support.waiting import free_ports
 
+_STARTED_BY = {"ratchetLearning": "ratchet-learn", "ratchetPractice": "ratchet-practice"}
+
 
 def install_only(ids, folder, env, n8n_env, every_seconds=None):
     """As `agent workflows` renders them, but perhaps with their schedules cut short."""
@@ -61,6 +63,7 @@ def standing(ids, folder, chat, settings):
     n8n_env = {"HOME": str(folder), **components.n8n_environment(folder / "n8n", port)}
     install_only(["ratchetRequest", *ids], folder, env, n8n_env)
     hooks, headers = f"{env['AGENT_N8N_URL']}/webhook", {"Authorization": f"Bearer {TOKEN}"}
+    paths = [_STARTED_BY[name] for name in ids]
     with (
         httpx.Client(base_url=hooks, headers=headers, timeout=300) as http,
         components.server(
@@ -72,7 +75,7 @@ def standing(ids, folder, chat, settings):
         components.server(
             [components.N8N, "start"],
             folder / "n8n.log",
-            lambda: httpx.post(f"{hooks}/ratchet-learn").status_code == 403,
+            lambda: all(httpx.post(f"{hooks}/{path}").status_code == 403 for path in paths),
             env=n8n_env,
         ),
     ):
