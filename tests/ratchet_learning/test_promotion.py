@@ -11,6 +11,7 @@ from tests.support.experiences import BANK, SHOP, WRONG, experience, goals, post
 from tests.support.repository import FIX, agent
 
 BASE, LEARNED = "ollama/tiny-coder:1b", "ollama/ratchet-tiny-python:v1"
+SAME = "--- a/calc.py\n+++ b/calc.py\n+the same\n"
 TESTS = ["tests/test_calc.py"]
 
 
@@ -47,7 +48,7 @@ def test_the_data_is_deduplicated_capped_ordered_and_held_out_by_task(home):
     post("runs", experience(refused, runId="refused", sample=sample("Fix", "refused")))
     post("decisions", {"runId": "refused", "choice": "rejected"})
     for goal in (leaking, held, held):
-        post("runs", experience(goal, sample=sample("Fix", goal), patch="+the same"))
+        post("runs", experience(goal, sample=sample("Fix", goal), patch=SAME))
     dataset = in_store(home, lambda store: dataset_for(store, "python"))
     assert [taught.reply for taught in dataset.samples] == ["short", "a longer reply", "hard"]
     assert [run.case.card.goals for run in dataset.held_out] == [(held,)]

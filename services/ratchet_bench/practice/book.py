@@ -9,7 +9,7 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.learning import LARGEST_PATCH, Origin
 from ratchet.contracts.practice import Exercise, Practised
 from ratchet.git.command import Git
-from ratchet.git.patches import encode_patch, task_commit
+from ratchet.git.patches import encode_patch, patch_between, task_commit
 from ratchet.redaction import redact
 from ratchet.settings.learning import PracticeKind
 from ratchet.settings.load import agent_home
@@ -28,11 +28,12 @@ class Idea:
     key: str  # The same whenever it comes up again.
     title: str
     functions: tuple[str, ...]
+    solved_at: str  # A commit.
 
 
 @dataclass(frozen=True)
 class Book:
-    """Tasks that share a function share a side, so no lesson shows a held-out answer."""
+    """Tasks that share a function share a side, so no lesson teaches a held-out answer."""
 
     repo: Path
     origin: Origin
@@ -62,6 +63,8 @@ class Book:
         text, is_held_out = patch.decode(errors="replace"), self.holds_out(idea.functions)
         if is_held_out is None or len(patch) > LARGEST_PATCH or redact(text) != text:
             return None
+        git = Git(self.repo)
+        start = task_commit(git, parent, patch)
         return Exercise(
             id=self._id(idea.key),
             time=time.time(),
@@ -73,7 +76,10 @@ class Book:
             is_held_out=is_held_out,
             repo=str(self.repo),
             card=card,
-            start=task_commit(Git(self.repo), parent, patch),
+            start=start,
+            answer=patch_between(git, start, idea.solved_at)[:LARGEST_PATCH].decode(
+                errors="replace"
+            ),
             parent=parent,
             patch_base64=encode_patch(patch),
         )

@@ -21,6 +21,7 @@ from ratchet_repo.syntax.structure import changed_functions
 from ratchet_workspace.work import committed_work
 
 _MOST_NAMED = 100
+_MOST_FAULTS_IN_A_ROW = 3
 
 
 async def from_history(
@@ -29,14 +30,17 @@ async def from_history(
     """One for each commit that is tried, the latest first."""
     heads = await off_loop(heads_in, book.repo)
     plan = Plan(suites=("commits",), repo=str(book.repo), heads=heads)
+    faults = 0
     for merged in await off_loop(candidates, plan):
+        if faults == _MOST_FAULTS_IN_A_ROW:  # The cause is hardly in the commits.
+            return
         if not book.is_new(merged.commit):
             continue
         await progress.stage(f"Laying out {merged.id}")
         try:
-            exercise = await _exercise(book, merged, request, progress)
+            exercise, faults = await _exercise(book, merged, request, progress), 0
         except RatchetError as error:
-            exercise = None
+            exercise, faults = None, faults + 1
             await progress.stage(clip(f"{merged.id} is passed over. {error}", 300))
         if exercise is None:
             book.pass_over(merged.commit)
@@ -59,7 +63,7 @@ async def _exercise(
         card = await off_loop(card_of, message, state, is_test)
         card = card.model_copy(update={"tests": tuple(proving), "allow_test_changes": ()})
         tests = await off_loop(workspace.diff, state.only(is_test))
-    idea = Idea("history", merged.commit, clip(card.title, 80), functions)
+    idea = Idea("history", merged.commit, clip(card.title, 80), functions, merged.commit)
     return await off_loop(book.exercise, idea, workspace.commit, tests, card)
 
 

@@ -34,7 +34,8 @@ async def planted(
         if not gates.baseline.tests.having("passed"):
             raise InputError(f"No test passes in {book.repo}, so no fault would show.")
         base, misses = workspace.base, Counter[str]()
-        for idea, path, mutant in await off_loop(_spread, book, kind, gates.baseline):
+        faults = await off_loop(lambda: list(_faults(gates.baseline, workspace.commit)))
+        for idea, path, mutant in _spread(book, [f for f in faults if f[0].kind == kind]):
             if misses[path] >= _MISSES or not book.is_new(idea.key):
                 continue
             await progress.stage(f"Planting a fault in {idea.title}")
@@ -42,6 +43,7 @@ async def planted(
             broken = await broken_by(faulty, gates)
             misses[path] += -1 if broken else 1
             if not 0 < len(broken) <= _MOST_BROKEN:
+                book.pass_over(idea.key)
                 yield None
                 continue
             patch = await off_loop(workspace.diff, faulty)
@@ -49,9 +51,8 @@ async def planted(
             yield await off_loop(book.exercise, idea, workspace.commit, patch, card)
 
 
-def _spread(book: Book, kind: PracticeKind, baseline: Baseline) -> list[_Fault]:
+def _spread(book: Book, faults: list[_Fault]) -> list[_Fault]:
     """Every function has its turn before any has another, in a new order each night."""
-    faults = [fault for fault in _faults(baseline) if fault[0].kind == kind]
     random.Random(f"{book.origin.repository} {len(book.exercises)}").shuffle(faults)
     turns = Counter(name for exercise in book.exercises for name in exercise.functions)
 
@@ -62,7 +63,7 @@ def _spread(book: Book, kind: PracticeKind, baseline: Baseline) -> list[_Fault]:
     return sorted(faults, key=turn)
 
 
-def _faults(baseline: Baseline) -> Iterator[_Fault]:
+def _faults(baseline: Baseline, commit: str) -> Iterator[_Fault]:
     base = baseline.base
     for path in own_sources(baseline):
         functions, lines = functions_in(base, path), base.lines(path)
@@ -72,4 +73,4 @@ def _faults(baseline: Baseline) -> Iterator[_Fault]:
                 kind: PracticeKind = "statements" if mutant.node.is_named else "operators"
                 name, column = f"{path}::{unit.qualified}", mutant.node.start_point.column
                 key = repr((name, lines[mutant.line - 1], column, text_of(mutant.node), mutant.new))
-                yield Idea(kind, key, f"{unit.qualified} ({path})", (name,)), path, mutant
+                yield Idea(kind, key, f"{unit.qualified} ({path})", (name,), commit), path, mutant

@@ -46,10 +46,9 @@ async def practise(
 ) -> PracticeResult:
     settings, sessions = load_settings(request.settings), list[Session]()
     folders = [request.repo] if request.repo else settings.practice
-    end = time.monotonic() + 60 * settings.practice_minutes
+    end, usd = time.monotonic() + 60 * settings.practice_minutes, settings.practice_usd
     for folder in folders:
         sharers, now = len(folders) - len(sessions), time.monotonic()
-        usd = settings.practice_usd - sum(session.usage.cost_usd or 0 for session in sessions)
         share = now + (end - now) / sharers, usd / sharers
         sitting = _Sitting(Session(repo=folder), request.settings, child_runs, *share)
         ended: dict[str, object]
@@ -63,6 +62,7 @@ async def practise(
             ended = {"ending": "It was interrupted.", "interrupted": True}
         ended["seconds"] = round(time.monotonic() - now, 1)
         sessions.append(sitting.session.model_copy(update=ended))
+        usd -= sitting.paid
         if child_runs.progress.cancelled:
             break
     return PracticeResult(sessions=tuple(sessions))
@@ -75,6 +75,7 @@ class _Sitting:
     child_runs: ChildRuns
     end: float
     usd: float
+    paid: float = 0  # For the runs whose price is known.
     _errors: list[str] = field(default_factory=list)  # In a row.
 
     def add(self, **more: object) -> None:
@@ -155,13 +156,14 @@ class _Sitting:
         """Gives a reason to stop, if there is one."""
         if ending := self._spent():
             return ending
-        left = {"run_seconds": self.end - time.monotonic(), "run_usd": self._usd_left}
+        left = {"run_seconds": self.end - time.monotonic(), "run_usd": max(0, self.usd - self.paid)}
         usual = settings.model_dump(include=set(left), exclude_none=True)
         limits = {name: min(most, usual.get(name, most)) for name, most in left.items()}
         own = {"settings": self.flags | limits, "trial": Trial(exercise=exercise.id)}
         report = (await self.child_runs.run(exercise.case.model_copy(update=own))).report
         reason = next(iter(report.reasons), "")
         self.add(usage=report.usage)
+        self.paid += report.usage.cost_usd or 0
         await self.child_runs.progress.note(f"{exercise.title}: {report.verdict}.")
         self._errors = [*self._errors, reason] if report.verdict == "error" else []
         if len(self._errors) == _MOST_ERRORS_IN_A_ROW:
@@ -175,10 +177,6 @@ class _Sitting:
         self.add(tried=report.verdict != "error", solved=report.verdict == "accepted")
         return ""
 
-    @property
-    def _usd_left(self) -> float:
-        return max(0, self.usd - (self.session.usage.cost_usd or 0))
-
     def _spent(self) -> str:
-        is_broke = bool(self.session.usage.cost_usd) and not self._usd_left
+        is_broke = self.paid > 0 and self.paid >= self.usd
         return "The budget is spent." * (is_broke or time.monotonic() >= self.end)

@@ -8,6 +8,7 @@ from ratchet.contracts.learning import Experience, Pair, Sample
 from ratchet.contracts.practice import Exercise
 from ratchet_learning.experience import runs
 from ratchet_learning.experience.lessons import sample_from
+from ratchet_learning.experience.lines import added_lines
 from ratchet_learning.practice import exercises
 from ratchet_learning.store import Store, digest
 
@@ -41,7 +42,7 @@ def can_be_run(run: Experience) -> bool:
 async def dataset_for(store: Store, language: str, converses: bool = False) -> Dataset:
     """Only a model that `converses`, as the agent, is given transcripts."""
     rows = await store.rows(
-        "SELECT id, task, source, is_success FROM runs "
+        "SELECT id, COALESCE(NULLIF(exercise, ''), task), source, is_success FROM runs "
         "WHERE language = ? AND reward IS NOT NULL ORDER BY time DESC",
         language,
     )
@@ -59,17 +60,26 @@ async def dataset_for(store: Store, language: str, converses: bool = False) -> D
             if run and sample and (key := sample.model_dump_json()) not in taught:
                 taught[key] = sample, run
                 taken[task] += 1
-    # One fix under two cards must not stand on both sides.
-    answers = {run.patch for run in held.values()} - {""}
-    lessons = [(sample, run) for sample, run in taught.values() if run.patch not in answers]
-    lessons.sort(key=lambda lesson: (lesson[1].attempts, len(lesson[0].reply)))
     tasks: list[Experience | Exercise] = [*held.values()]
     tasks += await exercises.held_out(store, _MOST_HELD_OUT, language=language)
+    answers = [_written(t.answer if isinstance(t, Exercise) else t.patch) for t in tasks]
+    lessons = [(s, run) for s, run in taught.values() if not _is_among(answers, run.patch)]
+    lessons.sort(key=lambda lesson: (lesson[1].attempts, len(lesson[0].reply)))
     return Dataset(
         [sample for sample, _ in lessons],
         sorted(tasks, key=lambda task: -task.time)[:_MOST_HELD_OUT],
         [pair for _, run in lessons for pair in await runs.pairs_of(store, run.run_id)],
     )
+
+
+def _written(patch: str) -> set[tuple[str, str]]:
+    return {(path, line) for path, lines in added_lines(patch).items() for line in lines}
+
+
+def _is_among(answers: list[set[tuple[str, str]]], patch: str) -> bool:
+    """One fix must not stand on both sides, as under two cards, or as a run and then a commit."""
+    own = _written(patch)
+    return any(2 * len(own & answer) > min(len(own), len(answer)) for answer in answers)
 
 
 def _lesson(run: Experience, converses: bool) -> Sample | None:

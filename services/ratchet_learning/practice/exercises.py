@@ -14,7 +14,7 @@ _MOST_TRIES = 2  # For one whose runs say nothing, as after a fault or a spent b
 
 async def add(store: Store, given: Exercise) -> bool:
     """False if it is there already."""
-    words = redacted(given.model_dump(include={"card", "title"}))
+    words = redacted(given.model_dump(include={"card", "title", "answer"}))
     safe = Exercise.model_validate(given.model_dump() | words)
     values = safe.id, safe.origin.repository, safe.language, safe.time, safe.is_held_out
     statement = "INSERT OR IGNORE INTO exercises VALUES (?, ?, ?, ?, ?, ?)"
@@ -35,7 +35,7 @@ async def listed(store: Store, repository: str | None = None) -> list[Practised]
 async def held_out(
     store: Store, most: int, repository: str | None = None, language: str | None = None
 ) -> list[Exercise]:
-    """The latest that can still be run."""
+    """The latest that can still be run. One of each function, or one win would count twice."""
     found: list[Exercise] = []
     for (body,) in await store.rows(
         "SELECT body FROM exercises WHERE is_held_out AND repository = COALESCE(?, repository) "
@@ -43,7 +43,8 @@ async def held_out(
         *(repository, language),
     ):
         exercise = Exercise.model_validate_json(body)
-        if len(found) < most and await is_ready(exercise):
+        is_apart = not any(set(exercise.functions).intersection(e.functions) for e in found)
+        if len(found) < most and is_apart and await is_ready(exercise):
             found.append(exercise)
     return found
 

@@ -101,7 +101,11 @@ async def _make(
         await registry.add(store, version)
     news = _news(version.name, trained, unfinished.finish(folder, name))
     tasks = [task for task in training.held_out if await _is_still_there(task)]
-    return await _trial(store, version, tasks or dataset.held_out, news)
+    if len(tasks) < curation.FEWEST_HELD_OUT:
+        return Proposal(
+            news=f"{news} It has no trial, as too many of its held-out tasks have gone."
+        )
+    return await _trial(store, version, tasks, news)
 
 
 def _training_on(dataset: Dataset, student: Student, settings: Settings) -> unfinished.Unfinished:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ratchet.contracts import Contract
 from ratchet.contracts.learning import Experience
 from ratchet.contracts.practice import Exercise
+from ratchet.errors import RatchetError
 from ratchet.storage import only_writer, replace_file
 from ratchet_learning.training.messages import CHECKPOINTS, WHOLE, Lessons
 
@@ -70,6 +71,9 @@ def drop_all(home: Path) -> None:
     """They hold copies of runs. One that is under way goes on, but cannot be resumed."""
     for file in home.glob(f"adapters/unfinished-*/{_FILE}"):
         file.unlink(missing_ok=True)
+    for folder in home.glob("adapters/unfinished-*"):
+        with suppress(RatchetError), folder_for(home, folder.name.partition("-")[2]):
+            shutil.rmtree(folder)
 
 
 def _read(folder: Path) -> Unfinished | None:

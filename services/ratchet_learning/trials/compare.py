@@ -164,7 +164,7 @@ async def _judge_rules(
 async def _judge_notes(
     store: Store, plan: NotePlan, sides: Sequence[Sequence[RunResult]]
 ) -> Outcome:
-    lines, adopted = [], False
+    lines, adopted, has_dropped = [], False, False
     for note, other in zip(plan.notes, sides[1:], strict=True):
         named = f'the note on {note.name}, "{note.text}"'
         weighed = weigh(other, sides[0]) if note.is_kept else weigh(sides[0], other)
@@ -172,6 +172,10 @@ async def _judge_notes(
             lines.append(f"Too few runs ended to weigh {named}")
             continue
         helps, figures = weighed
+        if note.is_kept and not helps:
+            if has_dropped:  # Of two that say the same, each is idle beside the other.
+                continue
+            has_dropped = True
         await notes.settle(store, note, helps, figures)
         lines.append(f"{'Kept' if helps else 'Dropped'} {named} {figures}")
         adopted |= helps and not note.is_kept

@@ -24,6 +24,7 @@ class Exercise(Contract):
     title: str
     language: str
     functions: tuple[str, ...]  # That its answer changes, each as `path::name`.
+    answer: str = ""  # As a patch. No author sees it.
     is_held_out: bool
     repo: str
     card: Card
@@ -62,6 +63,11 @@ class PracticeRequest(JobRequest):
 
     repo: str | None = None
     settings: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @property
+    def is_resumable(self) -> bool:
+        """It would get its whole budget again. The next one takes up what this one left."""
+        return False
 
 
 class Session(Contract):

@@ -57,7 +57,8 @@ def task_commit(git: Git, parent: str, patch: bytes) -> str:
 def restore_task(git: Git, start: str, parent: str, patch_base64: str) -> bool:
     """Git may have cleared its commit away. False if its parent has gone too."""
     with suppress(GitError):
-        return task_commit(git, parent, decode_patch(patch_base64)) == start
+        is_there = git.succeeds("cat-file", "-e", f"{start}^{{tree}}")
+        return is_there or task_commit(git, parent, decode_patch(patch_base64)) == start
     return False
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from ratchet_learning.models.dataset import dataset_for
 from ratchet_learning.store import open_store
-from tests.support.experiences import rows
+from tests.support.experiences import experience, post, rows
 from tests.support.repository import PYTEST, agent, block
 from tests.support.scripted_model import calls, shell, submit, write
 
@@ -17,7 +17,7 @@ NOTE = "The sums are all in sums.py."
 
 
 def function(name, sign="+"):
-    return f"def {name}(a, b):\n    return a {sign} b\n"
+    return f"def {name}(a, b):\n    return a {sign} b  # {name}\n"
 
 
 def with_its_test(name):
@@ -64,7 +64,7 @@ def test_the_strongest_model_solves_planted_faults_and_never_sees_the_held_out(s
     assert all(held.card.tests[0] not in str(asked["messages"][1]) for asked in model.requests)
     for lesson in small.samples:
         name = re.search(r"Change `(\w+)`", lesson.messages[-1].content)[1]
-        cause = "`return a - b` must be `return a + b`."
+        cause = f"`return a - b  # {name}` must be `return a + b  # {name}`."
         assert lesson.reply == f"{cause}\n\n```python\n{function(name)}```"
     assert len(small.samples) == len(talking.samples) == 2
     said = talking.samples[0]
@@ -72,6 +72,8 @@ def test_the_strongest_model_solves_planted_faults_and_never_sees_the_held_out(s
     assert "submit" in [tool["name"] for tool in said.tools]
     assert "No run has been recorded" in agent("stats").stdout
     assert rows(home, "SELECT * FROM fixes") == []
+    post("changes", experience("Mend it", source="working_tree", patch=held.answer))
+    assert dataset(home, False).samples == small.samples
 
 
 def test_a_failed_attempt_at_the_same_function_makes_a_pair(repo, model, home):
@@ -80,7 +82,7 @@ def test_a_failed_attempt_at_the_same_function_makes_a_pair(repo, model, home):
     done = practise(repo.environment(*PYTEST), "--kinds=operators")
     assert (done["solved"], done["ending"]) == (1, "No more tasks can be made from it.")
     (pair,) = dataset(home, False).pairs
-    assert ("a + b\n```" in pair.chosen, "a * b\n```" in pair.rejected) == (True, True)
+    assert ("be `return a + b" in pair.chosen, "be `return a * b" in pair.rejected) == (True, True)
 
 
 def test_a_commit_becomes_a_task_with_its_tests_and_without_its_code(sums, model):
@@ -131,7 +133,8 @@ def test_a_note_is_kept_while_it_helps_and_reaches_runs_and_the_export(sums, mod
     assert "it has 1 held-out task, and takes 4" in agent("learn").stdout
     lines = map(json.loads, agent("learn", "export").stdout.splitlines())
     (held,) = (line for line in lines if line.get("exercise", {}).get("isHeldOut"))
-    more = (held | {"exercise": held["exercise"] | {"id": f"again-{n}"}} for n in range(3))
+    others = ({"id": f"again-{n}", "functions": [f"sums.py::{n % 3}"]} for n in range(4))
+    more = (held | {"exercise": held["exercise"] | other} for other in others)
     agent("learn", "import", "-", stdin="\n".join(map(json.dumps, more)))
 
     news = agent("learn").stdout
