@@ -68,6 +68,8 @@ def open_run_task(request: RunRequest, folder: Path) -> RunTask:
             update={"author": task.settings.own_author or "auto"}
         )
         own["notes"] = (f"{', '.join(task.settings.outside_authors)} was not asked: {why}.",)
+    if request.trial and task.settings.own_author == "mutants" and _names_only_models(request):
+        own["settings"] = own["settings"].model_copy(update={"author": "auto"})
     if request.trial or request.replay:
         own["artifacts"] = agent_home() / "artifacts"
     if request.repo:  # HEAD may move while the run goes on.
@@ -81,8 +83,11 @@ def _bars_outside_agents(request: RunRequest, settings: Settings) -> str | None:
     if request.remote and request.remote.is_foreign:
         whose = "pull request is a fork's" if request.remote.fork else "issue is not a writer's"
         return f"it runs outside the sandbox, and this {whose}"
-    names_only_models = "models" in request.settings and "author" not in request.settings
-    return "this run names its models" if names_only_models else None
+    return "this run names its models" if _names_only_models(request) else None
+
+
+def _names_only_models(request: RunRequest) -> bool:
+    return "models" in request.settings and "author" not in request.settings
 
 
 def _working_base(request: RunRequest, is_writing: bool) -> str | None:

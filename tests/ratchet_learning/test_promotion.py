@@ -80,7 +80,9 @@ def test_a_better_challenger_is_promoted_and_rolled_back_and_a_worse_one_refused
     model.answer = lambda request: FIX if solver.endswith(request["model"]) else "GIVE UP: no"
 
     def asked():
-        calc.run("--fresh", f"--models={BASE}")
+        with monkeypatch.context() as only_here:  # A trial must leave mutants out by itself.
+            only_here.setenv("AGENT_MUTANT_SECONDS", "0")
+            calc.run("--fresh", f"--models={BASE}")
         return f"ollama/{model.requests[-1]['model']}"
 
     news = agent("learn").stdout

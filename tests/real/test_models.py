@@ -43,6 +43,7 @@ def test_the_demo_fixes_its_bug_as_an_independent_run_of_the_tests_shows(tmp_pat
 
 def test_real_ollama_reads_all_of_a_prompt_past_its_default_context(calc, tmp_path, monkeypatch):
     gguf = fetch("embedded/smollm2-135m", print)
+    monkeypatch.setenv("AGENT_MUTANT_SECONDS", "0")
     with components.ollama(tmp_path, "tiny", gguf) as url:
         monkeypatch.setenv("OLLAMA_API_BASE", url)
         # This tokenizer spends a token on every digit, so the estimate of the size is far too low.

@@ -24,6 +24,7 @@ class Approach:
     first: Preliminary | None = None  # What is asked for, if not yet the change.
     variant: int = 0  # Tells apart one model's candidates in a round.
     is_watched: bool = True  # Only one reply at a time is shown as it comes.
+    short_for: frozenset[str] = frozenset()  # The models that get only a short try.
 
 
 def approach(history: History, move: Move, is_small: Sequence[bool], effort: Effort) -> Approach:

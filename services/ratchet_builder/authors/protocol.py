@@ -1,7 +1,7 @@
 """What an author is given, and what it hands back."""
 
 import itertools
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self, runtime_checkable
@@ -46,6 +46,7 @@ class AuthorContext:
 
     focus: Focus
     models: Sequence[Model]  # Cheapest first.
+    patience: Mapping[str, int]  # See attempts/handover.py.
     effort: Effort
     budget: Budget
     gates: Gates
@@ -65,6 +66,15 @@ class AuthorContext:
         settings = self.gates.executor.settings
         chosen = "agent" if model.name in settings.outside_authors else settings.own_author
         return chosen == "agent" or (chosen == "auto" and model.profile.converses)
+
+    def is_asked_for_lines(self, model: Model) -> bool:
+        is_wanted = self.gates.executor.settings.own_author != "one-shot"
+        is_able = model.profile.small and model.profile.continues
+        return is_wanted and is_able and not self.is_agent(model)
+
+    def successor_of(self, model: Model) -> Model | None:
+        later = self.models[self.models.index(model) + 1 :]
+        return next((other for other in later if not other.is_down), None)
 
     @property
     def is_contest(self) -> bool:

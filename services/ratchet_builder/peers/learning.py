@@ -109,6 +109,9 @@ class LearningClient:
             self.rules = (*self.rules, *[Rule(text=text, scope="project")] * (reason not in known))
         return advice.model_copy(update={"examples": ()}) if self.task.is_foreign else advice
 
+    def credit_no_model(self) -> None:
+        self.advised = self.advised and (self.advised[0], None, "")
+
     async def record(self, experience: Experience) -> None:
         """If learning has failed in this run, it is told later."""
         try:

@@ -38,6 +38,7 @@ async def choose_author(
     context = AuthorContext(
         replace(focus, guidance=guidance),
         await run.models.advised(models, advice, learning),
+        run.models.patience,
         effort,
         budget,
         outcome.judge.gates,

@@ -50,8 +50,9 @@ async def _with_branch(run: Run, report: Report, patch: bytes) -> Report:
 
 def _details(run: Run, outcome: Outcome | None) -> Details:
     models, start = run.models, (outcome.start_patch, outcome.asked_since) if outcome else (b"", ())
+    heard = recording_of(run.task, models.configured, models.learned, *start, run.learning.heard)
     details = Details(
-        recording_of(run.task, models.configured, models.learned, *start, run.learning.heard),
+        heard.model_copy(update={"mutants": run.mutants.screened, "patience": models.patience}),
         models=[model.name for model in models.all],
         calls=[call for model in models.all for call in model.calls],
     )

@@ -1,5 +1,6 @@
 """What a run has from its first moment to its last."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ from ratchet_builder.context.shown_lines import ShownLines
 from ratchet_builder.peers.clients import Peers
 from ratchet_builder.peers.judge_session import JudgeSession
 from ratchet_builder.peers.learning import LearningClient
+from ratchet_builder.repairs.mutation import MutantSearch
 from ratchet_builder.run.model_choice import Models
 from ratchet_builder.task import RunTask
 from ratchet_workspace.artifacts.write import Artifacts
@@ -27,11 +29,13 @@ class Run:
     session: JudgeSession
     learning: LearningClient
     models: Models
+    mutants: MutantSearch
     replies: ReplyLog = field(default_factory=ReplyLog)
     shown_lines: ShownLines = field(default_factory=ShownLines)
 
     @classmethod
     def of(cls, task: RunTask, progress: Progress, peers: Peers, folder: Path) -> Self:
+        replay, seconds = task.request.replay, task.settings.mutant_seconds
         return cls(
             task,
             progress,
@@ -41,4 +45,5 @@ class Run:
             JudgeSession(peers.judge, task.source, progress),
             LearningClient(task, progress),
             Models(task, progress),
+            MutantSearch(math.inf, replay.mutants) if replay else MutantSearch(seconds),
         )

@@ -9,6 +9,7 @@ from ratchet.errors import EnvironmentFault, RatchetError
 from ratchet.models.client import Model, require_reviewer
 from ratchet.models.discovery import default_model
 from ratchet.service.progress import Progress
+from ratchet_builder.attempts.handover import patience_with
 from ratchet_builder.peers.learning import LearningClient
 from ratchet_builder.run.replay import model_for
 from ratchet_builder.task import RunTask
@@ -22,6 +23,7 @@ class Models:
     progress: Progress
     configured: list[Model] = field(default_factory=list)
     learned: list[Model] = field(default_factory=list)
+    patience: dict[str, int] = field(default_factory=dict)  # With those that may hand over.
 
     @property
     def all(self) -> list[Model]:
@@ -39,7 +41,7 @@ class Models:
         """Against outside agents, only the first model competes."""
         settings = self.task.settings
         names = settings.outside_authors
-        if settings.own_author:
+        if settings.own_author not in (None, "mutants"):
             names += (settings.models or (await default_model(),))[: 1 if names else None]
         for name in names:
             self.configured.append(model_for(name, self.task, self.progress))
@@ -64,7 +66,7 @@ class Models:
     ) -> list[Model]:
         """From the advised one on, with a promoted model in the place of its base."""
         if self.task.settings.outside_authors:  # The user has chosen, and no model is on trial.
-            learning.advised = learning.advised and (learning.advised[0], None, "")
+            learning.credit_no_model()
             return list(models)
         first = [model.name for model in models].index(advice.arm.model)
         if first:
@@ -74,6 +76,8 @@ class Models:
         chosen = [await self._stand_in(model, advice) for model in models[first:]]
         if learning.advised:
             learning.advised = *learning.advised[:2], chosen[0].name
+        replay, names = self.task.request.replay, [model.name for model in chosen]
+        self.patience.update(replay.patience if replay else patience_with(names, advice.patience))
         return chosen
 
     async def aclose(self) -> None:

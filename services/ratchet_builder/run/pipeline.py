@@ -21,6 +21,7 @@ from ratchet_builder.run import start
 from ratchet_builder.run.conclude import conclude
 from ratchet_builder.run.context import Run
 from ratchet_builder.run.intent import Intent, Rebase, Verify, Write, intent_of
+from ratchet_builder.run.mutants import mutants_alone
 from ratchet_builder.run.outcome import Outcome
 from ratchet_builder.run.write import write
 from ratchet_builder.task import open_run_task
@@ -98,7 +99,7 @@ async def _with_models(
 
 
 async def _prepare(run: Run, outcome: Outcome, reached: Reached) -> tuple[Outcome, Focus] | None:
-    """None if no author is needed."""
+    """None if no model is needed."""
     if outcome.is_met:
         return None
     await start.announce(outcome)
@@ -110,5 +111,8 @@ async def _prepare(run: Run, outcome: Outcome, reached: Reached) -> tuple[Outcom
     await run.progress.stage("Locating the code to change")
     focus = replace(await brief(gates, outcome.history.start), contracts=contracts)
     gates.baseline.require_tools(suspect.path for suspect in focus.ranked[:1])
+    if run.task.settings.own_author == "mutants":
+        reached.save(await mutants_alone(run, outcome, focus))
+        return None
     await run.progress.stage("Waiting for the model")
     return outcome, focus

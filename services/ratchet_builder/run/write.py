@@ -21,6 +21,7 @@ from ratchet_builder.loop.participants import Participants
 from ratchet_builder.loop.tests_first import write_tests_first
 from ratchet_builder.run.choose_author import choose_author, refocused
 from ratchet_builder.run.context import Run
+from ratchet_builder.run.mutants import mutants_first
 from ratchet_builder.run.outcome import Outcome
 from ratchet_builder.run.start import announce
 
@@ -56,12 +57,17 @@ async def write(
 async def _attempt(
     run: Run, outcome: Outcome, participants: Participants, reached: Checkpoint[Outcome]
 ) -> str:
-    start, first = outcome.history.start, None
-    if participants.context.focus.contracts:
+    start, first, context = outcome.history.start, None, participants.context
+    if context.is_asked_for_lines(context.models[0]) and (
+        mended := await mutants_first(run, outcome, context.focus)
+    ):
+        reached.save(mended)
+        return ""
+    if context.focus.contracts:
         outcome = reached.save(_from(outcome, await write_contracts_first(start, participants)))
         limits = replace(participants.limits, contracts=outcome.history.start.state)
         participants = replace(participants, limits=limits)
-    is_agent = participants.context.is_agent(participants.context.models[0])  # It writes its own.
+    is_agent = context.is_agent(context.models[0])  # It writes its own.
     if participants.limits.wants_code and not (start.state.changes or is_agent):
         match await write_tests_first(outcome.history.start, participants):
             case Candidate() as tests:

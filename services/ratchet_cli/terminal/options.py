@@ -43,7 +43,7 @@ Author = Annotated[
     str | None,
     option(
         "Who writes. With commas, they compete. Default: auto.",
-        "auto|agent|one-shot|lines|claude|codex|acp:NAME",
+        "auto|agent|one-shot|lines|mutants|claude|codex|acp:NAME",
     ),
 ]
 Uncommitted = Annotated[bool, option("Start from the working tree.", None, "--uncommitted")]

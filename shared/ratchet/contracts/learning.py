@@ -252,6 +252,8 @@ class Advice(Contract):
     # Why people rejected patches for similar tasks in this repository.
     objections: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
     notes: tuple[str, ...] = ()
+    # The attempts that each model with a record here is worth. 0 is one short try.
+    patience: dict[str, int] = Field(default_factory=dict, exclude_if=lambda value: not value)
 
 
 class Rules(Contract):

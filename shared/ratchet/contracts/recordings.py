@@ -60,3 +60,5 @@ class Recording(Contract):
     asked_since: tuple[str, ...] = ()  # What the card had gained since that patch was written.
     tapes: tuple[ModelRecording, ...] = ()
     memories: dict[str, list[JsonValue]] = Field(default_factory=dict)  # Learning's, by route.
+    mutants: int = 0  # How many were tried before their time ran out, or one was taken.
+    patience: dict[str, int] = Field(default_factory=dict)  # With the models that could hand over.

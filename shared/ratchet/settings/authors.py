@@ -9,7 +9,7 @@ from ratchet.errors import did_you_mean
 from ratchet.settings.overrides import Argv
 from ratchet.settings.types import Dollars, as_names
 
-OWN_AUTHORS = ("auto", "agent", "one-shot", "lines")
+OWN_AUTHORS = ("auto", "agent", "one-shot", "lines", "mutants")
 _OUTSIDE = r"claude|codex|acp:[\w.-]+"
 
 
@@ -27,6 +27,8 @@ def _authors(value: Any) -> Any:
             raise ValueError(f'it takes {known}, and not "{name}".{hint}'.removesuffix("."))
     if sum(name in OWN_AUTHORS for name in names) > 1:
         raise ValueError(f"it takes only one of {', '.join(OWN_AUTHORS)}")
+    if "mutants" in names and len(names) > 1:
+        raise ValueError("mutants work alone, and compete with no other author")
     return ",".join(names)
 
 

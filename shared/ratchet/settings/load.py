@@ -54,6 +54,7 @@ class Settings(SecuritySettings, DocsSettings, LearningSettings):
     steps: RepositoryMaySet[Annotated[int, Field(ge=0), BeforeValidator(not_a_flag)]] = 8
     author: RepositoryMaySet[AuthorNames] = "auto"
     turns: RepositoryMaySet[Count] = 80
+    mutant_seconds: Annotated[int, Field(ge=0), BeforeValidator(not_a_flag)] = 60
     contracts_first: RepositoryMaySet[bool] = False
     run_tokens: RepositoryMaySet[Count | None] = None
     run_usd: RepositoryMaySet[Dollars | None] = None

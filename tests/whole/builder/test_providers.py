@@ -10,6 +10,7 @@ from tests.support.scripted_model import Fail, Say
 def ollama(model, monkeypatch):
     monkeypatch.delenv("AGENT_MODELS")
     monkeypatch.setenv("OLLAMA_API_BASE", model.url)
+    monkeypatch.setenv("AGENT_MUTANT_SECONDS", "0")
     return model
 
 

@@ -27,6 +27,7 @@ def test_empty():
 def ollama(model, monkeypatch):
     monkeypatch.setenv("AGENT_MODELS", "ollama/tiny-coder:1b")
     monkeypatch.setenv("OLLAMA_API_BASE", model.url)
+    monkeypatch.setenv("AGENT_MUTANT_SECONDS", "0")
     return model
 
 

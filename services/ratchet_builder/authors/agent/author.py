@@ -124,6 +124,7 @@ class AgentAuthor:
             await self._catch_up(seat, model, plan.parent, feedback)
         tools = tuple(tool.spec() for tool in tools_for(context.focus.card))
         may_decline = bool(feedback.fix_plan) and not feedback.errors
+        is_short = model.name in plan.short_for
         for squeeze in _SQUEEZES:
             if not transcript.messages:
                 told = await briefing.opening(context, model.profile, plan, feedback, squeeze)
@@ -132,7 +133,7 @@ class AgentAuthor:
             blank = replace(blank, tools=tools, is_watched=False)
             means = transcript, seat.desk, blank, seat.setting, plan.is_watched, self._limits
             try:
-                proposal = await Turn(context, model, *means, may_decline).play()
+                proposal = await Turn(context, model, *means, may_decline, is_short).play()
                 return replace(proposal, transcript=replace(blank, history=(*transcript.messages,)))
             except PromptTooLong:
                 if transcript.messages or squeeze == _SQUEEZES[-1]:

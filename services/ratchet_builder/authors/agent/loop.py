@@ -31,6 +31,7 @@ _REPLY_TOKENS = 16_000
 _LONGEST_RESULT = 24_000  # Characters.
 _SHRINKINGS = 3
 _LAST_TURNS = 3
+_SHORT_TURNS = 10
 _NO_CALL = "No edit found, and no tool call. Change the code with the edit tool."
 _ONLY_TESTS = "The patch holds only tests so far. Now change the code, so that it does the task."
 
@@ -48,12 +49,14 @@ class Turn:
     is_watched: bool
     limits: dict[str, int]  # Each model's context, where it has turned out less than it said.
     may_decline: bool  # The checks pass, and it was asked to say so if a finding is mistaken.
+    is_short: bool
     _repeats: Repeats = field(default_factory=Repeats)
     _by_tools: set[str] = field(default_factory=set)  # The files that they have changed.
     _is_reminded: bool = False
 
     async def play(self) -> Proposal:
         most = self.context.gates.executor.settings.turns
+        most = min(most, _SHORT_TURNS) if self.is_short else most
         for number in range(1, most + 1):
             prompt, reply = await self._ask()
             if reply.stop:  # None of it is kept: a loop in the prompt begets another.
@@ -69,7 +72,8 @@ class Turn:
             elif most - number == _LAST_TURNS:
                 self.transcript.tell(f"You have {_LAST_TURNS} replies left. Hand in what you have.")
         if not self._by_tools:
-            raise BadReply(f"No edit came in {most} replies, which is all that `turns` allows.")
+            limit = "a short try" if self.is_short else "`turns`"
+            raise BadReply(f"No edit came in {most} replies, which is all that {limit} allows.")
         return Proposal(self.desk.state)
 
     @property

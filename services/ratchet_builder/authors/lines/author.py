@@ -11,6 +11,7 @@ from ratchet_builder.attempts.strategy import Approach
 from ratchet_builder.authors.lines.search import LineRepair
 from ratchet_builder.authors.one_shot import OneShotAuthor, is_copy
 from ratchet_builder.authors.protocol import AuthorContext, NoProgress, Proposal
+from ratchet_builder.repairs.screen import Screen, is_bug
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,7 @@ class LineAuthor:
 
     @classmethod
     def suited_to(cls, context: AuthorContext) -> Self | None:
-        is_wanted = context.gates.executor.settings.own_author != "one-shot"
-        return cls(context) if is_wanted and any(map(_writes_lines, context.models)) else None
+        return cls(context) if any(map(context.is_asked_for_lines, context.models)) else None
 
     async def propose(self, model: Model, plan: Approach, feedback: Envelope) -> Proposal:
         one_shot = OneShotAuthor(self.context)
@@ -44,23 +44,18 @@ class LineAuthor:
         if repair := self._repair(model, plan, feedback):
             context = self.context
             await context.progress.stage(f"Asking {model.name} for single lines", feedback.attempt)
-            async for state in repair.survivors(partial(context.ask, model), context.shown_lines):
+            ask, is_short = partial(context.ask, model), model.name in plan.short_for
+            async for state in repair.survivors(ask, context.shown_lines, is_short):
                 yield Proposal(state)
 
     def _repair(self, model: Model, plan: Approach, feedback: Envelope) -> LineRepair | None:
         focus, state = self.context.focus, plan.parent.state
         errors = feedback.errors or focus.failing_already(plan.parent)
-        is_bug = bool(errors) and all(error.rule == "failed" for error in errors)
-        if not (_writes_lines(model) and is_bug):
+        if not (self.context.is_asked_for_lines(model) and is_bug(errors)):
             return None
         if state.checksum not in self._repairs:
-            repair = LineRepair(
-                self.context.gates, focus.card_for(state), state, focus.ranked, errors
-            )
+            screen = Screen(self.context.gates, errors)
+            repair = LineRepair(screen, focus.card_for(state), state, focus.ranked)
             self._repairs[state.checksum] = repair
         repair = self._repairs[state.checksum]
         return repair if repair.gaps else None
-
-
-def _writes_lines(model: Model) -> bool:
-    return model.profile.small and model.profile.continues

@@ -15,20 +15,20 @@ from ratchet_builder.authors.lines.writer import Ask, LineWriter
 from ratchet_builder.context.focus import RIVAL_SHARE
 from ratchet_builder.context.rank import Suspect
 from ratchet_builder.context.shown_lines import ShownLines
-from ratchet_ecosystems.base.results import SuiteRun, file_of
-from ratchet_gates.inspection import Gates
+from ratchet_builder.repairs.screen import Screen
+from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
 from ratchet_repo.syntax.languages import first_fault, syntax_of
 
 _SUSPECTS = 3
 _VISITS = 6  # To gaps, in one attempt.
+_SHORT_VISITS = 2
 _SAMPLES = 4  # In one visit.
 _TEMPERATURE = 0.9
 _SHORT_FUNCTION_TOKENS = 150
 _MOST_COPIES = 2
 _NEAR_MISS_WEIGHT = 4
-_SCREENING_SECONDS = 1
 _EXPECTS_AN_ERROR = re.compile(r"raises|throw|rejects", re.I)
 
 
@@ -36,11 +36,10 @@ _EXPECTS_AN_ERROR = re.compile(r"raises|throw|rejects", re.I)
 class LineRepair:
     """Tries single lines in the likeliest gaps, and keeps those that the tests pass."""
 
-    gates: Gates
+    screen: Screen
     card: Card
     state: Snapshot
     ranked: Sequence[Suspect]
-    errors: Sequence[Diagnostic]
     copies: int = 0  # How often the whole function has come back unchanged.
     _visits: Counter[Gap] = field(default_factory=Counter)
     # Where a line took every failing test further: surely the right place.
@@ -65,21 +64,23 @@ class LineRepair:
         is_long = estimate_tokens(join_lines(code)) > _SHORT_FUNCTION_TOKENS * attempt
         return is_long or bool(self._near_misses) or self.copies >= _MOST_COPIES
 
-    async def survivors(self, ask: Ask, shown_lines: ShownLines) -> AsyncIterator[Snapshot]:
+    async def survivors(
+        self, ask: Ask, shown_lines: ShownLines, is_short: bool
+    ) -> AsyncIterator[Snapshot]:
         """Each state that passes the nearest tests, and last the one that fails the fewest."""
-        nearest, fewest = None, len(self._failing)
-        for _ in range(_VISITS):
+        nearest, fewest = None, len(self.screen.failing)
+        for _ in range(_SHORT_VISITS if is_short else _VISITS):
             gap = max(self.gaps, key=self._promise)
             shown_lines.add(self.state, gap.path, range(gap.unit.lines.start, gap.lines.start))
             looks_ahead = bool(self._visits[gap] % 2)
-            writer = LineWriter(ask, self.card, self.state, self.errors[0], gap, looks_ahead)
+            writer = LineWriter(ask, self.card, self.state, self.screen.errors[0], gap, looks_ahead)
             async for state, run in self._visit(writer):
-                left = {test for test in self._screen if not run.passed(test)}
+                left = self.screen.unpassed(run)
                 if not left:
                     yield state
-                elif len(left) < fewest and left.issubset(self._failing):
+                elif len(left) < fewest and left.issubset(self.screen.failing):
                     nearest, fewest = state, len(left)
-                elif all(_gets_further(error, run) for error in self.errors):
+                elif all(_gets_further(error, run) for error in self.screen.errors):
                     self._near_misses.add(gap)
         if nearest:
             yield nearest
@@ -87,20 +88,6 @@ class LineRepair:
     def _promise(self, gap: Gap) -> float:
         weight = _NEAR_MISS_WEIGHT if gap in self._near_misses else self.gaps[gap]
         return weight / (1 + 2 * self._visits[gap])
-
-    @cached_property
-    def _failing(self) -> list[str]:
-        return [error.test for error in self.errors if error.test]
-
-    @cached_property
-    def _screen(self) -> list[str]:
-        """The failing tests, and as many from their files as take little time."""
-        tests, room = list(self._failing), float(_SCREENING_SECONDS)
-        files = set(map(file_of, tests))
-        for result in self.gates.baseline.tests.having("passed"):
-            if result.path in files and result.seconds <= room:
-                tests, room = [*tests, result.id], room - result.seconds
-        return tests
 
     async def _visit(self, writer: LineWriter) -> AsyncIterator[tuple[Snapshot, SuiteRun]]:
         gap, source = writer.gap, self.state.source(writer.gap.path)
@@ -119,8 +106,7 @@ class LineRepair:
                     if first_fault(gap.path, text := join_lines([*above, line, *ending, *below])):
                         break
                     state = self.state.updated({gap.path: source.encode(text)})
-                    files = set(map(file_of, self._screen))
-                    run = await self.gates.run(state, files, self._screen, explained=False)
+                    run = await self.screen.run(state)
                     yield state, run
                     if self._is_hopeless(gap, run):
                         break
@@ -143,8 +129,8 @@ class LineRepair:
 
     def _is_hopeless(self, gap: Gap, run: SuiteRun) -> bool:
         """Whether a guard's condition itself fails, or leaves every failure as it was."""
-        results = [run.results[test] for test in self._failing if test in run.results]
-        before = {(error.test, error.message.partition("\n")[0]) for error in self.errors}
+        results = [run.results[test] for test in self.screen.failing if test in run.results]
+        before = {(error.test, error.message.partition("\n")[0]) for error in self.screen.errors}
         condition = Frame(path=gap.path, line=gap.lines.start + 1)
         return all(
             condition in result.frames or (result.id, result.message.partition("\n")[0]) in before

@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from ratchet.text import clip
 from ratchet_judge.evidence.changed import Versions
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import hunks, join_lines
-from ratchet_repo.syntax.base.trees import text_of
 from ratchet_repo.syntax.languages import first_fault, syntax_of
 from ratchet_repo.syntax.mutants import Mutant, mutants_in
 
@@ -38,8 +36,7 @@ def variants_of(
         ranked += [(taken[mutant.line], mutant)] * (taken[mutant.line] <= _MOST_ON_A_LINE)
     ranked.sort(key=lambda pair: pair[1].rank + pair[0])
     found = [
-        Variant(m.line, m.made_in(text), _told(m), m.is_gross, m.moves_a_boundary)
-        for _, m in ranked
+        Variant(m.line, m.made_in(text), m.told, m.is_gross, m.moves_a_boundary) for _, m in ranked
     ]
     if takes_back and one.old:
         found[1:1] = _taken_back(state, one, lines)
@@ -48,21 +45,6 @@ def variants_of(
         emptied = Mutant(0, one.new.body, empty).made_in(text)
         found.append(Variant(one.new.lines.start, emptied, "its whole body left out", True))
     return found
-
-
-def _told(mutant: Mutant) -> str:
-    node = mutant.node
-    whole = node.parent if node.parent and not node.named_children else node
-    data, start = whole.text or b"", whole.start_byte
-    new = data[: node.start_byte - start] + mutant.new.encode() + data[node.end_byte - start :]
-    if node.type == "expression_statement":
-        return f"{_quoted(text_of(node))} left out"
-    sides = (new.decode(), text_of(whole)) if len(data) < 70 else (mutant.new, text_of(node))
-    return " in place of ".join(map(_quoted, sides))
-
-
-def _quoted(code: str) -> str:
-    return f"`{clip(' '.join(code.split()), 70)}`"
 
 
 def _taken_back(state: Snapshot, one: Versions, lines: Collection[int]) -> Iterator[Variant]:
