@@ -33,6 +33,8 @@ def test_every_mutant_that_loses_no_code_is_taken_back_by_a_repair(path):
         ("a.py", "x = a in b", "x = a not in b"),
         ("a.py", "x = not (a or b) and c", "x = (a or b) and c"),
         ("a.tsx", "x = a || 0", "x = a ?? 0"),
+        ("a.ts", "x = a && b.includes(c)", "x = a && !b.includes(c)"),
+        ("a.py", "x = a.b or c", "x = not a.b or c"),
         ("a.js", "x = !a", "x = a"),
     ],
 )

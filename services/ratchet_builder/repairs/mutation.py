@@ -91,7 +91,7 @@ def _weighed(state: Snapshot, suspect: Suspect) -> Iterator[tuple[float, Mutant]
     places = {line: place for place, line in enumerate(lines)}
     for mutant in repairs_in(path, parse(path, state.text(path)), own):
         if mutant.line in places:
-            yield 1 / (2 + mutant.rank) / math.log(8 + places[mutant.line]), mutant
+            yield 1 / (2 + mutant.rank) / math.sqrt(2 + places[mutant.line]), mutant
 
 
 def _with(state: Snapshot, path: str, mutant: Mutant) -> Snapshot | None:

@@ -16,6 +16,8 @@ from ratchet_builder.run.model_choice import Models
 from ratchet_builder.task import RunTask
 from ratchet_workspace.artifacts.write import Artifacts
 
+_ALONE = 5  # With no model waiting, mutants get this many times as long.
+
 
 @dataclass(frozen=True)
 class Run:
@@ -36,6 +38,7 @@ class Run:
     @classmethod
     def of(cls, task: RunTask, progress: Progress, peers: Peers, folder: Path) -> Self:
         replay, seconds = task.request.replay, task.settings.mutant_seconds
+        seconds *= _ALONE if task.settings.own_author == "mutants" else 1
         return cls(
             task,
             progress,

@@ -99,11 +99,11 @@ def repairs_in(path: str, root: Node, lines: range) -> Iterator[Mutant]:
     None leaves a step out, which passes weak tests far more often than it is right.
     """
     for node in _behaviour_in(root, lines):
-        found = [*_inverses(node)]
+        found = [*_inverses(node), *_negated_sides(node, syntax_of(path).negation)]
         for mutant in _of_node(path, node):
             if mutant.node == node and node.type in _OPERATIONS:  # Half of a condition goes.
                 found.append(mutant._replace(rank=4))
-            elif mutant.node.type != "expression_statement" and not _is_negation(mutant.node):
+            elif mutant.node.type != "expression_statement" and not _has_an_opposite(mutant.node):
                 found.append(mutant)
         yield from (mutant for mutant in found if mutant.line in lines)
 
@@ -139,6 +139,18 @@ def _inverses(node: Node) -> Iterator[Mutant]:
         yield from (Mutant(3, sign, new) for new in _SWAPS_BACK.get(sign.type, ()))
         if sign.type in ("+", "-") and field_of(node, "right") == "1":
             yield Mutant(1, node, field_of(node, "left"))
+
+
+def _negated_sides(node: Node, negation: str) -> Iterator[Mutant]:
+    for side in node.named_children if field_of(node, "operator") in _LOGICAL else ():
+        if re.match("call|identifier|attribute|member|selector|field|subscript", side.type):
+            yield Mutant(2, side, negation + text_of(side))
+
+
+def _has_an_opposite(node: Node) -> bool:
+    """Whether another repair says the same as negating it, and more plainly."""
+    signs = node.children if node.type in _OPERATIONS else ()
+    return _is_negation(node) or any(re.fullmatch("[=!]==?|is.*|.*in", s.type) for s in signs)
 
 
 def _is_negation(node: Node) -> bool:
