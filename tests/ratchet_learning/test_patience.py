@@ -31,7 +31,7 @@ def test_a_record_is_one_models_own_and_one_repositorys(home):
         return post("advice", {"origin": origin, "kind": "k", "wording": "", "models": models})
 
     tries = [{"author": "cheap", "verdict": NO}, {"author": "middle", "verdict": YES}]
-    for _ in range(5):
-        post("runs", experience(tries=tries))
+    for source in ("run", "run", "run", "practice", "practice"):
+        post("runs", experience(tries=tries, source=source))
     assert advice(SHOP, "cheap", "middle", "dear")["patience"] == {"cheap": 0, "middle": 2}
     assert "patience" not in advice(BANK, "cheap", "dear") | advice(SHOP, "cheap")
