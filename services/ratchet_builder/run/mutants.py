@@ -23,7 +23,7 @@ async def mutants_first(run: Run, outcome: Outcome, focus: Focus) -> Outcome | N
     if run.task.request.trial or not (is_fresh and run.mutants.seconds):
         return None
     found = await run.mutants.find(outcome.history.start, focus, outcome.judge)
-    if not (found and found.is_final):
+    if not (found and found.is_accepted):
         return None
     run.learning.credit_no_model()
     return replace(outcome, given=found)
