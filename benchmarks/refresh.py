@@ -1,9 +1,10 @@
 """Practice on a real repository, then one weekly refresh through real n8n and real Ollama.
 
-Usage: python -m benchmarks.refresh ROWS.jsonl CLONE FOLDER --weights W [--tasks N]
+Usage: python -m benchmarks.refresh ROWS.jsonl CLONE FOLDER --weights W --kind K [--tasks N]
 
-The tasks are planted operators. A scripted teacher, standing for a stronger model, puts each one
-right. FOLDER keeps AGENT_HOME and Ollama's models, so that it resumes. The AGENT_* variables apply.
+The tasks are planted faults of one kind. A scripted teacher, standing for a stronger model, puts
+each one right. FOLDER keeps AGENT_HOME and Ollama's models, so that it resumes.
+The AGENT_* variables apply.
 """
 
 import argparse
@@ -55,9 +56,9 @@ def _answer(_: object) -> str:
     return "GIVE UP: there is no task."
 
 
-def practise(clone: Path, count: int) -> None:
+def practise(clone: Path, kind: str, count: int) -> None:
     if (left := count - len(_rows("SELECT id FROM exercises"))) > 0:
-        flags = f"--tasks={left}", "--kinds=operators", "--minutes=600", f"--repo={clone}"
+        flags = f"--tasks={left}", f"--kinds={kind}", "--minutes=600", f"--repo={clone}"
         subprocess.run([AGENT, "learn", "practice", *flags], check=True)
 
 
@@ -79,7 +80,8 @@ def main() -> None:
     for name in ("rows", "clone", "folder"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--weights", required=True)
-    parser.add_argument("--tasks", type=int, default=160)
+    parser.add_argument("--kind", required=True, choices=["operators", "conditions", "statements"])
+    parser.add_argument("--tasks", type=int, default=56)
     args = parser.parse_args()
     settings = {"HOME": args.folder.resolve() / "home", "MODELS": "ollama/student,openai/teacher"}
     settings |= {"LEARN_MODEL": "ollama/student", "AUTHOR": "one-shot", "BUDGET": 1}
@@ -88,10 +90,11 @@ def main() -> None:
         teacher = exits.enter_context(ScriptedModel())
         teacher.answer = _answer
         os.environ |= {"OPENAI_API_BASE": f"{teacher.url}/v1", "OPENAI_API_KEY": "none"}
-        practise(args.clone, args.tasks)
+        practise(args.clone, args.kind, args.tasks)
         began = time.monotonic()
         versions = refresh(args.folder.resolve(), args.weights, exits)
-    row = {"repository": args.clone.name, "weights": args.weights, "tasks": args.tasks}
+    row = {"repository": args.clone.name, "weights": args.weights, "kind": args.kind}
+    row |= {"tasks": args.tasks}
     add_row(args.rows, row | {"seconds": round(time.monotonic() - began), "versions": versions})
 
 

@@ -16,7 +16,7 @@ from ratchet_bench.practice.book import Book, Idea
 from ratchet_bench.suites.seeded_faults import GOAL, broken_by, own_sources
 from ratchet_gates.baseline.measure import Baseline
 from ratchet_repo.syntax.base.trees import text_of
-from ratchet_repo.syntax.languages import parse
+from ratchet_repo.syntax.languages import parse, syntax_of
 from ratchet_repo.syntax.mutants import Mutant, mutants_in
 from ratchet_repo.syntax.structure import functions_in
 
@@ -70,7 +70,13 @@ def _faults(baseline: Baseline, commit: str) -> Iterator[_Fault]:
         for mutant in mutants_in(path, parse(path, base.text(path))):
             unit = next((unit for unit in functions if mutant.line - 1 in unit.lines), None)
             if unit and not unit.is_test:
-                kind: PracticeKind = "statements" if mutant.node.is_named else "operators"
+                kind = _kind_of(path, mutant)
                 name, column = f"{path}::{unit.qualified}", mutant.node.start_point.column
                 key = repr((name, lines[mutant.line - 1], column, text_of(mutant.node), mutant.new))
                 yield Idea(kind, key, f"{unit.qualified} ({path})", (name,), commit), path, mutant
+
+
+def _kind_of(path: str, mutant: Mutant) -> PracticeKind:
+    if mutant.new == f"{syntax_of(path).negation}({text_of(mutant.node)})":
+        return "conditions"
+    return "statements" if mutant.node.is_named else "operators"

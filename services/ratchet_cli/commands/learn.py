@@ -28,6 +28,7 @@ from ratchet_cli.terminal.options import (
 from ratchet_cli.terminal.report import print_json
 from ratchet_cli.workflows.learning import refresh
 
+_KINDS_HELP = "Any of history, operators, conditions and statements."
 learn = typer.Typer(invoke_without_command=True)
 
 
@@ -43,7 +44,7 @@ def practice(
     tasks: Annotated[str | None, option("The most new tasks. Default: 20.", "N")] = None,
     minutes: Annotated[str | None, option("The most time. Default: 60.", "N")] = None,
     usd: Annotated[str | None, option("The most money. Default: 1.", "N", "--usd")] = None,
-    kinds: Annotated[str | None, option("Any of history, operators and statements.", "A,B")] = None,
+    kinds: Annotated[str | None, option(_KINDS_HELP, "A,B")] = None,
     models: Annotated[str | None, option("The last one solves the tasks.", "A,B")] = None,
     author: Annotated[str | None, option("Who solves them, as for a run.", "NAME")] = None,
     repo: Repo = Path(),

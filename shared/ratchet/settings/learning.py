@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from ratchet.settings.types import Count, Dollars, Names, RepositoryMaySet, Seconds, Url, as_names
 
-PracticeKind = Literal["history", "operators", "statements"]
+PracticeKind = Literal["history", "operators", "conditions", "statements"]
 
 
 def _in_ollama(model: str) -> str:
@@ -26,7 +26,7 @@ class LearningSettings(BaseModel):
     practice: Names = ()
     practice_kinds: Annotated[
         tuple[PracticeKind, ...], BeforeValidator(as_names), Field(min_length=1)
-    ] = ("operators", "history", "statements")
+    ] = ("operators", "history", "statements", "conditions")
     practice_tasks: Count = 20
     practice_minutes: Seconds = 60
     practice_usd: Dollars = 1

@@ -153,3 +153,14 @@ def test_a_note_is_kept_while_it_helps_and_reaches_runs_and_the_export(sums, mod
     assert kinds == ["note kept", "note dropped"]
     sums.agent("learn", "forget")
     assert b"sums" not in b"".join(file.read_bytes() for file in home.glob("experience.db*"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault"), [("conditions", "if not (a):"), ("statements", "return 6")]
+)
+def test_each_kind_of_fault_is_planted_by_its_name(repo, model, kind, fault):
+    right = "def one(a, b):\n    if a:\n        return 5\n"
+    repo.commit({"sums.py": right, "tests/test_one.py": with_its_test("one")})
+    model.says(block("sums.py", right))
+    done = practise(repo.environment(*PYTEST), f"--kinds={kind}")
+    assert (done["made"], done["solved"], fault in model.prompt(0)) == (1, 1, True)
