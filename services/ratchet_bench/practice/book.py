@@ -54,8 +54,9 @@ class Book:
     def holds_out(self, functions: Collection[str]) -> bool | None:
         """None for one that has functions on both sides."""
         sides = {e.is_held_out for e in self.exercises if set(e.functions).intersection(functions)}
-        held = sum(exercise.is_held_out for exercise in self.exercises)
-        sides = sides or {_ONE_IN * held < len(self.exercises)}
+        # A trial takes one task of each function, so a second one does not fill the share.
+        apart = {exercise.functions: exercise.is_held_out for exercise in self.exercises}
+        sides = sides or {_ONE_IN * sum(apart.values()) < len(apart)}
         return sides.pop() if len(sides) == 1 else None
 
     def exercise(self, idea: Idea, parent: str, patch: bytes, card: Card) -> Exercise | None:

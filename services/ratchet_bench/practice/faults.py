@@ -1,7 +1,7 @@
 """Exercises from faults that are planted in the latest commit, and that its tests notice."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncGenerator, Iterator
 
 from ratchet.concurrency import off_loop
@@ -51,16 +51,22 @@ async def planted(
             yield await off_loop(book.exercise, idea, workspace.commit, patch, card)
 
 
-def _spread(book: Book, faults: list[_Fault]) -> list[_Fault]:
-    """Every function has its turn before any has another, in a new order each night."""
+def _spread(book: Book, faults: list[_Fault]) -> Iterator[_Fault]:
+    """Every function has its turn before any has another, in a new order each night.
+
+    The other kinds add to the book meanwhile, and their tasks count as turns too.
+    """
     random.Random(f"{book.origin.repository} {len(book.exercises)}").shuffle(faults)
-    turns = Counter(name for exercise in book.exercises for name in exercise.functions)
-
-    def turn(fault: _Fault) -> int:
-        turns.update(fault[0].functions)
-        return turns[fault[0].functions[0]]
-
-    return sorted(faults, key=turn)
+    waiting, tried = defaultdict[str, list[_Fault]](list), Counter[str]()
+    for fault in faults:
+        waiting[fault[0].functions[0]].append(fault)
+    while names := [name for name, left in waiting.items() if left]:
+        turns = Counter(name for exercise in book.exercises for name in exercise.functions)
+        least = min(turns[name] + tried[name] for name in names)
+        for name in (name for name in names if turns[name] + tried[name] == least):
+            if sum(name in exercise.functions for exercise in book.exercises) == turns[name]:
+                tried[name] += 1
+                yield waiting[name].pop()
 
 
 def _faults(baseline: Baseline, commit: str) -> Iterator[_Fault]:

@@ -36,7 +36,8 @@ async def draft_notes(store: Store, settings: Settings, progress: Progress) -> P
             known = await notes.listed(store, repository)
         if len(tasks) < _FEWEST_TASKS:
             have = counted(len(tasks), "held-out task")
-            news.append(f"No note is tried for {name}: it has {have}, and takes {_FEWEST_TASKS}.")
+            need = f"{_FEWEST_TASKS}, each in another function"
+            news.append(f"No note is tried for {name}: it has {have}, and takes {need}.")
             continue
         tried = [note for note in known if note.is_kept][:_MOST_RETRIED]
         try:
