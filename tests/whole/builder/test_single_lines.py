@@ -52,9 +52,9 @@ def test_tests_choose_among_lines_and_a_special_case_does_not_end_the_search(cal
 
 
 @pytest.mark.quick
-def test_a_guard_is_begun_for_it_and_raises_where_the_test_expects_that(repo, ollama):
+def test_a_guard_is_begun_for_it_and_then_its_body(repo, ollama):
     repo.commit({"calc.py": LAST, "tests/test_calc.py": LAST_TESTS}).environment(*PYTEST)
-    endings = {"if": " not items:", "raise": ' ValueError("empty")', "return": " items[-1]"}
+    endings = {"if": " not items:", "items:": ' raise ValueError("empty")', "return": " items[-1]"}
     ollama.answer = lambda request: endings.get(
         request["messages"][-1]["content"].split()[-1], f"```python\n{LAST}```"
     )

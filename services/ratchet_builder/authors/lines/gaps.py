@@ -38,14 +38,16 @@ class Gap:
         return [lines[n] for n in numbers if n not in docstring and lines[n].strip()]
 
 
-def exits_of(state: Snapshot, gap: Gap, keyword: str) -> list[str]:
-    """The function's one-line early exits that begin with this word, the nearest first."""
+def exits_of(state: Snapshot, gap: Gap) -> list[str]:
+    """The function's one-line early exits, the nearest first."""
     lines, last = state.lines(gap.path), gap.unit.lines.stop - len(syntax_of(gap.path).block_end)
     numbers = [
         statement.start - 1
         for statement in statements_in(state, gap.path)
         if len(statement) == 1 and gap.unit.body < statement.start < last
-        if re.match(rf"\s*{keyword}\b", lines[statement.start - 1])
+        if re.match(
+            rf"\s*(return|{syntax_of(gap.path).raise_keyword})\b", lines[statement.start - 1]
+        )
     ]
     return [lines[n].strip() for n in sorted(numbers, key=lambda n: abs(n - gap.lines.start))]
 
@@ -58,8 +60,7 @@ def gaps_in(state: Snapshot, suspect: Suspect) -> Iterator[Gap]:
     ran = dict.fromkeys(s for line in suspect.executed for s in statements if line in s)
     if not (units and ran):
         return
-    unit, first = units[0], min(ran, key=lambda statement: statement.start)
-    step = step_of(lines) or "    "
+    unit, step = units[0], step_of(lines) or "    "
     for rank, statement in enumerate(ran, start=1):
         at, weight = statement.start - 1, 1 / rank
         line, indent = lines[at], indent_of(lines[at])
@@ -69,8 +70,6 @@ def gaps_in(state: Snapshot, suspect: Suspect) -> Iterator[Gap]:
                 path, unit, range(at, statement.stop - 1), keyword[0] if keyword else "", weight
             )
         if not _CONTINUATION.match(line):
-            # The commonest place for a missing check is before all else.
-            weight = max(weight, 1 / 2) if statement == first else weight
             start = indent + ("elif " if line.lstrip().startswith("elif") else "if ")
             end = tuple(indent + closing for closing in syntax_of(path).block_end)
             yield Gap(path, unit, range(at, at), start, weight, indent + step, end)

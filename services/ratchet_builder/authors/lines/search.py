@@ -1,6 +1,5 @@
 """For a small model, which mostly copies a function back: many single lines, and tests choose."""
 
-import re
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ratchet.contracts.card import Card
-from ratchet.contracts.findings import Diagnostic, Frame
+from ratchet.contracts.findings import Frame
 from ratchet.models.backend import estimate_tokens
 from ratchet_builder.authors.lines.gaps import Gap, exits_of, gaps_in
 from ratchet_builder.authors.lines.writer import Ask, LineWriter
@@ -19,7 +18,7 @@ from ratchet_builder.repairs.screen import Screen
 from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
-from ratchet_repo.syntax.languages import first_fault, syntax_of
+from ratchet_repo.syntax.languages import first_fault
 
 _SUSPECTS = 3
 _VISITS = 6  # To gaps, in one attempt.
@@ -28,8 +27,6 @@ _SAMPLES = 4  # In one visit.
 _TEMPERATURE = 0.9
 _SHORT_FUNCTION_TOKENS = 150
 _MOST_COPIES = 2
-_NEAR_MISS_WEIGHT = 4
-_EXPECTS_AN_ERROR = re.compile(r"raises|throw|rejects", re.I)
 
 
 @dataclass
@@ -42,8 +39,6 @@ class LineRepair:
     ranked: Sequence[Suspect]
     copies: int = 0  # How often the whole function has come back unchanged.
     _visits: Counter[Gap] = field(default_factory=Counter)
-    # Where a line took every failing test further: surely the right place.
-    _near_misses: set[Gap] = field(default_factory=set)
     _written: set[tuple[Gap, str]] = field(default_factory=set)
 
     @cached_property
@@ -62,32 +57,22 @@ class LineRepair:
         gap = next(iter(self.gaps))
         code = gap.code(self.state.lines(gap.path), gap.unit.lines.stop)
         is_long = estimate_tokens(join_lines(code)) > _SHORT_FUNCTION_TOKENS * attempt
-        return is_long or bool(self._near_misses) or self.copies >= _MOST_COPIES
+        return is_long or self.copies >= _MOST_COPIES
 
     async def survivors(
         self, ask: Ask, shown_lines: ShownLines, is_short: bool
     ) -> AsyncIterator[Snapshot]:
-        """Each state that passes the nearest tests, and last the one that fails the fewest."""
-        nearest, fewest = None, len(self.screen.failing)
+        """Each state that passes the nearest tests."""
         for _ in range(_SHORT_VISITS if is_short else _VISITS):
             gap = max(self.gaps, key=self._promise)
             shown_lines.add(self.state, gap.path, range(gap.unit.lines.start, gap.lines.start))
-            looks_ahead = bool(self._visits[gap] % 2)
-            writer = LineWriter(ask, self.card, self.state, self.screen.errors[0], gap, looks_ahead)
+            writer = LineWriter(ask, self.card, self.state, self.screen.errors[0], gap)
             async for state, run in self._visit(writer):
-                left = self.screen.unpassed(run)
-                if not left:
+                if not self.screen.unpassed(run):
                     yield state
-                elif len(left) < fewest and left.issubset(self.screen.failing):
-                    nearest, fewest = state, len(left)
-                elif all(_gets_further(error, run) for error in self.screen.errors):
-                    self._near_misses.add(gap)
-        if nearest:
-            yield nearest
 
     def _promise(self, gap: Gap) -> float:
-        weight = _NEAR_MISS_WEIGHT if gap in self._near_misses else self.gaps[gap]
-        return weight / (1 + 2 * self._visits[gap])
+        return self.gaps[gap] / (1 + 2 * self._visits[gap])
 
     async def _visit(self, writer: LineWriter) -> AsyncIterator[tuple[Snapshot, SuiteRun]]:
         gap, source = writer.gap, self.state.source(writer.gap.path)
@@ -117,14 +102,10 @@ class LineRepair:
         if not gap.body:
             yield []
             return
-        is_error = _EXPECTS_AN_ERROR.search(writer.test_code)
-        keyword = syntax_of(gap.path).raise_keyword if is_error else "return"
-        known = [gap.body + text for text in exits_of(self.state, gap, keyword)[:1]]
+        known = [gap.body + text for text in exits_of(self.state, gap)[:1]]
         for body in known:
             yield [body, *gap.end]
-        # Left to itself, the model gives a guard the body of the branch next to it.
-        start = gap.body + (keyword if self._visits[gap] % 2 else "")
-        if (body := await writer.write(start, 0, after=line)) and body not in known:
+        if (body := await writer.write(gap.body, 0, after=line)) and body not in known:
             yield [body, *gap.end]
 
     def _is_hopeless(self, gap: Gap, run: SuiteRun) -> bool:
@@ -136,10 +117,3 @@ class LineRepair:
             condition in result.frames or (result.id, result.message.partition("\n")[0]) in before
             for result in results
         )
-
-
-def _gets_further(error: Diagnostic, run: SuiteRun) -> bool:
-    result = run.results.get(error.test or "")
-    if result is None or result.status != "failed":
-        return run.passed(error.test or "")
-    return (result.as_diagnostic().line or 0) > (error.line or 0)

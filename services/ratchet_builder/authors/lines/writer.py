@@ -22,7 +22,6 @@ Ask = Callable[[Prompt], Awaitable[Reply]]
 
 _LINE_TOKENS = 40
 _LEAD_LINES = 14
-_LINES_BELOW = 4
 _TEST_LINES = 10
 _NUMBER = re.compile(r"\b\d+")
 _MEMBER = re.compile(r"\b(?:self|this)\.\w+")
@@ -37,7 +36,6 @@ class LineWriter:
     state: Snapshot
     error: Diagnostic
     gap: Gap
-    looks_ahead: bool  # The lines below lend their idioms, and also tempt it to copy them.
 
     @property
     def test_code(self) -> str:
@@ -48,14 +46,12 @@ class LineWriter:
         gap, lines = self.gap, self.state.lines(self.gap.path)
         language, code = language_of(gap.path), gap.code(lines, gap.lines.start)
         shown = code if len(code) <= _LEAD_LINES else [code[0], *code[-_LEAD_LINES:]]
-        below = gap.code(lines, gap.unit.lines.stop)[len(gap.code(lines, gap.lines.stop)) :]
         # Tokenizers join a space to the word after it, so the model must write that too.
         start = start.removesuffix(" ")
         variables = {
             "card": self.card,
             "contracts": "",
             "errors": [(self.error, self.test_code)],
-            "below": join_lines(below[:_LINES_BELOW]) if self.looks_ahead else "",
             "name": gap.unit.qualified,
             "members": list(dict.fromkeys(_MEMBER.findall(join_lines(gap.unit.of(lines))))),
             "language": language,
