@@ -41,12 +41,13 @@ class Gap:
 def exits_of(state: Snapshot, gap: Gap) -> list[str]:
     """The function's one-line early exits, the nearest first."""
     lines, last = state.lines(gap.path), gap.unit.lines.stop - len(syntax_of(gap.path).block_end)
+    leaves = rf"\s*(return|{syntax_of(gap.path).raise_keyword})\b"
     numbers = [
         statement.start - 1
         for statement in statements_in(state, gap.path)
         if len(statement) == 1 and gap.unit.body < statement.start < last
         if re.match(
-            rf"\s*(return|{syntax_of(gap.path).raise_keyword})\b", lines[statement.start - 1]
+            leaves, lines[statement.start - 1]
         )
     ]
     return [lines[n].strip() for n in sorted(numbers, key=lambda n: abs(n - gap.lines.start))]
