@@ -21,7 +21,7 @@ class Profile:
     output_tokens: int
     small: bool
     continues: bool = False  # Whether it can go on with a reply that we have begun.
-    tiny: bool = False  # So small that it seldom gets a long function right.
+    tiny: bool = False  # Too small to write tool calls as text.
     calls_tools: bool = False
 
     @property

@@ -1,4 +1,4 @@
-"""Whole functions while they lead somewhere, and then single lines."""
+"""In each attempt the whole function, and then single lines."""
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
@@ -27,13 +27,10 @@ class LineAuthor:
 
     async def propose(self, model: Model, plan: Approach, feedback: Envelope) -> Proposal:
         one_shot = OneShotAuthor(self.context)
-        if plan.first or (repair := self._repair(model, plan, feedback)) is None:
+        if plan.first or self._repair(model, plan, feedback) is None:
             return await one_shot.propose(model, plan, feedback)
-        if model.profile.tiny and repair.is_cheaper(feedback.attempt):
-            raise NoProgress("No single line that the model wrote made the tests pass.")
         proposal = await one_shot.sample(model, plan, feedback)
         if is_copy(proposal.state, plan, feedback):
-            repair.copies += 1
             raise NoProgress("The code is the same as what was shown.")
         return proposal
 

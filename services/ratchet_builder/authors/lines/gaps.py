@@ -38,21 +38,6 @@ class Gap:
         return [lines[n] for n in numbers if n not in docstring and lines[n].strip()]
 
 
-def exits_of(state: Snapshot, gap: Gap) -> list[str]:
-    """The function's one-line early exits, the nearest first."""
-    lines, last = state.lines(gap.path), gap.unit.lines.stop - len(syntax_of(gap.path).block_end)
-    leaves = rf"\s*(return|{syntax_of(gap.path).raise_keyword})\b"
-    numbers = [
-        statement.start - 1
-        for statement in statements_in(state, gap.path)
-        if len(statement) == 1 and gap.unit.body < statement.start < last
-        if re.match(
-            leaves, lines[statement.start - 1]
-        )
-    ]
-    return [lines[n].strip() for n in sorted(numbers, key=lambda n: abs(n - gap.lines.start))]
-
-
 def gaps_in(state: Snapshot, suspect: Suspect) -> Iterator[Gap]:
     """Among the statements that failing tests ran. Each weighs less than the one before."""
     path, lines = suspect.path, state.lines(suspect.path)

@@ -1,21 +1,17 @@
 """For a small model, which mostly copies a function back: many single lines, and tests choose."""
 
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from ratchet.contracts.card import Card
-from ratchet.contracts.findings import Frame
-from ratchet.models.backend import estimate_tokens
-from ratchet_builder.authors.lines.gaps import Gap, exits_of, gaps_in
+from ratchet_builder.authors.lines.gaps import Gap, gaps_in
 from ratchet_builder.authors.lines.writer import Ask, LineWriter
 from ratchet_builder.context.focus import RIVAL_SHARE
 from ratchet_builder.context.rank import Suspect
 from ratchet_builder.context.shown_lines import ShownLines
 from ratchet_builder.repairs.screen import Screen
-from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.source import join_lines
 from ratchet_repo.syntax.languages import first_fault
@@ -25,8 +21,6 @@ _VISITS = 6  # To gaps, in one attempt.
 _SHORT_VISITS = 2
 _SAMPLES = 4  # In one visit.
 _TEMPERATURE = 0.9
-_SHORT_FUNCTION_TOKENS = 150
-_MOST_COPIES = 2
 
 
 @dataclass
@@ -37,7 +31,6 @@ class LineRepair:
     card: Card
     state: Snapshot
     ranked: Sequence[Suspect]
-    copies: int = 0  # How often the whole function has come back unchanged.
     _visits: Counter[Gap] = field(default_factory=Counter)
     _written: set[tuple[Gap, str]] = field(default_factory=set)
 
@@ -52,13 +45,6 @@ class LineRepair:
             for gap in gaps_in(self.state, suspect)
         }
 
-    def is_cheaper(self, attempt: int) -> bool:
-        """Than asking for the whole function, which takes its length in time."""
-        gap = next(iter(self.gaps))
-        code = gap.code(self.state.lines(gap.path), gap.unit.lines.stop)
-        is_long = estimate_tokens(join_lines(code)) > _SHORT_FUNCTION_TOKENS * attempt
-        return is_long or self.copies >= _MOST_COPIES
-
     async def survivors(
         self, ask: Ask, shown_lines: ShownLines, is_short: bool
     ) -> AsyncIterator[Snapshot]:
@@ -67,14 +53,14 @@ class LineRepair:
             gap = max(self.gaps, key=self._promise)
             shown_lines.add(self.state, gap.path, range(gap.unit.lines.start, gap.lines.start))
             writer = LineWriter(ask, self.card, self.state, self.screen.errors[0], gap)
-            async for state, run in self._visit(writer):
-                if not self.screen.unpassed(run):
+            async for state in self._visit(writer):
+                if not self.screen.unpassed(await self.screen.run(state)):
                     yield state
 
     def _promise(self, gap: Gap) -> float:
         return self.gaps[gap] / (1 + 2 * self._visits[gap])
 
-    async def _visit(self, writer: LineWriter) -> AsyncIterator[tuple[Snapshot, SuiteRun]]:
+    async def _visit(self, writer: LineWriter) -> AsyncIterator[Snapshot]:
         gap, source = writer.gap, self.state.source(writer.gap.path)
         assert source
         above, below = source.lines[: gap.lines.start], source.lines[gap.lines.stop :]
@@ -86,34 +72,8 @@ class LineRepair:
             if not line or (gap, line) in self._written:
                 continue
             self._written.add((gap, line))
-            async with aclosing(self._endings(writer, line)) as endings:
-                async for ending in endings:
-                    if first_fault(gap.path, text := join_lines([*above, line, *ending, *below])):
-                        break
-                    state = self.state.updated({gap.path: source.encode(text)})
-                    run = await self.screen.run(state)
-                    yield state, run
-                    if self._is_hopeless(gap, run):
-                        break
-
-    async def _endings(self, writer: LineWriter, line: str) -> AsyncGenerator[list[str]]:
-        """A guard's body: first as the function leaves elsewhere, which costs no tokens."""
-        gap = writer.gap
-        if not gap.body:
-            yield []
-            return
-        known = [gap.body + text for text in exits_of(self.state, gap)[:1]]
-        for body in known:
-            yield [body, *gap.end]
-        if (body := await writer.write(gap.body, 0, after=line)) and body not in known:
-            yield [body, *gap.end]
-
-    def _is_hopeless(self, gap: Gap, run: SuiteRun) -> bool:
-        """Whether a guard's condition itself fails, or leaves every failure as it was."""
-        results = [run.results[test] for test in self.screen.failing if test in run.results]
-        before = {(error.test, error.message.partition("\n")[0]) for error in self.screen.errors}
-        condition = Frame(path=gap.path, line=gap.lines.start + 1)
-        return all(
-            condition in result.frames or (result.id, result.message.partition("\n")[0]) in before
-            for result in results
-        )
+            new = [line]
+            if gap.body:
+                new += [await writer.write(gap.body, 0, after=line), *gap.end]
+            if all(new) and not first_fault(gap.path, text := join_lines([*above, *new, *below])):
+                yield self.state.updated({gap.path: source.encode(text)})

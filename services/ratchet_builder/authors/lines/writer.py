@@ -24,7 +24,6 @@ _LINE_TOKENS = 40
 _LEAD_LINES = 14
 _TEST_LINES = 10
 _NUMBER = re.compile(r"\b\d+")
-_MEMBER = re.compile(r"\b(?:self|this)\.\w+")
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,6 @@ class LineWriter:
             "contracts": "",
             "errors": [(self.error, self.test_code)],
             "name": gap.unit.qualified,
-            "members": list(dict.fromkeys(_MEMBER.findall(join_lines(gap.unit.of(lines))))),
             "language": language,
             "title": title_of(language),
         }

@@ -40,7 +40,6 @@ class Syntax:
     sinks = Sinks()
 
     block_end: tuple[str, ...] = ("}",)  # The line that closes a block, if one does.
-    raise_keyword = "return"  # What starts a statement that reports an error.
     negation = "!"
     concurrency = ""  # A pattern for the words that show concurrent code.
     is_compiled = False  # So a test that does not load has met a compiler's error.

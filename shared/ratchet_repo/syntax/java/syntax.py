@@ -82,7 +82,6 @@ class JavaSyntax(BracedSyntax):
     gaming = _GAMING
     sinks = SINKS
 
-    raise_keyword = "throw"
     concurrency = "synchronized"
     is_compiled = True
     folder_is_scope = True

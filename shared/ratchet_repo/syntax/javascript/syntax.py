@@ -85,7 +85,6 @@ class JavaScriptSyntax(BracedSyntax):
     gaming = _GAMING
     sinks = SINKS
 
-    raise_keyword = "throw"
     concurrency = r"Promise\.(?:all|race|any)\w*|Worker"
     stub_suffixes = (".d.ts", ".d.mts", ".d.cts")
 

@@ -73,7 +73,6 @@ class PythonSyntax(Syntax):
     gaming = _GAMING
 
     block_end = ()
-    raise_keyword = "raise"
     negation = "not "
     concurrency = (
         r"threading|multiprocessing|asyncio|concurrent\.futures|R?Lock|Semaphore"
