@@ -34,6 +34,7 @@ from ratchet_cli.terminal.options import (
     JudgeModel,
     Mantra,
     Models,
+    Quick,
     Repo,
     Sandbox,
     Task,
@@ -69,12 +70,12 @@ def run(
     allow_dependencies: AllowDependencies = False,
     author: Author = None,
     uncommitted: Uncommitted = False,
+    quick: Quick = False,
     as_json: Json = False,
 ) -> int:
     flags = given(models=models, judge_model=judge_model, budget=budget, sandbox=sandbox)
-    flags |= given(candidates=candidates, mantra=mantra, author=author) | _switches(
-        fresh, contracts_first
-    )
+    flags |= given(candidates=candidates, mantra=mantra, author=author)
+    flags |= _switches(fresh, contracts_first, quick)
     text = " ".join(words or ())
     if bool(task) == bool(text.strip()):
         raise InputError('Give either --task CARD or a task in plain words: agent run "fix ...".')
@@ -117,12 +118,12 @@ def fix(
     allow_dependencies: AllowDependencies = False,
     author: Author = None,
     uncommitted: Uncommitted = False,
+    quick: Quick = False,
     as_json: Json = False,
 ) -> int:
     flags = given(models=models, judge_model=judge_model, budget=budget, sandbox=sandbox)
-    flags |= given(candidates=candidates, mantra=mantra, author=author) | _switches(
-        fresh, contracts_first
-    )
+    flags |= given(candidates=candidates, mantra=mantra, author=author)
+    flags |= _switches(fresh, contracts_first, quick)
     root = repository_root(repo)
     runs, added = runs_of(root, task := task or latest_task(root)), printable(" ".join(words or ()))
     if len(added.split()) == 1:
@@ -204,5 +205,9 @@ def build(root: Path, flags: Mapping[str, str], **fields: Any) -> RunResult:
     return result_of(hosted, "/v1/runs", request)
 
 
-def _switches(fresh: bool, contracts_first: bool) -> dict[str, str]:
-    return given(recall="no" if fresh else None, contracts_first="yes" if contracts_first else None)
+def _switches(fresh: bool, contracts_first: bool, quick: bool) -> dict[str, str]:
+    return given(
+        recall="no" if fresh else None,
+        contracts_first="yes" if contracts_first else None,
+        quick="yes" if quick else None,
+    )

@@ -1,4 +1,4 @@
-"""Reads litellm's stream, in which a tool call or a signed thought comes in fragments."""
+"""Reads a stream in litellm's form, in which a tool call or a signed thought comes in fragments."""
 
 from typing import Any
 
@@ -40,7 +40,7 @@ class Chunks:
         plain = {"reasoning_content": self._reasoning} if calls and self._reasoning else {}
         return Piece(
             thinking=" " if _detail(usage, "completion", "reasoning") else "",
-            tokens=(usage.prompt_tokens, usage.completion_tokens) if usage else None,
+            tokens=(usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else None,
             cached_tokens=_detail(usage, "prompt", "cached"),
             calls=calls,
             seal=seal or plain,

@@ -18,7 +18,7 @@ _UNREACHABLE = ("ConnectError", "ConnectTimeout", "ClientConnectorError", "Conne
 
 
 def detail_of(error: Exception, most: int = 300) -> str:
-    words = re.sub(r"litellm\.\w+: ", "", str(error)).split("Traceback")[0]
+    words = re.sub(r"litellm\.\w+: ", "", str(error) or type(error).__name__).split("Traceback")[0]
     return clip(" ".join(redact(words).split()), most)
 
 
@@ -27,7 +27,8 @@ def is_unreachable(error: Exception) -> bool:
 
 
 def is_refusal(error: Exception) -> bool:
-    return any(type(cause).__name__ == "ContentPolicyViolationError" for cause in _causes(error))
+    names = (type(cause).__name__ for cause in _causes(error))
+    return "ContentPolicyViolationError" in names or "content_policy_violation" in str(error)
 
 
 def fault_of(error: Exception, name: str, is_ollama: bool) -> RatchetError:

@@ -1,4 +1,4 @@
-"""What Ollama knows about its models, and what chat through litellm cannot ask of it."""
+"""What Ollama knows about its models, and what its chat cannot ask of it."""
 
 import json
 import os

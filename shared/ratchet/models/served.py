@@ -1,4 +1,4 @@
-"""Models behind an HTTP API, through litellm."""
+"""Models behind an HTTP API: through litellm, or directly where it would add nothing."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from ratchet.errors import EnvironmentFault, InputError
-from ratchet.models import faults, ollama, refused_parameters
+from ratchet.models import direct, faults, ollama, refused_parameters
 from ratchet.models.backend import Piece, Profile, Prompt, Unavailable
 from ratchet.models.chunks import Chunks
 from ratchet.models.text_calls import as_text
@@ -65,7 +65,7 @@ class ServedModel:
         route = f"ollama_chat/{name.partition('/')[2]}" if self._is_ollama else name
         self._options: dict[str, Any] = {"model": route}
         self._chosen: dict[str, Any] = dict(settings.model_options.get(name, {}))  # By the user.
-        self._library: Any = None
+        self._library: Any = None  # litellm, if it is needed.
         self._described: dict[str, Any] = {}  # By Ollama.
         self._refused: set[str] = set()
         self._calls_tools = True
@@ -73,11 +73,24 @@ class ServedModel:
     async def open(self) -> Profile:
         spare_loopback(str(self._chosen.get("api_base", "")))
         profile = await self._open_ollama() if self._is_ollama else None
-        self._library = await asyncio.shield(asyncio.wrap_future(_litellm()))
+        if self._needs_litellm():
+            self._library = await asyncio.shield(asyncio.wrap_future(_litellm()))
         profile = profile or self._open_provider()
         self._refused = refused_parameters.remembered(self._server)
         self._calls_tools = bool(self._chosen.pop("calls_tools", profile.calls_tools))
         return replace(profile, calls_tools=self._calls_tools)
+
+    def _needs_litellm(self) -> bool:
+        if self._chosen.keys() - direct.OPTIONS or "SSL_VERIFY" in os.environ:  # litellm's own.
+            return True
+        is_own = self._name.startswith("openai/") and "responses/" not in self._name and self._base
+        return not (self._is_ollama or (is_own and not direct.is_listed(self._name)))
+
+    @property
+    def _base(self) -> str | None:
+        """Of a server in OpenAI's protocol."""
+        given = os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
+        return str(self._chosen.get("api_base", given) or "") or None
 
     async def _open_ollama(self) -> Profile:
         self._described = await ollama.describe(self._name.partition("/")[2])
@@ -93,14 +106,13 @@ class ServedModel:
 
     def _open_provider(self) -> Profile:
         try:
-            provider = self._library.get_llm_provider(self._name)[1]
+            provider = self._library.get_llm_provider(self._name)[1] if self._library else "openai"
         except Exception:
             raise InputError(
                 f'Unknown model "{self._name}". Name its provider too: ollama/NAME, '
                 "anthropic/NAME, openai/NAME or embedded."
             ) from None
-        base = os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
-        if provider == "openai" and (base := self._chosen.get("api_base", base)):
+        if provider == "openai" and (base := self._base):
             key = os.environ.get("OPENAI_API_KEY") or "none"
             self._options |= {"api_base": base, "api_key": key}
         elif provider in _KEYED and not os.environ.get(variable := f"{provider.upper()}_API_KEY"):
@@ -110,12 +122,13 @@ class ServedModel:
             self._options["allowed_openai_params"] = ["reasoning_effort"]  # Or litellm drops it.
         context = self._settings.context_tokens or info.get("max_input_tokens") or _UNKNOWN_CONTEXT
         output = min(info.get("max_output_tokens") or context, context // 2)
-        takes = self._library.get_supported_openai_params(self._name) or ()
+        library = self._library
+        takes = (library.get_supported_openai_params(self._name) or ()) if library else ["tools"]
         calls_tools = "tools" in takes and info.get("supports_function_calling") is not False
         return Profile(context, output, small=context <= 8192, calls_tools=calls_tools)
 
     def _info(self) -> dict[str, Any]:
-        known = self._library.model_cost
+        known = self._library.model_cost if self._library else {}
         return dict(known.get(self._name) or known.get(self._name.partition("/")[2]) or {})
 
     @property
@@ -174,8 +187,7 @@ class ServedModel:
     async def _pieces(self, request: dict[str, Any]) -> AsyncGenerator[Piece]:
         response, chunks = None, Chunks()
         try:
-            own = {"drop_params": True, "max_retries": 0, "timeout": self._settings.reply_timeout}
-            response = await self._library.acompletion(**own | request | {"stream": True})
+            response = await self._started(request)
             async for chunk in response:
                 yield chunks.read(chunk)
             yield replace(chunks.ending(), cost=self._bill(chunks.usage))
@@ -183,6 +195,14 @@ class ServedModel:
             if response is not None:
                 with suppress(Exception):
                     await response.aclose()
+
+    async def _started(self, request: dict[str, Any]) -> Any:
+        seconds = self._settings.reply_timeout
+        if self._library is None:
+            chunks = direct.ollama_chunks if self._is_ollama else direct.openai_chunks
+            return chunks(request, seconds)
+        own = {"drop_params": True, "max_retries": 0, "timeout": seconds}
+        return await self._library.acompletion(**own | request | {"stream": True})
 
     def _culprit(self, error: Exception, request: dict[str, Any]) -> str:
         """The parameter to do without. Any other fault is raised."""
