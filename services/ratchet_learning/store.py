@@ -148,6 +148,7 @@ MIGRATIONS: tuple[Migration, ...] = (
 )
 IS_OWN_RUN = "source = 'run'"
 """As against practice, or a change that was only verified."""
+IS_VERIFIED = "source IN ('patch', 'working_tree')"
 IS_WORK = "source != 'practice'"
 
 

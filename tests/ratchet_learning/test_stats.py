@@ -52,6 +52,25 @@ def test_weeks_have_their_pass_rate_and_cost_with_practice_apart():
     assert {date.fromisoformat(w["monday"]).weekday() for w in weeks} == {0}
 
 
+def test_verified_changes_are_added_up_by_verdict_with_what_their_tries_cost():
+    change = {
+        "source": "working_tree",
+        "time": time.time(),
+        "tries": [{"author": "a", "verdict": "rejected"}],
+    }
+    post("runs", experience(time=time.time(), seconds=500))
+    for patch, verdict in (("one", "rejected"), ("two", "needs_review")):
+        spent = {"seconds": 30, "usage": {"costUsd": 0.25}, "findings": [f"Look at {patch}"]}
+        post(
+            "changes", experience(runId="change-1", patch=patch, verdict=verdict, **change, **spent)
+        )
+    lines = [re.split(r"  +", line) for line in agent("stats").stdout.splitlines()]
+    assert ["needs_review", "1", "2", "30.0 s", "$0.50"] in lines
+    report = agent("stats", "--json").report
+    assert len(report["byVerdict"]) == 1
+    assert sorted(run["findings"] for run in report["recent"]) == [[], ["Look at two"]]
+
+
 def seen_in_a_browser(url, profile):
     """The page as Chromium holds it, after any script has run."""
     quiet = (
@@ -72,15 +91,20 @@ def test_the_dashboard_needs_the_token_and_keeps_text_as_text(
     model.says(add_returning("a * b"), FIX.replace("a + b", f"a + b  # {HOSTILE}"))
     calc.card(goals=HOSTILE, tests="tests/test_calc.py").run()
     calc.agent("teach", HOSTILE)
+    calc.verify({"calc.py": ("a - b", "a * b")}, "--by=someone")
     with agent_up(home):
         place, token = f"127.0.0.1:{port + 5}", (home / "token").read_text().strip()
         for path, password in (("dashboard/", "guess"), ("v1/rules", token)):
             assert httpx.get(f"http://{place}/{path}", auth=("me", password)).status_code == 401
         url = f"http://me:{token}@{place}/dashboard"
         overview = seen_in_a_browser(url, tmp_path)
-        link = re.search(r'href="(run\?.*?)"', overview)[1]
+        link = re.search(r'href="(run\?.*?)"', overview.partition("<h2>Runs")[2])[1]
         run = seen_in_a_browser(f"{url}/{link}", tmp_path)
     assert "openai/scripted" in overview and "100%" in overview
+    verified = overview.partition("<h2>Verifications")[2].partition("<h2>")[0]
+    assert all(
+        words in verified for words in ("rejected", "assert 6 == 5", "by someone", "mean time")
+    )
     assert 'class="chart"' in overview and '<circle class="rate"' in overview
     assert "tests/test_calc.py::test_add" in run and "+    return a + b" in run
     for page in (overview, run):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ratchet.contracts.stats import AuthorTally, Stats, Tally
+from ratchet.contracts.stats import AuthorTally, Stats, Tally, VerdictTally
 from ratchet.text import clip, counted, printable
 from ratchet_cli.host.services import ask_learning
 from ratchet_cli.terminal.exits import command
@@ -34,6 +34,7 @@ def stats(
         ]
         tables = (
             [f"The last {counted(days, 'day')}"],
+            _table("verified as", found.by_verdict),
             _table("author", found.by_author),
             _table("model", found.by_model),
             _table("repository", found.by_repository),
@@ -43,6 +44,6 @@ def stats(
     return 0
 
 
-def _table(title: str, tallies: Sequence[Tally | AuthorTally]) -> Iterator[str]:
+def _table(title: str, tallies: Sequence[Tally | AuthorTally | VerdictTally]) -> Iterator[str]:
     rows = [(t.name, *t.cells.values()) for t in tallies]
     return columns([*((title, *t.cells) for t in tallies[:1]), *rows])

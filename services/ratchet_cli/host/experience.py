@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.learning import LARGEST_PATCH, Experience, Origin, Signals, Try
-from ratchet.contracts.runs import RunRequest, RunResult
+from ratchet.contracts.runs import Report, RunRequest, RunResult
 from ratchet.errors import RatchetError
 from ratchet.git.origins import origin_of
 from ratchet.render.report import evidence
@@ -18,6 +18,8 @@ from ratchet.settings.load import checkout_config, load_settings
 from ratchet.text import clip, digest, printable
 from ratchet_cli.host.services import tell_learning
 from ratchet_repo.syntax.languages import family_of
+
+_MOST_FINDINGS = 20
 
 
 async def remember(
@@ -58,9 +60,17 @@ def _experience(
         attempts=1,
         errors=(len(this_try.mistakes),),
         facts=evidence(report),
+        findings=_findings(report),
+        usage=report.usage,
         seconds=report.seconds,
         patch=patch if len(patch) <= LARGEST_PATCH else "",
         source="working_tree" if is_in_tree else "patch",
         author=author,
         tries=(this_try,),
     )
+
+
+def _findings(report: Report) -> tuple[str, ...]:
+    risks = report.review.risks if report.review else ()
+    texts = (*(concern.text for concern in report.concerns), *(risk.text for risk in risks))
+    return tuple(dict.fromkeys(clip(text.rstrip("."), 300) for text in texts))[:_MOST_FINDINGS]

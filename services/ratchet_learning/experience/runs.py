@@ -63,7 +63,7 @@ async def amend(store: Store, latest: Experience) -> bool:
         sums = {"attempts": len(tries), "seconds": earlier.seconds + latest.seconds}
         pair = pair_from(latest, earlier) if earlier.verdict == "rejected" else None
         lists = {"tries": tries, "errors": errors, "pairs": (pair,) if pair else ()}
-        latest = latest.model_copy(update={**lists, **sums})
+        latest = latest.model_copy(update={**lists, **sums, "usage": earlier.usage + latest.usage})
         await store.change("DELETE FROM runs WHERE id = ?", latest.run_id)
     return await record(store, latest)
 

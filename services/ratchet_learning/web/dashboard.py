@@ -13,6 +13,7 @@ from ratchet_learning.experience import fates, runs
 from ratchet_learning.models import registry
 from ratchet_learning.practice import notes
 from ratchet_learning.rules import store as rules
+from ratchet_learning.store import IS_OWN_RUN, IS_VERIFIED
 from ratchet_learning.web import stats
 from ratchet_learning.web.dependencies import Days, StoreOf
 from ratchet_learning.web.weeks import Chart
@@ -30,8 +31,12 @@ async def overview(store: StoreOf, days: Days = USUAL_DAYS) -> HTMLResponse:
     async with store.reading():
         figures = await stats.summarise(store, days)
         learned = {"rules": await rules.listed(store), "versions": await registry.listed(store)}
-        tried = await notes.listed(store)
-    return _page("overview", stats=figures, chart=Chart(figures.by_week), notes=tried, **learned)
+        lists = {
+            "runs": await stats.latest(store, days, IS_OWN_RUN),
+            "verifications": await stats.latest(store, days, IS_VERIFIED),
+            "notes": await notes.listed(store),
+        }
+    return _page("overview", stats=figures, chart=Chart(figures.by_week), **lists, **learned)
 
 
 @router.get("/run")

@@ -3,9 +3,9 @@
 import time
 
 from ratchet.contracts.learning import Experience
-from ratchet.contracts.stats import RunLine, Stats, Tally
+from ratchet.contracts.stats import RunLine, Stats, Tally, VerdictTally
 from ratchet_learning import milestones
-from ratchet_learning.store import IS_OWN_RUN, IS_WORK, Store
+from ratchet_learning.store import IS_OWN_RUN, IS_VERIFIED, IS_WORK, Store
 from ratchet_learning.web import weeks
 from ratchet_learning.web.authors import by_author
 
@@ -23,6 +23,13 @@ _TALLY = """
         AVG(json_extract(body, '$.seconds')) AS mean_seconds
     FROM runs WHERE time >= ? AND {only} GROUP BY {group} ORDER BY runs DESC, name
 """
+_VERDICTS = f"""
+    SELECT verdict AS name, COUNT(*) AS changes,
+        SUM(MAX(1, json_extract(body, '$.attempts'))) AS tries,
+        TOTAL(json_extract(body, '$.seconds')) AS seconds,
+        TOTAL(json_extract(body, '$.usage.costUsd')) AS cost_usd
+    FROM runs WHERE time >= ? AND {IS_VERIFIED} GROUP BY verdict ORDER BY verdict
+"""
 
 
 async def summarise(store: Store, days: int) -> Stats:
@@ -33,18 +40,23 @@ async def summarise(store: Store, days: int) -> Stats:
         rows = await store.rows(_TALLY.format(name=name, group=group, only=only), since)
         return tuple(Tally(**row) for row in rows)
 
-    newest = f"SELECT id FROM runs WHERE time >= ? AND {IS_WORK} ORDER BY time DESC LIMIT ?"
-    query = f"SELECT body FROM runs WHERE id IN ({newest}) ORDER BY time DESC"
-    runs = await store.rows(query, since, _MOST_RUNS)
     return Stats(
         days=days,
         by_model=await tally(_MODEL, "name", IS_OWN_RUN),
         by_author=await by_author(store, since),
         by_repository=await tally("json_extract(body, '$.origin.name')", "repository"),
-        recent=tuple(line_for(Experience.model_validate_json(body)) for (body,) in runs),
+        by_verdict=tuple(VerdictTally(**row) for row in await store.rows(_VERDICTS, since)),
+        recent=await latest(store, days, IS_WORK),
         by_week=await weeks.by_week(store, long_ago, now),
         milestones=await milestones.since(store, long_ago),
     )
+
+
+async def latest(store: Store, days: int, only: str) -> tuple[RunLine, ...]:
+    newest = f"SELECT id FROM runs WHERE time >= ? AND {only} ORDER BY time DESC LIMIT ?"
+    query = f"SELECT body FROM runs WHERE id IN ({newest}) ORDER BY time DESC"
+    runs = await store.rows(query, time.time() - days * 86_400, _MOST_RUNS)
+    return tuple(line_for(Experience.model_validate_json(body)) for (body,) in runs)
 
 
 def line_for(run: Experience) -> RunLine:
@@ -56,4 +68,7 @@ def line_for(run: Experience) -> RunLine:
         model=run.served_by or run.author or _NO_MODEL,
         verdict=run.verdict,
         errors=run.errors,
+        findings=run.findings,
+        seconds=run.seconds,
+        cost_usd=run.usage.cost_usd,
     )

@@ -165,6 +165,8 @@ class Experience(Contract):
     source: Source = "run"
     author: str = ""  # Of the patch.
     tries: tuple[Try, ...] = ()
+    # Of a verified change: what its latest verdict has against it, and then what only advises.
+    findings: tuple[str, ...] = Field(default=(), exclude_if=lambda value: not value)
     # The patch as a small model's reply to its own kind of prompt.
     restated: Sample | None = Field(default=None, exclude_if=lambda value: not value)
     # Of practice: which task it was, and the first things that the author did.

@@ -78,6 +78,28 @@ class RunLine(Contract):
     model: str
     verdict: Verdict
     errors: tuple[int, ...]
+    findings: tuple[str, ...] = ()  # Of a verified change.
+    seconds: float = 0
+    cost_usd: float | None = 0  # None where a model has no known price.
+
+
+class VerdictTally(Contract):
+    """The verified changes that ended with one verdict, and what it cost to judge them."""
+
+    name: Verdict
+    changes: int
+    tries: int  # Each had a verdict of its own.
+    seconds: float
+    cost_usd: float  # Of the judge model, where its price is known.
+
+    @property
+    def cells(self) -> dict[str, str]:
+        return {
+            "changes": f"{self.changes:,}",
+            "tries": f"{self.tries:,}",
+            "mean time": f"{self.seconds / self.tries:,.1f} s",
+            "cost": f"${self.cost_usd:,.2f}",
+        }
 
 
 class Week(Contract):
@@ -119,6 +141,7 @@ class Stats(Contract):
     by_model: tuple[Tally, ...]
     by_repository: tuple[Tally, ...]
     by_author: tuple[AuthorTally, ...] = ()
+    by_verdict: tuple[VerdictTally, ...] = ()
     recent: tuple[RunLine, ...]  # The newest first.
     by_week: tuple[Week, ...] = ()  # These two go back half a year at least.
     milestones: tuple[Milestone, ...] = ()
