@@ -122,7 +122,15 @@ COMPONENTS = (
         uses=(_JUDGE,),
         programs=("queue", "mongodb", "mysql", "nodejs"),
     ),
-    Component("fuzzing", ("tests/real/test_fuzzing.py",), (_EVERY_SERVICE, _TRAINING)),
+    Component(
+        "fuzzing",
+        (
+            "tests/real/test_fuzzing.py",
+            "tests/ratchet_ecosystems/test_recipe_fuzzing.py",
+            "tests/ratchet_workspace/test_patch_fuzzing.py",
+        ),
+        (_EVERY_SERVICE, _TRAINING),
+    ),
     Component(
         "install",
         tests=("tests/real/test_installed.py",),
@@ -162,7 +170,7 @@ COMPONENTS = (
     Component(
         "models",
         tests=("tests/real/test_models.py",),
-        uses=(_BUILDER, _EMBEDDED, "examples/shop/", "scripts/demo", "scripts/llama.cmake"),
+        uses=(_BUILDER, _EMBEDDED, "examples/", "scripts/demo", "scripts/llama.cmake"),
         programs=("ollama",),
         extras=("embedded",),
         needs_every_core=True,

@@ -156,14 +156,15 @@ def _reached(lock: list[Table], requirements: set[str]) -> list[Table]:
         found += fresh
         for entry in fresh:
             lists = [entry.get("dependencies", ()), *table(entry, "optional-dependencies").values()]
-            names |= {canonical(str(table(d).get("name", d))) for listed in lists for d in listed}
+            named = (d for listed in lists if isinstance(listed, list | dict) for d in listed)
+            names |= {canonical(str(table(d).get("name", d))) for d in named}
     return found
 
 
 def _locked_source(entry: Table, indexes: dict[str, Table]) -> Table:
     source = table(entry, "source") or entry  # PDM has no table for it.
     kind = source.get("type")
-    if url := source.get("registry") or (kind == "legacy" and source.get("url")):
+    if url := str(source.get("registry") or (kind == "legacy" and source.get("url")) or ""):
         if _is_public(url) or "://" not in url:
             return {}
         known = next((i for i in indexes.values() if i["url"].rstrip("/") == url.rstrip("/")), None)
@@ -173,7 +174,7 @@ def _locked_source(entry: Table, indexes: dict[str, Table]) -> Table:
                 "name", _index_name(source.get("reference", f"locked{len(indexes)}"))
             )
         }
-    if url := source.get("git") or (kind == "git" and source.get("url")):
+    if url := str(source.get("git") or (kind == "git" and source.get("url")) or ""):
         commit = (
             source.get("resolved_reference") or source.get("revision") or urlsplit(url).fragment
         )

@@ -46,7 +46,7 @@ def python_lock(snapshot: Snapshot, folder: str) -> list[dict[str, Any]]:
             if "version" in table(told)
         ]
         if entries:
-            return [entry for entry in entries if "name" in entry and not _is_local(entry)]
+            return [e for e in entries if isinstance(e.get("name"), str) and not _is_local(e)]
     return []
 
 
