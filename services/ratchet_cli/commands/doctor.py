@@ -101,7 +101,8 @@ async def _model(name: str, settings: Settings) -> str:
     try:
         name = name or await default_model()
     except RatchetError as error:
-        raise EnvironmentFault(str(error)) from None
+        spared = "`agent verify` and `agent connect` work without one."
+        raise EnvironmentFault(f"{error} {spared}") from None
     if name.partition("/")[0] == "embedded":
         path = weights.on_disk(name)
         require_runtime()

@@ -54,8 +54,11 @@ def print_summary(report: Report, diff: str) -> None:
         if settling:
             console.print(Text(_hanging("  → ", settling, width), "cyan"))
     console.print()
-    for label, text in (*facts(report), ("Artifacts", report.artifacts_dir or "none")):
-        console.print(Text(_hanging(f"{label:<13}", text, width), spans=[Span(0, 15, "dim")]))
+    rows = (*facts(report), ("Artifacts", report.artifacts_dir or "none"))
+    room = max(11, *(len(label) for label, _ in rows)) + 2
+    for label, text in rows:
+        line = _hanging(label.ljust(room), text, width)
+        console.print(Text(line, spans=[Span(0, room + 2, "dim")]))
     lines = printable(redact(diff)).splitlines()
     for line in ["", *lines[:_MOST_DIFF_LINES]] if lines else ():
         console.print(Text(line, _DIFF_STYLES.get(line[:1], "")))

@@ -88,8 +88,12 @@ def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator
     yield from effects
     room = max(0, _MOST_RISKS - len(doubted) - len(effects))
     risky = [one for one, is_new in others if is_new and one.worked][:room]
+    said = set[str]()  # Several tests' calls may lead to the same one.
     for one in dict.fromkeys((*(one for one, _ in tested), *doubted, *(one for one, _ in others))):
-        yield (told := difference_told(one, found.watched))
+        if str(told := difference_told(one, found.watched)) in said and one not in doubted:
+            continue
+        said.add(str(told))
+        yield told
         place = {"path": told.path, "line": told.line, "test": pin(one, found.watched)}
         risk = Risk.model_validate({"kind": "behaviour", "text": str(told), **place})
         if one in doubted:
