@@ -23,7 +23,9 @@ from ratchet_builder.attempts.history import Candidate
 from ratchet_builder.repairs.repair import repair
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_gates.inspection import Gates
+from ratchet_gates.testing.flakes import Reruns
 from ratchet_repo.snapshot import Snapshot
+from ratchet_workspace.kept.copies import Copies
 from tests.support.direct.gates_only import GatesOnly, open_gates
 from tests.support.real.bugs import TASKS, Task
 
@@ -65,7 +67,9 @@ async def trial(clean: Gates, fault: Fault) -> Row:
     assert source
     async with clean.executor.folder() as folder:
         original.updated({fault.path: source.encode(fault.text)}).write_to(folder / "base")
-        base = replace(original, root=folder / "base")
+        base = Snapshot(folder / "base", original.tracked)
+        executor = replace(clean.executor, copies=Copies.of(base, folder / "spares"))
+        clean = replace(clean, executor=executor)
         tests = await clean.run(base)
         broken = [r.id for r in published.having("passed") if tests.failed(r.id)]
         if not broken or tests.having("hung", "crashed"):
@@ -74,7 +78,7 @@ async def trial(clean: Gates, fault: Fault) -> Row:
         named = (test if file_of(test) in red_before else file_of(test) for test in broken)
         gates = _SparingGates(
             clean.executor,
-            replace(clean.baseline, base=base, tests=tests),
+            replace(clean.baseline, base=base, tests=tests, reruns=Reruns()),
             Card(goals=_GOAL, tests=tuple(dict.fromkeys(named))),
             {fault.path: original.read(fault.path)},
             published,

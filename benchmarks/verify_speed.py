@@ -1,4 +1,6 @@
-"""Times `agent verify` on a right patch, beside the repository's own gates run by hand.
+"""Times `agent verify --quick` on a right patch, beside the repository's own gates run by hand.
+
+Where those are slow, it also times a patch in which every function of the fixed file raises.
 
 Usage: python -m benchmarks.verify_speed ROWS.jsonl [--rounds N] [--only ID ...]
 It resumes. Go, Rust and Node.js must be on PATH.
@@ -15,10 +17,14 @@ import time
 from pathlib import Path
 from statistics import median
 
+from benchmarks.environments import broken
 from ratchet.contracts.runs import Report
 from ratchet.git.command import Git
+from ratchet_repo.snapshot import Snapshot
 from tests.support.real.bugs import TASKS, Task
 from tests.support.real.packages import PACKAGES, Package
+
+_SLOW_SECONDS = 10
 
 
 def fix_in_place(subject: Task | Package, repo: Path) -> str:
@@ -40,35 +46,43 @@ def measure(subject: Task | Package, rounds: int, work: Path) -> dict[str, objec
     repo = subject.check_out(work / subject.id)
     gates = fix_in_place(subject, repo)
     git, env = Git(repo), {**os.environ, "AGENT_HOME": str(work / "home")}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # The run by hand gets its caches too.
     git.raw(
         "add", "--intent-to-add", "--", *(subject.fix_files if isinstance(subject, Task) else ())
     )
     patch, changed = git.raw("diff"), git.records("diff", "--name-only")
     agent = str(Path(sys.executable).with_name("agent"))
-    by_hand, ours, evidence = [], [], []
+
+    def verify(patch: bytes, *flags: str) -> tuple[float, Report]:
+        command = [agent, "verify", f"--task={subject.id}", "--patch=-", "--json", *flags]
+        started = time.monotonic()
+        done = subprocess.run(command, cwd=repo, env=env, input=patch, capture_output=True)
+        return time.monotonic() - started, Report.model_validate_json(done.stdout)
+
+    by_hand, ours = [], []
     for _ in range(1 + rounds):  # The first round warms both sides' caches.
         for path in changed:  # As after an edit.
             (repo / path).touch()
         started = time.monotonic()
-        subprocess.run(gates, shell=True, cwd=repo, capture_output=True)
+        subprocess.run(gates, shell=True, cwd=repo, env=env, capture_output=True)
         by_hand.append(time.monotonic() - started)
-        git.raw("clean", "--force", "-dX", "--", "htmlcov", "coverage.xml", "junit.xml")
-        started = time.monotonic()
-        command = [agent, "verify", f"--task={subject.id}", "--patch=-", "--json"]
-        done = subprocess.run(command, cwd=repo, env=env, input=patch, capture_output=True)
-        report = Report.model_validate_json(done.stdout)
-        ours.append(time.monotonic() - started - report.evidence_seconds)
-        evidence.append(report.evidence_seconds)
-    hand, verify = median(by_hand[1:]), median(ours[1:])
-    return {
+        git.raw("clean", "--force", "-dX", "--", "htmlcov", "coverage*", "junit.xml")
+        seconds, report = verify(patch, "--quick")
+        ours.append(seconds)
+    hand, quick = median(by_hand[1:]), median(ours[1:])
+    row: dict[str, object] = {
         "subject": subject.id,
         "verdict": report.verdict,
-        "reason": report.reasons[0],
         "byHandSeconds": round(hand, 2),
-        "verifySeconds": round(verify, 2),
-        "evidenceSeconds": median(evidence[1:]),
-        "shareOfAllowance": round(verify / (1.5 * hand + 1), 2),
+        "quickSeconds": round(quick, 2),
+        "shareOfAllowance": round(quick / (1.25 * hand + 1), 2),
     }
+    if hand > _SLOW_SECONDS:
+        files = Snapshot(repo, frozenset(changed))
+        (repo / changed[0]).write_bytes(broken(files, changed[0])[0])
+        seconds, report = verify(git.raw("diff"), "--quick")
+        row |= {"brokenVerdict": report.verdict, "brokenSeconds": round(seconds, 2)}
+    return row
 
 
 def main() -> None:

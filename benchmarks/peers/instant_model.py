@@ -24,7 +24,6 @@ from ratchet.git.command import head_commit
 from tests.support.real.bugs import Task
 from tests.support.scripted_model import ScriptedModel
 
-_TASKS = ("parse-microseconds", "humanize-one-byte", "sqlparse-keep-hints")
 _CONTEXT_LINES = 3
 
 
@@ -79,7 +78,7 @@ def main() -> None:
     parser = ground.parser(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    tasks = remaining(args.rows, args.only or _TASKS)
+    tasks = remaining(args.rows, args.only)
     folder = ground.enter(tasks)
     for task in tasks:
         rounds = defaultdict(list)

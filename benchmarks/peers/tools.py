@@ -60,14 +60,15 @@ def install_peers(packages: Sequence[str] = (_AIDER, MINI)) -> None:
         subprocess.run([uv, *install], check=True)
 
 
-async def _ratchet(match: Match) -> int:
+async def _ratchet(match: Match, *flags: str) -> int:
     patience = ("FIRST_TOKEN", "IDLE", "REPLY")
     env = {f"AGENT_{name}_TIMEOUT": str(_NEVER_SECONDS) for name in patience}
     env |= {"AGENT_HOME": str(match.home), "AGENT_RECALL": "no", **match.endpoints}
     env |= {"AGENT_AUTHOR": match.author, "AGENT_CONTEXT_TOKENS": str(match.context_tokens)}
     agent = Path(sys.executable).with_name("agent")
     process = await asyncio.create_subprocess_exec(
-        *(agent, "run", f"--task={match.task.id}", f"--models={match.model}", "--json"),
+        agent,
+        *("run", f"--task={match.task.id}", f"--models={match.model}", "--json", *flags),
         cwd=match.repo,
         env=os.environ | env,
         stdout=subprocess.PIPE,
@@ -153,6 +154,7 @@ async def _confined(
 # Each leaves its work in the checkout, and gives its exit status.
 TOOLS: dict[str, Callable[[Match], Awaitable[int]]] = {
     "ratchet": _ratchet,
+    "ratchet-quick": lambda match: _ratchet(match, "--quick"),
     "aider": _aider,
     "aider-told": partial(_aider, is_told_the_file=True),
     "mini": _mini,

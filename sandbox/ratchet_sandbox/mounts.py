@@ -21,7 +21,10 @@ def mounts_of(command: Command) -> list[Mount]:
     mounts = [
         Mount(tree.origin, tree.copy, True),
         *(Mount(path, path, True) for path in command.writable),
-        *(Mount(tree.origin / inner, source) for inner, source in command.lent.items()),
+        *(
+            Mount(tree.origin / inner, source)
+            for inner, source in {**tree.lent, **command.lent}.items()
+        ),
     ]
     for path in set(command.readable):
         mounts.append(Mount(path, path))

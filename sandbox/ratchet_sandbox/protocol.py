@@ -43,6 +43,7 @@ class Tree:
 
     copy: Path
     origin: Path
+    lent: Mapping[str, Path] = field(default_factory=dict)  # Read-only, by their places in it.
 
 
 @dataclass(frozen=True)

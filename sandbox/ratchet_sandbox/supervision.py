@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -29,7 +31,7 @@ async def supervise(
 ) -> Outcome:
     # Files, not pipes: a stray child that keeps a pipe open cannot make us wait.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        started = time.monotonic()
+        started, pids = time.monotonic(), set(psutil.pids())
         process = subprocess.Popen(
             argv,
             cwd=cwd,
@@ -41,21 +43,40 @@ async def supervise(
             start_new_session=True,
         )
         family: set[psutil.Process] = set()
-        exceeded, inspected, pids = None, started, list[int]()
+        exceeded, ended = None, _ending(process)
         try:
-            while process.poll() is None and not exceeded:
-                await asyncio.sleep(_POLL_SECONDS)
-                if time.monotonic() - inspected >= _INSPECT_SECONDS:
-                    inspected = time.monotonic()
-                    if (now := psutil.pids()) != pids:  # Finding children reads every process.
-                        pids, family = now, _family(process.pid, family)
-                    written = sum(os.fstat(file.fileno()).st_size for file in (stdout, stderr))
-                    used = inspected - started, written, len(family), _resident(family)
-                    exceeded = limits.exceeded_by(*used)
+            while not (exceeded or (await asyncio.wait([ended], timeout=_INSPECT_SECONDS))[0]):
+                now = set(psutil.pids())
+                family, pids = _grown(family, process.pid, now - pids), now
+                written = sum(os.fstat(file.fileno()).st_size for file in (stdout, stderr))
+                used = time.monotonic() - started, written, len(family), _resident(family)
+                exceeded = limits.exceeded_by(*used)
         finally:
             _end(process, family)
         seconds = time.monotonic() - started
         return Outcome(process.returncode, ending_of(stdout), ending_of(stderr), seconds, exceeded)
+
+
+def _ending(process: subprocess.Popen[bytes]) -> asyncio.Future[object]:
+    """On a thread of its own, since a pool's would all be taken by long commands."""
+    ended: Future[object] = Future()
+    threading.Thread(target=lambda: ended.set_result(process.wait()), daemon=True).start()
+    return asyncio.wrap_future(ended)
+
+
+def _grown(known: set[psutil.Process], root: int, new: set[int]) -> set[psutil.Process]:
+    """Only the new processes are read: a machine may have thousands."""
+    family, parents = {member for member in known if member.is_running()}, {}
+    for pid in new:
+        with suppress(psutil.Error):
+            found = psutil.Process(pid)
+            parents[found] = found.ppid()
+    while True:
+        ours = {root, *(member.pid for member in family)}
+        born = {one for one, parent in parents.items() if parent in ours or one.pid == root}
+        if born <= family:
+            return family
+        family |= born
 
 
 def _family(pid: int, known: set[psutil.Process]) -> set[psutil.Process]:
@@ -76,7 +97,7 @@ def _resident(family: set[psutil.Process]) -> int:
 
 
 def _end(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
-    if process.poll() is None:
+    if process.returncode is None:
         family = _family(process.pid, family)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)

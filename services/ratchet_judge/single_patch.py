@@ -76,7 +76,7 @@ def _report(found: Findings | None, ending: Ending) -> Report:
         return ended(NO_PATCH, ending, is_judged=False)
     report = report_on(found) if found.judgement or found.state.changes else report_on_base(found)
     report = ended(report, ending, is_judged=found.judgement is not None)
-    if found.state.changes:
+    if found.state.changes and not ending.interrupted:  # The first score reads every file.
         report = with_conventions(report, found.gates, found.state)
     return with_fitness(report, found.state, found.evidence)
 

@@ -1,11 +1,12 @@
 """Puts one state of the code through the gates."""
 
+import asyncio
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ratchet.concurrency import off_loop, together
+from ratchet.concurrency import cores, off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import BlindSpot, ChangedExpectation, Diagnostic, Gate, Stage
 from ratchet.settings.load import agent_home
@@ -91,7 +92,18 @@ class Gates:
 
     @cached_property
     def flakes(self) -> Flakes:
-        return Flakes(self.run, self.executor.settings.reruns)
+        return Flakes(self.run, self.executor.settings.reruns, self.baseline.reruns)
+
+    @cached_property
+    def room(self) -> int:
+        """How many runs of tests may go on at once. With no sandbox they would share ports."""
+        ecosystems = (ecosystem_for(package.language) for package in self.baseline.environments)
+        is_shared = self.executor.sandbox.name == "none" or any(e.shares_builds for e in ecosystems)
+        return 1 if is_shared else cores()
+
+    @cached_property
+    def _turns(self) -> asyncio.Semaphore:
+        return asyncio.Semaphore(self.room)
 
     @cached_property
     def _ids(self) -> SteadyIds:
@@ -136,7 +148,10 @@ class Gates:
         found = changed_settings(self.baseline.environments, state)
         return [one for one in found if not matches(self.card.allow_test_changes, one.path)]
 
-    async def inspect(self, state: Snapshot) -> Inspection:
+    async def inspect(
+        self, state: Snapshot, on_start: Callable[[], object] = lambda: None
+    ) -> Inspection:
+        """`on_start` is called once the state's code may be run."""
         if problems := refusals(self.card, self.baseline.is_test, state):
             return Inspection(
                 tuple(Diagnostic(gate="limits", rule="", message=p) for p in problems)
@@ -145,7 +160,8 @@ class Gates:
         if unparsed := await syntax_errors(self.executor, self.baseline, state):
             return Inspection(tuple(unparsed), ("syntax",))
         settings = await off_loop(self.settings_in, state)
-        read, tested = await together(self._read(state, settings), self._test(state, settings))
+        testing = self._test(state, settings, on_start)
+        read, tested = await together(self._read(state, settings), testing)
         if read.stage == Stage.UNPARSED:  # The rest is only its echo.
             return Inspection(tuple(e for e in read.errors if e.gate == "syntax"), ("syntax",))
         require_sight(self.baseline, self.card, tested.tests)
@@ -189,7 +205,8 @@ class Gates:
         stop_at_hang = not before.having("hung")
         explained = explained and trace is None
         selection = Selection(per_test, in_all, files, only, trace, stop_at_hang, explained)
-        run = await run_tests(self.executor, self.environments(state), state, selection)
+        async with self._turns:
+            run = await run_tests(self.executor, self.environments(state), state, selection)
         return run.keeping(lambda result: result.id not in self.excused) if self.excused else run
 
     def test_files_in(self, state: Snapshot) -> list[str]:
@@ -233,10 +250,13 @@ class Gates:
             mended=tuple(mended),
         )
 
-    async def _test(self, state: Snapshot, changed: Sequence[Setting]) -> Inspection:
+    async def _test(
+        self, state: Snapshot, changed: Sequence[Setting], on_start: Callable[[], object]
+    ) -> Inspection:
         is_installed = self.environments(state) != self.baseline.environments
         means = self.card, self.baseline, self.graph, self.flakes, self.run
-        tested = await Suite(*means, state, self.test_files_in(state), changed, is_installed).test()
+        suite = Suite(*means, state, self.test_files_in(state), changed, is_installed)
+        tested = await suite.test(on_start)
         return Inspection(
             errors=_diagnostics(tested.red),
             gates_run=("tests",) if (tested.bases | tested.patchs).results else (),

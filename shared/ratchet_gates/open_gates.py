@@ -99,6 +99,7 @@ async def _installer(
     task: Task, workspace: Workspace, folder: Path, progress: Progress
 ) -> Installer:
     sandbox = await open_sandbox(task.settings, progress.stage)
-    executor = Executor(sandbox, task.settings, task.repo, folder, task.trusted_config)
+    means = task.repo, folder, task.trusted_config, workspace.copies
+    executor = Executor(sandbox, task.settings, *means)
     installer = Installer(executor, executor.configured(workspace.base), progress.stage)
     return for_changes(installer, task.declared) if task.declared else installer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ratchet.concurrency import off_loop
+from ratchet.concurrency import beside, off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import ChangedExpectation
 from ratchet_ecosystems.base.causes import lacks_an_install_script
@@ -51,18 +51,33 @@ class Suite:
     settings: Sequence[Setting] = field(default=())
     has_own_dependencies: bool = False
 
-    async def test(self) -> Tested:
-        """First without the patch's tests, which could otherwise rig the others as they load."""
-        bases, is_whole, red = await self._run_bases_tests()
-        tested = Tested(red, bases, SuiteRun(), is_whole)
-        if (self._edits or self.test_files) and (self._may_rewrite or not _halted(red)):
-            tested = await self._as_shipped(tested)
+    async def test(self, on_start: Callable[[], object]) -> Tested:
+        """Also without the patch's tests, which could otherwise rig the others as they load.
+
+        The runs take the cores in the order in which they are started here.
+        """
+        has_own_tests, first = bool(self._edits or self.test_files), await off_loop(self._first)
+        async with (
+            beside(self._broken_among(first)) as early,
+            beside(self._run_bases_tests()) as of_the_base,
+            beside(self._run_as_shipped(True) if has_own_tests else _nothing()) as in_whole,
+        ):
+            on_start()
+            if found := await early:
+                return found
+            bases, red = await of_the_base
+            tested, is_whole = Tested(red, bases, SuiteRun(), True), self._may_rewrite or not red
+            if has_own_tests and (self._may_rewrite or not _halted(red)):
+                if not is_whole:
+                    in_whole.cancel()
+                shipped = await (in_whole if is_whole else self._run_as_shipped(False))
+                tested = await self._as_shipped(tested, shipped, is_whole)
         red = tested.red
         if not _halted(red):
             red = [*red, *self._expected.unmet(bases | tested.patchs)]
-        if self.has_own_dependencies and is_whole:  # With their scripts off: these are blind spots.
+        if self.has_own_dependencies:  # With their scripts off: these are blind spots.
             red = [result for result in red if not lacks_an_install_script(result)]
-        red, flaky = await self._sifted(red) if is_whole else (red, [])
+        red, flaky = await self._sifted(red)
         return tested._replace(red=red, flaky=flaky)
 
     @cached_property
@@ -92,24 +107,40 @@ class Suite:
         is_setting = any(setting.path == path for setting in self.settings)
         return is_setting or (self.baseline.is_test(path) and not is_released)
 
-    async def _run_bases_tests(self) -> tuple[SuiteRun, bool, list[Result]]:
-        before, code = self.baseline.tests, self._code
-        first = await off_loop(first_tests, before, self.card.tests, self.graph, code.changes)
-        if first and not (before.having("unimported") or self._may_rewrite):
-            run = await self.run(code, {r.path for r in first}, sorted(r.id for r in first))
-            if red := (await self._sifted(self._expected.regressions(run, lambda _: False)))[0]:
-                return run, False, red
-        if code.changes or self.has_own_dependencies or self.card.tests:
-            run = await self.run(code, None, None)
-        else:
-            return before, True, []
+    def _first(self) -> list[Result]:
+        before = self.baseline.tests
+        if before.having("unimported") or (self._may_rewrite and self.settings):
+            return []
+        return first_tests(before, self.card.tests, self.graph, self._code)
+
+    async def _broken_among(self, first: Sequence[Result]) -> Tested | None:
+        """Where the patch may rewrite old tests, only one that fails as it ships them is sure."""
+        if not first:
+            return None
+        state = self.state if self._may_rewrite else self._code
+        files = {result.path for result in first if state.has(result.path)}
+        run = await self.run(state, files, sorted(result.id for result in first))
+        red = self._expected.regressions(run, lambda _: False)
+        if self._may_rewrite:
+            red = [result for result in red if self.baseline.tests.passed(result.id)]
+        # A test may lean on another that was left out, and then fails on the base too.
+        suspects = {result.id for result in red if self._may_be_flaky(result)}
+        sound, (red, _) = await together(
+            self.flakes.rerun(state.base, suspects, 0), self._sifted(red)
+        )
+        red = [result for result in red if result.id in sound or result.id not in suspects]
+        return Tested(red, run, SuiteRun(), False) if red else None
+
+    async def _run_bases_tests(self) -> tuple[SuiteRun, list[Result]]:
+        code = self._code
+        if not (code.changes or self.has_own_dependencies or self.card.tests):
+            return self.baseline.tests, []
+        run = await self.run(code, None, None)
         if self.baseline.outside_suite:
             run |= await self.run(code, self.baseline.outside_suite, None)
-        return run, True, self._expected.regressions(run, lambda _: True)
+        return run, self._expected.regressions(run, lambda _: True)
 
-    async def _as_shipped(self, tested: Tested) -> Tested:
-        is_whole = self._may_rewrite or not tested.red
-        shipped = await self._run_as_shipped(is_whole)
+    async def _as_shipped(self, tested: Tested, shipped: SuiteRun, is_whole: bool) -> Tested:
         settings = [setting.path for setting in self.settings]
         old = OldTests(
             self.card, self.baseline, self.graph, self.state, self._edits, settings, shipped
@@ -180,6 +211,10 @@ class Suite:
 
     def _is_in_suite(self, path: str) -> bool:
         return not any(selects(outside, path) for outside in self.baseline.outside_suite)
+
+
+async def _nothing() -> SuiteRun:
+    return SuiteRun()
 
 
 def _halted(red: Sequence[Result]) -> bool:

@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from ratchet.interruption import stop_if_interrupted
+from ratchet_repo.memory import Memory, Value
 from ratchet_repo.paths import name_of
 from ratchet_repo.source import Source, hunks
 
@@ -32,15 +34,18 @@ class Snapshot:
     tracked: frozenset[str]
     changes: Mapping[str, bytes | None] = field(default_factory=dict)  # None: deleted.
     modes: Mapping[str, int] = field(default_factory=dict)  # Of changed files, where it differs.
+    memory: Memory = field(default_factory=Memory, repr=False, compare=False)  # Of the base.
 
     @property
     def base(self) -> Self:
-        return replace(self, changes={}, modes={})
+        return replace(self, changes={}, modes={}) if self.changes or self.modes else self
 
     @cached_property
     def paths(self) -> list[str]:
-        deleted = {path for path, data in self.changes.items() if data is None}
-        return sorted((self.tracked | self.changes.keys()) - deleted)
+        before = self.memory.once(("paths", self.tracked), lambda: sorted(self.tracked))
+        gone = {path for path, data in self.changes.items() if data is None}
+        new = self.changes.keys() - gone - self.tracked if self.changes else ()
+        return sorted([*(p for p in before if p not in gone), *new]) if gone or new else before
 
     @property
     def checksum(self) -> str:
@@ -69,6 +74,16 @@ class Snapshot:
                 found[path] = old
         return found
 
+    def recalled(self, question: str, work_out: Callable[[], Value]) -> Value:
+        """Of a base, it is worked out once, and kept for later runs. It must be safe to share."""
+        return work_out() if self.changes else self.memory.kept(question, work_out)
+
+    def where(self, holds: Callable[[str], object]) -> list[str]:
+        """The paths that a function holds of. It must have a name, and go by the path alone."""
+        base, question = self.base, f"{holds.__module__}.{holds.__qualname__}"
+        before = base.recalled(question, lambda: list(filter(holds, base.paths)))
+        return sorted(filter(self.has, {*before, *filter(holds, self.changes)}))
+
     def origin(self, path: str) -> str:
         """Where the base has it."""
         return self.moves.get(path, path)
@@ -93,6 +108,7 @@ class Snapshot:
 
     def _size_on_disk(self, path: str) -> int | None:
         """None for all but a tracked, plain file."""
+        stop_if_interrupted()
         try:
             status = os.lstat(f"{self.root}/{path}") if path in self.tracked else None
         except (FileNotFoundError, NotADirectoryError):
@@ -159,13 +175,14 @@ class Snapshot:
                 raise ValueError(f"{path} leads out of the repository")
             if self.modes.get(path) == SUBMODULE:
                 continue
+            was = file.stat().st_mode if file.is_file() and not file.is_symlink() else None
             if file.is_dir() and not file.is_symlink():
                 shutil.rmtree(file)
-            elif data is None or file.is_symlink() or not self.is_plain(path):
+            else:  # Never written in place, so that its folder shows the change.
                 file.unlink(missing_ok=True)
             if data is not None:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                self._write(file, data, self.modes.get(path))
+                self._write(file, data, self.modes.get(path, was))
 
     @staticmethod
     def _write(file: Path, data: bytes, mode: int | None) -> None:

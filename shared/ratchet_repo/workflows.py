@@ -49,11 +49,15 @@ class Job(NamedTuple):
 
 def ci_jobs(snapshot: Snapshot) -> list[Job]:
     """The workflows that are run on every change come first, going by their names."""
-    found = (p for p in snapshot.paths if p == _GITLAB or _WORKFLOW.fullmatch(p))
+    found = snapshot.where(_is_a_workflow)
     files = sorted(
         found, key=lambda path: (bool(_OCCASIONAL.search(path)), not _USUAL.search(path))
     )
     return [job for path in files for job in _jobs_in(snapshot.text(path), path == _GITLAB)]
+
+
+def _is_a_workflow(path: str) -> bool:
+    return path == _GITLAB or bool(_WORKFLOW.fullmatch(path))
 
 
 def testing_jobs(snapshot: Snapshot, folder: str) -> list[Job]:

@@ -2,19 +2,26 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError
+from ratchet.git.index import own_index
+from ratchet.settings.load import Settings
 from ratchet.text import listed
 from ratchet_repo.paths import folders_above
 from ratchet_repo.snapshot import LINK, SUBMODULE, Snapshot
-from ratchet_workspace.clone import Clone
-from ratchet_workspace.export import PLAIN, Export
-from ratchet_workspace.filters import Filtered, lfs_object
-from ratchet_workspace.ignored import IgnoredFiles
+from ratchet_workspace.clone import Clone, Entry
+from ratchet_workspace.export import PLAIN, borrowing
+from ratchet_workspace.filters import Filtered, lfs_object, unmodified
+from ratchet_workspace.ignored.choice import IgnoredFiles
+from ratchet_workspace.ignored.files import Ignored
+from ratchet_workspace.kept.bases import WantedBase
+from ratchet_workspace.kept.copies import Copies
 from ratchet_workspace.patch_text import readings, steps_in
 from ratchet_workspace.task import Task
 from ratchet_workspace.work import is_working_commit
@@ -28,9 +35,10 @@ class Workspace:
 
     commit: str
     base: Snapshot
+    copies: Copies
     notes: tuple[str, ...]
     _git: Git  # A repository of our own that borrows the user's objects.
-    _modes: dict[str, str]
+    _entries: Mapping[str, Entry]
     _clone: Clone
     uncommitted: tuple[str, ...] = ()  # The checkout's paths that differ from its HEAD.
     # The LFS pointers that patches have given, by path and by the digest of their content.
@@ -38,7 +46,6 @@ class Workspace:
 
     def diff(self, state: Snapshot) -> bytes:
         """The patch from the base to this state, as `git apply` takes it."""
-        self._git.raw("read-tree", self.commit)
         entries = b""
         for path, data in state.changes.items():
             if data is None:
@@ -53,26 +60,27 @@ class Workspace:
                 )
                 stored = self._pointers.get((path, hashlib.sha256(data).digest()), data)
                 blob = self._git.text("hash-object", "-w", "--stdin", filters, stdin=stored)
-                mode = state.modes.get(path, int(self._modes.get(path, PLAIN), 8))
+                mode = state.modes.get(path, int(self._mode_of(path), 8))
                 entry = f"{mode:o} {blob}"
             entries += os.fsencode(f"{entry}\t{path}\0")
-        self._git.raw("update-index", "-z", "--index-info", stdin=entries)
         options = ("--cached", "--patch", "--binary", "--no-renames")
-        return self._git.raw("-c", "core.quotePath=false", "diff-index", *options, self.commit)
+        with self._index() as git:
+            git.raw("update-index", "-z", "--index-info", stdin=entries)
+            return git.raw("-c", "core.quotePath=false", "diff-index", *options, self.commit)
 
     def patched(self, patch: bytes) -> Snapshot:
         """The state that a patch leads to."""
         causes = []
         for reading in readings(patch):
-            self._git.raw("read-tree", self.commit)
-            try:
-                for step in steps_in(reading, self.base.tracked):
-                    options = ("--cached", "--whitespace=nowarn", *step.options)
-                    self._git.raw("apply", *options, stdin=step.data)
-            except (GitError, InputError) as error:
-                causes.append(" ".join(str(error).split()))
-            else:
-                return self._indexed()
+            with self._index() as git:
+                try:
+                    for step in steps_in(reading, self.base.tracked):
+                        options = ("--cached", "--whitespace=nowarn", *step.options)
+                        git.raw("apply", *options, stdin=step.data)
+                except (GitError, InputError) as error:
+                    causes.append(" ".join(str(error).split()))
+                else:
+                    return self._indexed(git)
         cure = " Make it with `git diff --binary`." if "binary patch" in causes[0] else "."
         raise InputError(f"The patch does not apply to {self.commit[:10]}: {causes[0]}{cure}")
 
@@ -84,23 +92,32 @@ class Workspace:
 
     def merged(self, patch: bytes) -> tuple[Snapshot, dict[str, dict[str, bytes]]]:
         """Another base's patch, less the files that conflict, and each of those by git's stage."""
-        self._git.raw("read-tree", self.commit)
         sides: dict[str, dict[str, bytes]] = {}
-        try:
-            self._git.raw("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
-        except GitError:
-            for record in self._git.records("ls-files", "--unmerged"):
-                details, _, path = record.partition("\t")
-                stage = details.split()[2]
-                data = self._git.raw("cat-file", "--filters", f":{stage}:{path}")
-                sides.setdefault(path, {})[stage] = data
-            if not sides:
-                raise
-            self._git.raw("reset", "--quiet", self.commit, "--", *sides)
-        return self._indexed(), sides
+        with self._index() as git:
+            try:
+                git.raw("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+            except GitError:
+                for record in git.records("ls-files", "--unmerged"):
+                    details, _, path = record.partition("\t")
+                    stage = details.split()[2]
+                    data = git.raw("cat-file", "--filters", f":{stage}:{path}")
+                    sides.setdefault(path, {})[stage] = data
+                if not sides:
+                    raise
+                git.raw("reset", "--quiet", self.commit, "--", *sides)
+            return self._indexed(git), sides
 
-    def _indexed(self) -> Snapshot:
-        fields = self._git.records("diff-index", "--cached", self.commit)
+    @contextmanager
+    def _index(self) -> Iterator[Git]:
+        with own_index(self._git) as git:
+            git.raw("read-tree", self.commit)
+            yield git
+
+    def _mode_of(self, path: str) -> str:
+        return self._entries[path][0] if path in self.base.tracked else PLAIN
+
+    def _indexed(self, git: Git) -> Snapshot:
+        fields = git.records("diff-index", "--cached", self.commit)
         files: dict[str, bytes | None] = {}
         modes = {}
         for details, path in zip(fields[::2], fields[1::2], strict=True):
@@ -109,13 +126,13 @@ class Workspace:
             if mode == SUBMODULE:
                 files[path] = None if new == _ABSENT else name.encode()
             else:
-                files[path] = None if new == _ABSENT else self._content(path)
-            if mode in (LINK, SUBMODULE) or new not in (_ABSENT, self._modes.get(path, PLAIN)):
+                files[path] = None if new == _ABSENT else self._content(git, path)
+            if mode in (LINK, SUBMODULE) or new not in (_ABSENT, self._mode_of(path)):
                 modes[path] = mode
         return replace(self.base, modes=modes).updated(files)
 
-    def _content(self, path: str) -> bytes:
-        stored = self._git.raw("cat-file", "--filters", f":0:{path}")
+    def _content(self, git: Git, path: str) -> bytes:
+        stored = git.raw("cat-file", "--filters", f":0:{path}")
         if (file := lfs_object(self._clone, stored)) is None:
             return stored
         data = file.read_bytes()
@@ -124,30 +141,45 @@ class Workspace:
 
 
 def workspace_for(task: Task, folder: Path) -> Workspace:
-    lent = task.settings.lend_files
-    return open_workspace(task.repo, task.commit, folder, task.is_checkout, lent)
+    settings, name = task.settings, task.url or str(task.repo)
+    return open_workspace(task.repo, task.commit, folder, task.is_checkout, settings, name)
 
 
 def open_workspace(
-    repo: Path, commit: str, folder: Path, is_checkout: bool, lend_files: Sequence[str] = ()
+    repo: Path,
+    commit: str,
+    folder: Path,
+    is_checkout: bool,
+    settings: Settings | None = None,
+    name: str = "",
 ) -> Workspace:
-    clone, export = Clone.at(repo), Export(folder / "base")
-    git, modes = export.write(clone, commit, folder / "git")
-    # With submodules, so that nothing can be written below one.
-    base = Snapshot(export.root, frozenset(modes))
-    notes = [*export.notes, *export.filtered.notes]
-    uncommitted = _uncommitted_work(repo, export.filtered) if is_checkout else ()
+    """In a run's scratch folder, the base is kept for the next run of a repository of that name."""
+    clone, settings = Clone.at(repo), settings or Settings()
+    with ThreadPoolExecutor() as beside:  # Git does most of each.
+        tag = beside.submit(clone.nearest_tag, commit)
+        entries, ignored = clone.listing(commit), Ignored(repo)
+        if is_checkout:  # With no sandbox, nothing could keep tests from writing to what is lent.
+            files = IgnoredFiles(repo, entries, settings.lend_files)
+            ignored = files.choose(can_lend=settings.sandbox != "none")
+    wanted = WantedBase(clone, commit, tag.result(), entries, ignored)
+    base, copies, record = wanted.open(name or str(repo), folder)
+    ignored.mask_secrets(base.root)
+    notes, uncommitted = [*record.notes], tuple[str, ...]()
+    if is_checkout:
+        filtered = {path: entries[path][1] for path in record.filters if path in entries}
+        same = unmodified(clone, base.root, filtered)
+        uncommitted = _uncommitted_work(repo, Filtered(record.filters), same)
     if uncommitted and is_working_commit(repo, commit):
-        taken = Git(repo).records("diff-tree", "-r", "-t", "--name-only", "HEAD", commit)
+        taken = set(Git(repo).records("diff-tree", "-r", "-t", "--name-only", "HEAD", commit))
         uncommitted = tuple(path for path in uncommitted if path.rstrip("/") not in taken)
         notes.append("The run starts from the working tree, with its uncommitted work.")
-    if is_checkout:
-        notes += IgnoredFiles(repo, base, lend_files).copy()
-    return Workspace(commit, base, tuple(notes), git, modes, clone, uncommitted)
+    git = borrowing(clone, base.root, folder / "patches")
+    notes += ignored.notes
+    return Workspace(commit, base, copies, tuple(notes), git, entries, clone, uncommitted)
 
 
-def _uncommitted_work(repo: Path, filtered: Filtered) -> tuple[str, ...]:
+def _uncommitted_work(repo: Path, filtered: Filtered, same: Collection[str]) -> tuple[str, ...]:
     options = "-z", "--porcelain", "--no-renames", "--untracked-files=normal"
     records = Git(repo).text(*filtered.switched_off, "status", *options).split("\0")[:-1]
-    changed = (record[3:] for record in records if record[3:] not in filtered.unmodified)
+    changed = (record[3:] for record in records if record[3:] not in same)
     return tuple(path for path in changed if not path.startswith(".agent/"))

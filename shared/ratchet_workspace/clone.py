@@ -10,6 +10,9 @@ from typing import Self
 from ratchet.errors import EnvironmentFault
 from ratchet.git.command import Git, GitError
 
+Entry = tuple[str, str]
+"""A file's mode and object."""
+
 
 @dataclass(frozen=True)
 class Clone:
@@ -49,16 +52,14 @@ class Clone:
     def outside_sparse_checkout(self) -> set[str]:
         return {entry[2:] for entry in self.git.records("ls-files", "-t") if entry[0] == "S"}
 
-    def listing(self, commit: str) -> Iterator[tuple[str, str, str]]:
-        """Each file's path, mode and object. Git fetches the trees that a partial clone lacks."""
+    def listing(self, commit: str) -> dict[str, Entry]:
+        """By path. Git fetches the trees that a partial clone lacks."""
         try:
             records = self.git.records("ls-tree", "-r", "--full-tree", commit)
         except GitError as error:
             raise self._unfetched(commit, error) if self.is_partial else error from None
-        for record in records:
-            details, _, path = record.partition("\t")
-            mode, _, name = details.split()
-            yield path, mode, name
+        parts = (record.partition("\t") for record in records)
+        return {path: (details[:6], details.rpartition(" ")[2]) for details, _, path in parts}
 
     def fetch(self, commit: str, blobs: Collection[str]) -> None:
         """Packing them has git ask the remote for all of them at once."""

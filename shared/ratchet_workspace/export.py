@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git
 from ratchet.text import listed
-from ratchet_workspace.clone import Clone, as_lines
+from ratchet_workspace.clone import Clone, Entry, as_lines
 from ratchet_workspace.filters import Filtered, bring_filtered
 from ratchet_workspace.shallow import make_repository
 
@@ -21,17 +21,29 @@ class Export:
     root: Path
     notes: list[str] = field(default_factory=list)
     filtered: Filtered = field(default_factory=Filtered)
+    left_out: set[str] = field(default_factory=set)
+    has_submodules: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.has_submodules or self.left_out or self.filtered.filters)
 
     def write(
-        self, clone: Clone, commit: str, git_dir: Path, prefix: str = ""
-    ) -> tuple[Git, dict[str, str]]:
-        """Gives a repository of our own that borrows the clone's objects, and each file's mode."""
+        self,
+        clone: Clone,
+        commit: str,
+        git_dir: Path,
+        entries: Mapping[str, Entry],
+        prefix: str = "",
+    ) -> None:
+        """Over a plain export that had the same `git_dir`, only what differs is written."""
         root = self.root / prefix
-        ours = _borrowing(clone, root, git_dir)
-        entries = {path: (mode, name) for path, mode, name in clone.listing(commit)}
+        ours = borrowing(clone, root, git_dir)
         blobs = {path: name for path, (mode, name) in entries.items() if mode != _GITLINK}
         if left_out := _not_at_hand(clone, ours, commit, blobs):
             entries = {path: entry for path, entry in entries.items() if path not in left_out}
+            self.left_out |= {prefix + path for path in left_out}
+            ours.raw("read-tree", "--reset", "-u", ours.text("mktree"))  # Clears an earlier one.
             ours.raw("read-tree", commit)
             ours.raw(
                 "update-index", "--skip-worktree", "-z", "--stdin", stdin=as_lines(left_out, "\0")
@@ -43,30 +55,33 @@ class Export:
                 "`git sparse-checkout disable` fetches it."
             )
         else:
-            ours.raw("read-tree", "--reset", "-u", commit)
+            ours.raw("-c", "checkout.workers=0", "read-tree", "--reset", "-u", commit)
         files = {p: name for p, (mode, name) in entries.items() if mode in (PLAIN, EXECUTABLE)}
         bring_filtered(clone, ours, files, prefix, self.filtered)
         make_repository(root, clone, commit, ours, git_dir / "index")
         for number, (path, (mode, pinned)) in enumerate(entries.items()):
             if mode != _GITLINK:
                 continue
+            self.has_submodules = True
             if module := clone.submodule(commit, path, pinned):
-                self.write(module, pinned, git_dir / f"module-{number}", f"{prefix}{path}/")
+                own = git_dir / f"module-{number}"
+                self.write(module, pinned, own, module.listing(pinned), f"{prefix}{path}/")
             else:
                 self.notes.append(
                     f"The submodule {prefix}{path} was left empty, as its commit {pinned[:10]} is "
                     "not at hand. In a checkout, `git submodule update --init --recursive` gets it."
                 )
-        return ours, {path: mode for path, (mode, _) in entries.items()}
 
 
-def _borrowing(clone: Clone, root: Path, git_dir: Path) -> Git:
+def borrowing(clone: Clone, root: Path, git_dir: Path) -> Git:
+    """A repository of our own that reads the clone's objects."""
     root.mkdir(parents=True, exist_ok=True)
     Git(root, WITHOUT_USER_CONFIG).raw(
         "init", "--bare", "--template=", f"--object-format={clone.object_format}", str(git_dir)
     )
     (git_dir / "objects/info/alternates").write_bytes(os.fsencode(clone.objects) + b"\n")
-    return Git(root, {**WITHOUT_USER_CONFIG, "GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)})
+    places = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)}
+    return Git(root, WITHOUT_USER_CONFIG | places, is_interruptible=True)
 
 
 def _not_at_hand(clone: Clone, ours: Git, commit: str, blobs: Mapping[str, str]) -> set[str]:

@@ -1,5 +1,6 @@
 """Files that git stores in another form, as LFS does. No filter's program is ever run."""
 
+import filecmp
 import hashlib
 import os
 import re
@@ -26,7 +27,6 @@ class Filtered:
     """The files that have a filter, and what became of them. Paths are from the copy's root."""
 
     filters: dict[str, str] = field(default_factory=dict)
-    unmodified: set[str] = field(default_factory=set)  # In the checkout.
     absent: list[str] = field(default_factory=list)
     secret: list[str] = field(default_factory=list)
 
@@ -69,7 +69,6 @@ def bring_filtered(
         stored = _start_of(target)
         own = untouched.get(path) or _with_content(clone, path, stored)
         found.filters[shown] = name
-        found.unmodified |= {shown} if own else set()
         if _ENCRYPTING.search(name) or (name != "lfs" and may_hold_secrets(path)):
             found.secret.append(shown)
         elif source := own if own and not _oid(_start_of(own)) else lfs_object(clone, stored):
@@ -81,6 +80,13 @@ def bring_filtered(
         ours.raw(
             "update-index", "--assume-unchanged", "-z", "--stdin", stdin=as_lines(replaced, "\0")
         )
+
+
+def unmodified(clone: Clone, root: Path, blobs: Mapping[str, str]) -> set[str]:
+    """Those filtered files that the checkout has as the base at `root` does."""
+    untouched = set(_untouched(clone, blobs)) if blobs else set()
+    others = ((path, _plain_file(clone, path)) for path in blobs.keys() - untouched)
+    return untouched | {p for p, file in others if file and filecmp.cmp(file, root / p, False)}
 
 
 def lfs_object(clone: Clone, stored: bytes) -> Path | None:

@@ -1,11 +1,11 @@
 """Puts a patch into the user's working tree by a three-way merge: all of it, or nothing."""
 
-import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from ratchet.git.command import Git, GitError
+from ratchet.git.index import own_index
 from ratchet.git.patches import patch_between, tree_with
 from ratchet.text import listed
 from ratchet_workspace.merge import Unmergeable
@@ -41,8 +41,7 @@ def _merged(git: Git, start: str, ours: str, theirs: str) -> str:
     if not (paths := differing(start, theirs) & differing(ours, theirs)):
         return ours
     patch = patch_between(git, start, theirs, *sorted(paths))
-    with tempfile.TemporaryDirectory() as folder:
-        apart = Git(git.cwd, {"GIT_INDEX_FILE": f"{folder}/index"})
+    with own_index(git) as apart:
         apart.raw("read-tree", ours)
         if apart.succeeds("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch):
             return apart.text("write-tree")

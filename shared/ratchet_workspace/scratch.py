@@ -4,12 +4,19 @@ import fcntl
 import os
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from ratchet.concurrency import off_loop
 from ratchet.settings.load import agent_home
 from ratchet.storage import remove_tree
+
+_ENDINGS: dict[Path, ExitStack] = {}
+
+
+def ending_of(folder: Path) -> ExitStack | None:
+    """For what must be let go of when the run ends, if this is a run's scratch folder."""
+    return _ENDINGS.get(folder)
 
 
 @asynccontextmanager
@@ -23,8 +30,10 @@ async def scratch_folder(run_id: str) -> AsyncIterator[Path]:
     fcntl.flock(lock, fcntl.LOCK_EX)
     folder = draft.rename(parent / draft.name[1:])  # Others see it only once it is locked.
     try:
-        yield folder
+        with _ENDINGS.setdefault(folder, ExitStack()):
+            yield folder
     finally:
+        del _ENDINGS[folder]
         remove_tree(folder)
         os.close(lock)
 

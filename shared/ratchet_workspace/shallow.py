@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ratchet.git.command import WITHOUT_USER_CONFIG, Git, GitError
+from ratchet.storage import remove_tree
 from ratchet_workspace.clone import Clone, as_lines
 
 # A copy's files keep their size and time, but not their inode, and must still read as unchanged.
@@ -15,6 +16,7 @@ _TAGGER = {"GIT_COMMITTER_NAME": "Ratchet", "GIT_COMMITTER_EMAIL": "ratchet@loca
 def make_repository(root: Path, clone: Clone, commit: str, ours: Git, index: Path) -> None:
     """`ours` can read the clone's objects, and has written `root` and `index`."""
     git_dir = root / ".git"
+    remove_tree(git_dir)
     for folder in ("objects/pack", "objects/info", "refs/heads", "refs/tags"):
         (git_dir / folder).mkdir(parents=True)
     config = _CONFIG.format(0)

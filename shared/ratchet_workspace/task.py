@@ -33,6 +33,7 @@ class Task:
     # The manifests and locks of a pull request that changes its dependencies.
     declared: dict[str, bytes | None] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    url: str = ""  # A pull request's repository.
 
 
 def open_task(
@@ -92,6 +93,7 @@ def _from_pull_request(request: TaskRequest, remote: Remote, repo: Path) -> Task
         trusted_config={path: git.file_at("trusted", path) for path in config},
         declared={path: git.file_at(remote.commit, path) for path in manifests},
         notes=tuple(notes),
+        url=remote.url,
     )
 
 

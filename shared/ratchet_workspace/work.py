@@ -1,14 +1,13 @@
 """The change that a checkout holds, as a patch. The user's index and files are not touched."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError, commit_named, head_commit
+from ratchet.git.index import own_index
 from ratchet.git.patches import commit_tree, patch_between
 from ratchet_repo.file_names import INSTALLED, may_hold_secrets
 from ratchet_workspace.clone import as_lines
@@ -59,13 +58,10 @@ def working_files(
         return git.text("write-tree")
 
 
-@contextmanager
-def _copy_of_index(root: Path, named: str | None = None) -> Iterator[Git]:
-    with tempfile.TemporaryDirectory() as folder:
-        theirs = root / (named or Git(root).text("rev-parse", "--git-path", "index"))
-        if theirs.exists():  # It knows what a sparse checkout leaves out.
-            shutil.copy2(theirs, f"{folder}/index")
-        yield Git(root, {"GIT_INDEX_FILE": f"{folder}/index"})
+def _copy_of_index(root: Path, named: str | None = None) -> AbstractContextManager[Git]:
+    """The user's knows what a sparse checkout leaves out."""
+    theirs = named or Git(root).text("rev-parse", "--git-path", "index")
+    return own_index(Git(root), root / theirs)
 
 
 def is_no_secret(path: str) -> bool:

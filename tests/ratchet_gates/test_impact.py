@@ -15,6 +15,7 @@ def test_before_a_slow_suite_come_the_cards_tests_and_the_nearest_that_fit(tmp_p
     results = [
         Result(f"{path}::test", "passed", seconds=50 if "slow" in path else 1) for path in files
     ]
-    chosen = first_tests(SuiteRun.of(results, 54), ["test_card.py"], graph, ["a.py"])
+    state = graph.snapshot.updated({"a.py": b"x = 1\n"})
+    chosen = first_tests(SuiteRun.of(results, 54), ["test_card.py"], graph, state)
     assert [result.path for result in chosen] == ["test_card.py", "test_near.py", "test_far.py"]
-    assert not first_tests(SuiteRun.of(results, 1), ["test_card.py"], graph, ["a.py"])
+    assert not first_tests(SuiteRun.of(results, 1), ["test_card.py"], graph, state)

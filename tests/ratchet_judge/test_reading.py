@@ -40,7 +40,7 @@ def read(tmp_path):
         )
         tests = SuiteRun.of([Result(test, "passed") for test in PASSING], 0)
         known = {find_settings: [], find_proof: Evidence(scope="code", proving_tests=PASSING[:1])}
-        change = Change(gates, state, Inspection((), bases_tests=tests), known)
+        change = Change(gates, state, Inspection((), bases_tests=tests), _measured=known)
 
         async def results():
             return [result async for result in check(change, 0)]

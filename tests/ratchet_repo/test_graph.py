@@ -51,7 +51,7 @@ def test_definitions_imports_and_the_tests_that_reach_a_file(tmp_path, language)
     graph = Graph(snapshot_of(tmp_path / "repo", REPOSITORIES[language]), tmp_path)
     leaf, user, test, other = list(REPOSITORIES[language])[:4]
     assert "Tax.rate" in graph.files[leaf].definitions
-    assert graph.imported[user] == {leaf}
+    assert graph.imported[user] == (leaf,)
     assert [len(graph.files[path].tests) for path in (user, test, other)] == [0, 1, 1]
     assert graph.impacted_tests([leaf]) == [test]
 
@@ -78,4 +78,4 @@ def test_an_alias_is_followed_through_the_configuration_that_is_extended(tmp_pat
         "libs/core/index.ts": "",
     }
     graph = Graph(snapshot_of(tmp_path / "repo", files), tmp_path)
-    assert graph.imported["apps/web/page.ts"] == {"libs/core/index.ts"}
+    assert graph.imported["apps/web/page.ts"] == ("libs/core/index.ts",)

@@ -9,7 +9,7 @@ import pytest
 
 from ratchet.errors import EnvironmentFault, InputError
 from ratchet.redaction import redact
-from ratchet.settings.load import load_settings
+from ratchet.settings.load import Settings, load_settings
 from ratchet_workspace.checkout import open_workspace
 from tests.support.repository import Repository
 
@@ -23,7 +23,9 @@ def opened(tmp_path):
     def open_(repo, commit="HEAD", lend=()):
         path = getattr(repo, "path", repo)
         folder = tmp_path / f"work-{next(numbers)}"
-        return open_workspace(path, git(path, "rev-parse", commit), folder, True, lend)
+        return open_workspace(
+            path, git(path, "rev-parse", commit), folder, True, Settings(lend_files=lend)
+        )
 
     return open_
 

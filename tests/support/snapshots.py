@@ -10,5 +10,5 @@ def snapshot_of(folder, files, changes=None):
     edits = {}
     for name, change in (changes or {}).items():
         text = replaced(files[name], change) if isinstance(change, tuple) else change
-        edits[name] = text and text.encode()
+        edits[name] = None if text is None else text.encode()
     return Snapshot(folder, frozenset(files)).updated(edits)

@@ -11,7 +11,7 @@ from tree_sitter import Node
 from ratchet.concurrency import off_loop
 from ratchet.contracts.findings import Diagnostic, Frame
 from ratchet_gates.inspection import Gates
-from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.facts import Facts
 from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.trees import descendants, text_of
@@ -66,7 +66,7 @@ class Scene:
     def _files(self) -> dict[str, Facts]:
         state, known = self.state, self.gates.graph.files
         edited = {p: Facts.read(p, state.text(p)) for p in state.edited if family_of(p)}
-        return {path: facts for path, facts in (known | edited).items() if state.has(path)}
+        return {path: facts for path, facts in {**known, **edited}.items() if state.has(path)}
 
     def is_test(self, path: str) -> bool:
         return self.gates.baseline.is_test(path)

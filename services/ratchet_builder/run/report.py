@@ -53,7 +53,8 @@ def _of(run: Run, outcome: Outcome, ending: Ending) -> Report:
         subjects = recent_subjects(run.task.repo, run.task.commit)
         said = message_for_patch(best.message, run.task.card, best.state, subjects)
         report = report.model_copy(update={"commit_message": said})
-    if best.state.changes or run.task.request.explain:
+    # A repository's first score reads every file, and Ctrl-C must not wait for that.
+    if (best.state.changes and not ending.interrupted) or run.task.request.explain:
         report = with_conventions(report, gates, best.state, best.reformatted)
     if run.task.request.explain:
         explanation = explain(best.state, gates, run.shown_lines, report.hints)

@@ -23,8 +23,9 @@ async def tried_head(
 ) -> AsyncIterator[tuple[Workspace, Baseline]]:
     """The base's files can be read until the block ends."""
     async with scratch_folder("doctor") as folder:
-        workspace = open_workspace(root, head_commit(root), folder, True, settings.lend_files)
-        executor = Executor(await open_sandbox(settings), settings, root, folder, {})
+        workspace = open_workspace(root, head_commit(root), folder, True, settings)
+        sandbox = await open_sandbox(settings)
+        executor = Executor(sandbox, settings, root, folder, {}, workspace.copies)
         installer = Installer(executor, workspace.base, announce, afresh=afresh)
         card = Card(goals=("None.",))
         yield workspace, await open_baseline(installer, workspace.base, card, is_needed=False)

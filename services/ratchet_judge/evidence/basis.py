@@ -12,7 +12,7 @@ from ratchet_judge.evidence.coverage import find_coverage
 from ratchet_judge.evidence.proof import is_proven, lacks_proof
 from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Passed, Result
 from ratchet_judge.evidence.roles import find_roles
-from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.facts import Facts
 from ratchet_repo.projects.file_roles import is_test_module
 
 _MOST_LISTED = 5

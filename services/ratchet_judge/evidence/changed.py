@@ -45,7 +45,7 @@ async def find_changed(change: Change) -> list[Versions]:
 async def find_graph(change: Change) -> Graph:
     """Of the code with the patch."""
     graph = Graph(change.state, change.gates.graph.cache_folder)
-    await off_loop(lambda: graph.files)
+    await off_loop(lambda: graph.imported)
     return graph
 
 

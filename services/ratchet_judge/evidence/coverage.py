@@ -7,22 +7,14 @@ from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Coverage, Evidence
 from ratchet.text import clip, listed
 from ratchet_ecosystems.base.results import SuiteRun, file_of
-from ratchet_ecosystems.registry import usable_runners
-from ratchet_gates.inspection import Gates
-from ratchet_judge.diff.unrunnable import cannot_run, deciding_lines, is_aside
+from ratchet_judge.diff.unrunnable import cannot_run, is_aside
 from ratchet_judge.evidence.changed import find_graph
 from ratchet_judge.evidence.proof import find_proof, is_proven, lacks_proof
 from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Result
 from ratchet_judge.evidence.roles import find_roles
+from ratchet_judge.evidence.tracing import Changed, is_traceable, rings, statements_at, to_trace
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.statements import running_statements
-from ratchet_repo.syntax.structure import functions_in, statements_in
-
-Changed = dict[str, list[range]]
-"""The changed statements, by path."""
-
-_QUICK_SUITE_SECONDS = 10  # Then starting the runner again costs more than it saves.
 
 
 async def check_coverage(change: Change) -> list[Result]:
@@ -87,12 +79,10 @@ async def find_coverage(change: Change) -> Evidence:
     unreached = await _unreached(change, [path for path in lines if state.has(path)])
     aside = [path for path in unreached if is_aside(state, path)]
     found = {
-        path: [span for span in statements_in(state, path) if not ours.isdisjoint(span)]
-        for path, ours in lines.items()
-        if state.has(path) and path not in aside
+        path: spans for path, spans in statements_at(state, lines).items() if path not in aside
     }
     changed = {path: spans for path, spans in found.items() if spans}
-    traceable = {path: spans for path, spans in changed.items() if _is_traceable(gates, path)}
+    traceable = {path: spans for path, spans in changed.items() if is_traceable(gates, path)}
     traced = await _trace(change, proof.proving_tests, traceable)
     # The proof ran some of it, so a trace that names none has been told to leave those files out.
     is_all_code = changed == traceable and not (roles.others or roles.dependencies)
@@ -132,68 +122,22 @@ def _untested(state: Snapshot, coverage: Coverage) -> Iterator[str]:
             yield path
 
 
-def _is_traceable(gates: Gates, path: str) -> bool:
-    environments = [
-        environment for environment in gates.baseline.environments if environment.owns(path)
-    ]
-    return any(
-        runner.can_trace(environment)
-        for environment in environments
-        for runner in usable_runners(environment)
-    )
-
-
 async def _trace(change: Change, proving: Collection[str], changed: Changed) -> SuiteRun:
     """Tracing is slow, so it goes outwards from the proof, and stops once nothing is missed."""
-    gates, state, inspection, traced = change.gates, change.state, change.inspection, SuiteRun()
+    gates, state, tests = change.gates, change.state, change.inspection.tests
     if not changed:
-        return traced
-    families = set(map(family_of, changed))
-    trace: dict[str, Sequence[int] | None] = {
-        path: [
-            n
-            for span in changed.get(path, ())
-            for n in (*span, *deciding_lines(state, path, span.start))
-        ]
-        for path in state.paths
-        if family_of(path) in families and not gates.baseline.is_test(path)
-    }
-    passing = {
-        r.id for r in inspection.tests.having("passed") if family_of(r.path) in families | {None}
-    }
-    closest = passing & {*proving, *inspection.patchs_tests.results}
-    rings = _rings(gates, state, changed, closest, passing - closest)
-    while (tests := await off_loop(lambda: next(filter(None, rings), None))) is not None:
-        traced |= await gates.run(state, set(map(file_of, tests)), sorted(tests), trace)
-        if traced.entered >= changed.keys() and not _tally(state, changed, traced)[0].missed:
+        return SuiteRun()
+    traced = change.ahead.traced
+    if not all(tests.passed(r.id) or r.status == "skipped" for r in traced.results.values()):
+        traced = SuiteRun()  # What a failing test executes does not count.
+    closest = {*proving, *change.inspection.patchs_tests.results}
+    outwards, lines = rings(gates, state, changed, tests, closest), to_trace(gates, state, changed)
+    while changed.keys() - traced.entered or _tally(state, changed, traced)[0].missed:
+        if (ring := await off_loop(next, outwards, None)) is None:
             break
+        if ring := ring.difference(traced.results):
+            traced |= await gates.run(state, set(map(file_of, ring)), sorted(ring), lines)
     return traced
-
-
-def _rings(
-    gates: Gates, state: Snapshot, changed: Changed, closest: set[str], others: set[str]
-) -> Iterator[set[str]]:
-    """The proof, then tests named after the code, then those that import it, then the rest."""
-    yield closest
-    if gates.baseline.tests.seconds < _QUICK_SUITE_SECONDS:
-        yield others
-        return
-    names = {
-        _squashed(unit.qualified.partition(".")[0])
-        for path, found in changed.items()
-        for unit in functions_in(state, path)
-        if any(lines.start - 1 in unit.lines for lines in found)
-    }
-    namesakes = {test for test in others if any(name in _squashed(test) for name in names)}
-    yield namesakes
-    files = set(gates.graph.impacted_tests(changed))
-    impacted = {test for test in others - namesakes if file_of(test) in files}
-    yield impacted
-    yield others - namesakes - impacted
-
-
-def _squashed(name: str) -> str:
-    return name.replace("_", "").lower()
 
 
 def _tally(state: Snapshot, changed: Changed, traced: SuiteRun) -> tuple[Coverage, list[str]]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ratchet.concurrency import off_loop
 from ratchet_judge.evidence.protocol import Change, Doubt, Result
-from ratchet_repo.graph.index import Facts, Graph
+from ratchet_repo.graph.facts import Facts
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.base.imports import Import
@@ -19,11 +20,14 @@ async def check_imports(change: Change) -> list[Result]:
 
 
 def stranded_imports(state: Snapshot, graph: Graph) -> Iterator[Doubt]:
-    """`graph` is the base's. A new file may hide an old one, so then every import is looked at."""
+    """`graph` is the base's. A new file may hide an old one."""
     changed = list(filter(family_of, state.changes))
     users = {user for path in changed for user in graph.users(path)}
     after = Resolver(state)
-    for path in sorted(users if all(map(state.base.has, changed)) else graph.files):
+    if not all(map(state.base.has, changed)):
+        redirected = graph.redirected_by(state)
+        users |= set(graph.files) if redirected is None else redirected
+    for path in sorted(users):
         old = {item[:2] for item in graph.files[path].imports}
         facts = Facts.read(path, state.text(path)) if path in changed else graph.files[path]
         for item in (item for item in facts.imports if item[:2] in old and not item.optional):

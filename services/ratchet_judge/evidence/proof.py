@@ -19,7 +19,7 @@ from ratchet_repo.source import words_in
 from ratchet_repo.syntax.languages import syntax_of
 from ratchet_repo.syntax.structure import function_of_test, functions_in
 
-_MOST_RERUN = 20
+MOST_RERUN = 20
 _CLAIMS = re.compile(
     r"\W*(fix|feat|add|support|allow|prevent|handle|implement|reject|correct)", re.I
 )
@@ -113,7 +113,7 @@ async def prove_ahead(gates: Gates, has_time: Callable[[], bool]) -> None:
     failing = [e.test for e in gates.inspect_base().errors if e.test and e.rule == "failed"]
     for number in range(gates.flakes.rounds):
         if has_time():
-            await gates.flakes.rerun_on_base(gates.baseline.base, failing[:_MOST_RERUN], number)
+            await gates.flakes.rerun(gates.baseline.base, failing[:MOST_RERUN], number)
 
 
 def _named_tests(gates: Gates, tests: SuiteRun) -> Iterator[str]:
@@ -148,7 +148,9 @@ async def run_new_tests_on_base(change: Change) -> SuiteRun:
     """The files of those that the patch writes, and that pass with it."""
     without = tests_half(change.state, change.gates.baseline.is_test)
     files = {result.path for result in change.inspection.patchs_tests.having("passed")}
-    return await change.gates.run(without, set(filter(without.has, files))) if files else SuiteRun()
+    if (files := set(filter(without.has, files))) == change.ahead.files:
+        return change.ahead.on_base
+    return await change.gates.run(without, files) if files else SuiteRun()
 
 
 async def _proof(change: Change) -> tuple[list[str], list[str]]:
@@ -164,8 +166,8 @@ async def _proof(change: Change) -> tuple[list[str], list[str]]:
         found += [t for t in telling if run.failed(t) or _tests_its_new_file(state, without, t)]
         failures |= run
     found = list(dict.fromkeys(found))
-    ran = [test for test in found if test in failures.results][:_MOST_RERUN]
-    steady = await gates.flakes.steady(without, state, ran)
+    ran = [test for test in found if test in failures.results][:MOST_RERUN]
+    steady = await gates.flakes.steady(without, state, ran, change.ahead.traced)
     unsteady = [test for test in ran if test not in steady]
     unproven = unsteady if steady else [test for test in found if test in failures.results]
     return [test for test in found if test not in unproven], unsteady

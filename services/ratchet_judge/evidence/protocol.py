@@ -1,15 +1,25 @@
 """What a check is given, and what it can answer."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar, cast
 
 from ratchet.contracts.findings import Basis, Diagnostic
 from ratchet.contracts.reviews import Difference, Risk
+from ratchet_ecosystems.base.results import SuiteRun
 from ratchet_gates.inspection import Gates, Inspection
 from ratchet_repo.snapshot import Snapshot
 
 Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Ahead:
+    """What was run on a spare core, before it was known that the gates are green."""
+
+    traced: SuiteRun = field(default_factory=SuiteRun)  # With the patch.
+    files: Collection[str] = ()  # Test files that the patch changes.
+    on_base: SuiteRun = field(default_factory=SuiteRun)  # Their tests, without the patch's code.
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,7 @@ class Change:
     gates: Gates
     state: Snapshot
     inspection: Inspection
+    ahead: Ahead = field(default_factory=Ahead)
     _measured: dict[object, object] = field(default_factory=dict)
     # The files that tests have been seen to load as they are written, with no build between.
     unbuilt: set[str] = field(default_factory=set)

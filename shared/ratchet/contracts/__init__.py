@@ -8,5 +8,9 @@ class Contract(BaseModel):
     """Frozen; snake_case in Python and camelCase on the wire."""
 
     model_config = ConfigDict(
-        frozen=True, alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True
+        frozen=True,
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        defer_build=True,  # A command uses few of them.
     )

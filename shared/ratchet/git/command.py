@@ -1,12 +1,16 @@
 """Runs git with no hooks, no prompts and no side effects on the user's index."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ratchet.errors import EnvironmentFault, InputError
+from ratchet.interruption import stopped_by
 from ratchet.text import tail
 
 # Set inside git hooks; left in place they would aim our commands at the user's index.
@@ -34,26 +38,33 @@ class Git:
 
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    is_interruptible: bool = False  # Only where nothing is lost if a command ends half done.
 
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
         env = {key: value for key, value in os.environ.items() if key not in _LOCATING_VARIABLES}
         try:
-            done = subprocess.run(
+            process = subprocess.Popen(
                 ["git", *_OPTIONS, "-c", "core.fsmonitor=false", *args],
                 cwd=self.cwd,
                 env={**env, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **self.env},
-                input=stdin,
-                capture_output=True,
-                timeout=_TIMEOUT_SECONDS,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 start_new_session=True,  # Ctrl-C must not cut a write short.
             )
         except FileNotFoundError as error:
             raise EnvironmentFault("git is not installed. Install it and try again.") from error
-        except subprocess.TimeoutExpired as error:
-            raise GitError(f"git {args[0]} took over {_TIMEOUT_SECONDS} s.") from error
-        if done.returncode:
-            raise GitError(f"git {args[0]} failed: {tail(done.stderr.decode(errors='replace'))}")
-        return done.stdout
+        end = partial(_end, process)
+        with process, stopped_by(end) if self.is_interruptible else nullcontext():
+            try:
+                output, errors = process.communicate(stdin, _TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired as error:
+                raise GitError(f"git {args[0]} took over {_TIMEOUT_SECONDS} s.") from error
+            finally:
+                end()
+        if process.returncode:
+            raise GitError(f"git {args[0]} failed: {tail(errors.decode(errors='replace'))}")
+        return output
 
     def text(self, *args: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
@@ -74,6 +85,13 @@ class Git:
             return self.raw("cat-file", "blob", f"{commit}:{path}")
         except GitError:
             return None
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """With its helpers, which would keep its pipes open. Git then removes its lock files."""
+    if process.returncode is None:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGTERM)
 
 
 def repository_root(folder: Path) -> Path:

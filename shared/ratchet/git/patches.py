@@ -1,12 +1,11 @@
 """Patches on git's objects alone. No working tree or index of the user's is touched."""
 
 import base64
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 from ratchet.errors import InputError
 from ratchet.git.command import Git, GitError
+from ratchet.git.index import own_index
 
 RATCHET = {
     f"GIT_{role}_{key}": value
@@ -20,11 +19,10 @@ _LARGEST_PATCH = 16 * 2**20
 
 
 def tree_with(git: Git, start: str, patch: bytes, *options: str) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        git = Git(git.cwd, {**git.env, "GIT_INDEX_FILE": str(Path(folder, "index"))})
-        git.raw("read-tree", start)
-        git.raw("apply", "--cached", "--whitespace=nowarn", *options, stdin=patch)
-        return git.text("write-tree")
+    with own_index(git) as apart:
+        apart.raw("read-tree", start)
+        apart.raw("apply", "--cached", "--whitespace=nowarn", *options, stdin=patch)
+        return apart.text("write-tree")
 
 
 def tree_if_it_fits(git: Git, start: str, patch: bytes, *options: str) -> str | None:

@@ -32,6 +32,9 @@ _SURROUNDINGS = {
     r"spawn \S+ ENOENT|: (command )?not found$|No usable sandbox": (
         "Install that program, or run these tests yourself."
     ),
+    r"Read-only file system|EROFS": (
+        "If it writes to large git-ignored data, name that in the lend_files setting."
+    ),
     _UNBUILT: "Give the step that makes it in the package's build setting.",
     r"Environment variable not found": "Set it in .env.test, or in the package's env setting.",
 }

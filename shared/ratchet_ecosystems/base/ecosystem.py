@@ -46,6 +46,8 @@ class Ecosystem(Protocol):
     not_found: str = ""  # A pattern for the words before the quoted name of a missing module.
     runs_named_files: bool = False  # Its runner takes any file that it is given for a test file.
     traces_each_test: bool = False  # Otherwise its coverage is of a whole run.
+    # Its build cache holds one state of the code at a time, so no two may be tested at once.
+    shares_builds: bool = False
     probe: Probe | None = None  # Without one, old and new code are not run side by side.
 
     async def build(

@@ -20,6 +20,9 @@ from ratchet_ecosystems.base.environment import Environment, Step
 from ratchet_ecosystems.base.services import as_test_command
 from ratchet_repo.snapshot import Snapshot
 from ratchet_sandbox.protocol import Command, Limits, Outcome, Sandbox, Tree
+from ratchet_workspace.kept.copies import Copies
+from ratchet_workspace.kept.listing import listing_of
+from ratchet_workspace.kept.replica import Replica
 
 # For every command, since any may start Python.
 _STEADY = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0", "NO_COLOR": "1"}
@@ -38,12 +41,18 @@ class Executor:
     scratch: Path
     # Where the trusted commit's differs from the base's.
     trusted_config: Mapping[str, bytes | None]
+    copies: Copies
     _builds: Builds = field(default_factory=Builds)
 
     @property
     def caches(self) -> Path:
         """What tools have built during this run. Only the base's share of it is ever kept."""
-        return self.scratch / "caches"
+        return Replica(self.scratch / "caches", {}).files
+
+    @property
+    def compiled(self) -> Path:
+        """What the base's tests left beside its source, laid out as that is, for later tests."""
+        return self.caches / "+compiled"  # No tool's label has that character.
 
     def cache(self, environment: Environment, tool: str) -> Path:
         program = tool.partition(" ")[0]  # `go vet` and `go test` share theirs.
@@ -64,13 +73,22 @@ class Executor:
 
     @asynccontextmanager
     async def copy(
-        self, snapshot: Snapshot, environments: Sequence[Environment] = (), is_built: bool = True
+        self,
+        snapshot: Snapshot,
+        environments: Sequence[Environment] = (),
+        is_built: bool = True,
+        for_tests: bool = False,
     ) -> AsyncIterator[Tree]:
         if is_built and len(environments) > 1:
             await self.build(snapshot, environments)
-        async with self.folder() as folder:
-            await off_loop(self.configured(snapshot).write_to, folder / "tree")
-            tree = Tree(folder / "tree", self.origin)
+        state = self.configured(snapshot)
+        compiled = (
+            await off_loop(listing_of, self.compiled)
+            if for_tests and self.compiled.exists()
+            else {}
+        )
+        async with self.copies.holding(state, self.scratch, compiled) as files:
+            tree = Tree(files, self.origin, self.copies.lent_to(state))
             for environment in environments:
                 await off_loop(environment.furnish, tree.copy)
             if is_built:

@@ -34,6 +34,7 @@ class Selection:
     stop_at_hang: bool = True
     explained: bool = True  # Whether anyone will read why a test fails.
     checks_types: bool = True  # Where the runner does that too.
+    keeps_compiled: bool = False  # For every later copy, so only ever in a run of the base.
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,7 @@ class Runner:
     run: Callable[[TestInvocation], Awaitable[SuiteRun]]
     can_trace: Callable[[Environment], bool] = lambda _: False
     migrates: Callable[[Environment], bool] = lambda _: False  # Before the tests, by itself.
+    reads_cache: bool = False  # Which a patch's tests may have written to, earlier in the run.
 
     def is_installed(self, environment: Environment) -> bool:
         return not self.package or self.package in environment.versions

@@ -113,4 +113,4 @@ def _results(
         yield replace(failure, blocks=tuple(files) or (whole,))
 
 
-GO_TEST = Runner("go test", "go", _run, can_trace=lambda _: True)
+GO_TEST = Runner("go test", "go", _run, can_trace=lambda _: True, reads_cache=True)

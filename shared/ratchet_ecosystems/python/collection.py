@@ -21,7 +21,12 @@ _TAKES_A_VALUE = re.compile(r"-[cp]|--(ds|dc|import-mode|asyncio-mode|doctest-gl
 _OWN_SWITCH = re.compile(r"""addoption\(\s*["'](--[\w-]+)["'],[^()]*store_true""")
 
 
-def collecting_options(trusted: Snapshot, project: Project) -> Iterator[str]:
+def collecting_options(trusted: Snapshot, project: Project) -> list[str]:
+    question = f"pytest's options in {project.folder}"
+    return trusted.recalled(question, lambda: list(_options(trusted, project)))
+
+
+def _options(trusted: Snapshot, project: Project) -> Iterator[str]:
     settings = "".join(trusted.text(project.outer(name)) for name in _SETTINGS)
     modules = [p for p in trusted.paths if project.owns(p) and is_test_module(p)]
     is_all_there_is = not any(_BY_DEFAULT.fullmatch(name_of(path)) for path in modules)

@@ -3,12 +3,15 @@
 import json
 import os
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from ratchet.errors import EnvironmentFault
-from ratchet.text import tail
+from ratchet.settings.load import agent_home
+from ratchet.storage import replace_file
+from ratchet.text import digest, tail
 
 _PARTS = ("bin", "lib", "lib64", "include", "share/zoneinfo")
 DESCRIBE = """
@@ -41,6 +44,26 @@ class Interpreter:
 
     @classmethod
     def describe(cls, program: Path) -> Self:
+        """Asked again only when something has been installed or removed."""
+        file = agent_home() / "cache/interpreters-1" / digest(f"{program} {DESCRIBE}")[:24]
+        with suppress(OSError, ValueError):
+            stamps, output = json.loads(file.read_bytes())
+            if (known := cls.from_description(program, output))._stamps() == stamps:
+                return known
+        python, output = cls._asked(program)
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(file, json.dumps([python._stamps(), output]).encode())
+        return python
+
+    def _stamps(self) -> list[int]:
+        folders = [*self.search_path, *self.installation]
+        settings = (file for f in folders for glob in ("*.pth", "*.cfg") for file in f.glob(glob))
+        places = (self.program, *folders, *sorted(settings))
+        return [place.stat().st_ctime_ns if place.exists() else 0 for place in places]
+
+    @classmethod
+    def _asked(cls, program: Path) -> tuple[Self, str]:
         try:
             done = subprocess.run(
                 [program, "-I", "-B", "-c", DESCRIBE],
@@ -54,7 +77,7 @@ class Interpreter:
             )
             if done.returncode:
                 raise ValueError(tail(done.stderr, 2))
-            return cls.from_description(program, done.stdout)
+            return cls.from_description(program, done.stdout), done.stdout
         except (OSError, ValueError, IndexError, subprocess.TimeoutExpired) as error:
             raise EnvironmentFault(
                 f"{program} does not work as Python 3.8 or later ({error}). "

@@ -1,5 +1,6 @@
 """Runs pytest as the project configures it, and reads a recorder's results test by test."""
 
+import glob
 import json
 import os
 import re
@@ -10,11 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ratchet.concurrency import off_loop
 from ratchet.text import clip, tail
+from ratchet_ecosystems.base.executor import read_left_behind, reports_in
 from ratchet_ecosystems.base.results import Result, Status, SuiteRun
 from ratchet_ecosystems.base.runner import HANGS, Runner, TestInvocation, records
 from ratchet_ecosystems.python.collection import collecting_options
 from ratchet_ecosystems.python.environment import as_python
+from ratchet_repo.paths import folder_of, joined
+from ratchet_repo.projects.file_roles import is_test_module
 from ratchet_sandbox.protocol import Limits, Outcome
 
 _INJECTED = Path(__file__).with_name("injected")
@@ -53,7 +58,24 @@ async def _python(invocation: TestInvocation, arguments: Sequence[str]) -> Outco
     environment, root = as_python(invocation.environment), invocation.root
     search = [str(invocation.box), *(str(root / folder) for folder in environment.import_roots)]
     argv = [environment.python_in(root), *arguments]
-    return await invocation.run(argv, {"PYTHONPATH": os.pathsep.join(search)})
+    env = {"PYTHONPATH": os.pathsep.join(search)}
+    # Bytecode names its source by the whole path, so that must be the same in every copy.
+    if root != invocation.tree.origin:
+        return await invocation.run(argv, env)
+    outcome = await invocation.run(argv, env | {"PYTHONDONTWRITEBYTECODE": ""})
+    if invocation.selection.keeps_compiled:
+        await off_loop(_keep_bytecode, invocation)
+    return outcome
+
+
+def _keep_bytecode(invocation: TestInvocation) -> None:
+    copy = invocation.tree.copy
+    homes = {folder_of(path) for path in invocation.state.paths if path.endswith(".py")}
+    for folder in (joined(home, "__pycache__") for home in homes):
+        for file in reports_in(copy, f"{glob.escape(folder)}/*.pyc"):
+            kept = invocation.executor.compiled / folder / file.name
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            kept.write_bytes(read_left_behind(file))
 
 
 async def _serve(invocation: TestInvocation, folder: Path) -> Outcome:
@@ -85,7 +107,10 @@ def _write_request(invocation: TestInvocation) -> None:
 def _options(invocation: TestInvocation) -> Iterator[str]:
     if "pytest-cov" in invocation.environment.versions:
         yield "--no-cov"  # Its tracer would displace ours, and its threshold is no test.
-    if not invocation.selection.explained:
+    is_compiled = invocation.executor.compiled.exists() and not any(
+        map(is_test_module, invocation.state.changes)
+    )
+    if not (invocation.selection.explained or is_compiled):
         yield "--assert=plain"  # Rewriting a large test file takes seconds, and far more if traced.
     if "pytest-xdist" in invocation.environment.versions and invocation.selection.trace is not None:
         yield "-n0"

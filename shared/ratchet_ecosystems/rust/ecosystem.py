@@ -22,6 +22,7 @@ class RustEcosystem(Ecosystem):
     checkers = (RUSTFMT, CLIPPY)
 
     toolchain = CARGO
+    shares_builds = True
     certificate_variables = ("CARGO_HTTP_CAINFO",)
 
     async def build(

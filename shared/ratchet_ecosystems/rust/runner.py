@@ -98,4 +98,4 @@ def _id(invocation: TestInvocation, root: str, name: str) -> str:
     return f"{root}::{name}"
 
 
-CARGO_TEST = Runner("cargo test", "cargo", _run, can_trace=lambda _: True)
+CARGO_TEST = Runner("cargo test", "cargo", _run, can_trace=lambda _: True, reads_cache=True)

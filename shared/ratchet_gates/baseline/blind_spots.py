@@ -10,7 +10,7 @@ from ratchet_ecosystems.base.causes import blames_the_code, cure_for, missing_in
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, is_about_one_test
 from ratchet_ecosystems.registry import runners_of
-from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.facts import Facts
 from ratchet_repo.projects.file_roles import is_test_module
 from ratchet_repo.snapshot import Snapshot
 
@@ -79,7 +79,7 @@ def uncollected(
             yield BlindSpot(path=path, cause=cause, cure=_SET_IT, is_collected=False)
     stand_ins = [r for r in tests.results.values() if r.stands_for]
     scripts = {r.path for r in tests.results.values() if not is_about_one_test(r.id)}
-    for path in filter(is_test_module, base.paths):
+    for path in base.where(is_test_module):
         owners = [environment for environment in environments if environment.owns(path)]
         is_told = all(
             e.language and not e.fault and (e.folder or ".") not in scripts for e in owners

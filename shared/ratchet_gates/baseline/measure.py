@@ -9,6 +9,7 @@ from ratchet.concurrency import off_loop, together
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import BlindSpot, Diagnostic
 from ratchet.errors import EnvironmentFault
+from ratchet.storage import remove_tree
 from ratchet_ecosystems.base.causes import cure_for
 from ratchet_ecosystems.base.checker import Checker, ToolFailed
 from ratchet_ecosystems.base.environment import Environment
@@ -21,10 +22,12 @@ from ratchet_ecosystems.registry import (
     ecosystem_for,
     missing_modules,
     missing_runner,
+    runners_of,
 )
 from ratchet_gates.baseline.blind_spots import as_spots, stopped, uncollected
 from ratchet_gates.baseline.mend import Mender
 from ratchet_gates.baseline.store import BaselineStore, Measurement
+from ratchet_gates.testing.flakes import Reruns
 from ratchet_gates.testing.run import run_environment, run_tests
 from ratchet_repo.file_names import is_prose
 from ratchet_repo.projects.file_roles import is_test, is_test_module
@@ -54,6 +57,7 @@ class Baseline:
     not_checked: Sequence[str]
     broken_steps: Collection[str] = ()  # The build steps that fail.
     additions: Additions = field(default_factory=dict)
+    reruns: Reruns = field(default_factory=Reruns, compare=False)
 
     @cached_property
     def stopped(self) -> list[tuple[Result, str]]:
@@ -80,7 +84,13 @@ class Baseline:
         return is_test_module(path) or path in self._test_files
 
     def is_test(self, path: str) -> bool:
-        return is_test(self.base, path) or path in self._test_files
+        is_ours = path in self._for_tests if self.base.has(path) else is_test(self.base, path)
+        return is_ours or path in self._test_files
+
+    @cached_property
+    def _for_tests(self) -> set[str]:
+        base = self.base
+        return base.recalled("for tests", lambda: {p for p in base.paths if is_test(base, p)})
 
     def environment_of(self, path: str) -> Environment | None:
         """The innermost project of the file's language."""
@@ -148,6 +158,8 @@ async def measure_baseline(
         *dict.fromkeys(lapse for environment in environments for lapse in environment.not_checked),
         *(f"{s.label(s.language or 'commands')}: {s.fault}" for s in environments if s.fault),
     ]
+    # Then a patch could sway the reruns on the base, so they must not reach a later run.
+    is_exposed = any(runner.reads_cache for one in environments for runner in runners_of(one))
     baseline = Baseline(
         base,
         environments,
@@ -157,6 +169,7 @@ async def measure_baseline(
         gaps,
         measured.broken_steps,
         mender.additions if mender else {},
+        Reruns() if is_exposed else await off_loop(store.reruns),
     )
     if is_needed and not baseline.tests.having("passed", "failed"):
         for environment in (
@@ -195,11 +208,14 @@ async def _measure(
 ) -> tuple[Measurement, list[Environment]]:
     """With the environments as they are after mending."""
 
+    whole = replace(_selection(executor), keeps_compiled=True)
+    await off_loop(remove_tree, executor.compiled)  # Another base's tests wrote it.
+
     async def take(environment: Environment) -> _Taken:
         lapses: list[str] = []
         found, run = await together(
             _read(executor, environment, base, lapses),
-            run_environment(executor, environment, environments, base, _selection(executor)),
+            run_environment(executor, environment, environments, base, whole),
         )
         return _Taken(environment, found, run, lapses)
 

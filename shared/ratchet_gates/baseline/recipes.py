@@ -48,5 +48,5 @@ def _file(installer: Installer) -> Path:
 
 def _digest(installer: Installer) -> str:
     trusted = installer.trusted
-    files = [(path, trusted.read(path)) for path in trusted.paths if is_configuration(path)]
+    files = [(path, trusted.read(path)) for path in trusted.where(is_configuration)]
     return hashlib.sha256(ascii((files, installer.executor.settings.packages)).encode()).hexdigest()

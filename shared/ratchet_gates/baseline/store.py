@@ -1,8 +1,9 @@
 """Keeps a checkout's last baseline, and what its tools built for it, for the next run."""
 
 import hashlib
+import json
 import os
-import shutil
+import secrets
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,15 +13,18 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-import ratchet_ecosystems
-import ratchet_gates
 from ratchet.contracts.findings import Diagnostic
 from ratchet.settings.load import agent_home
-from ratchet.storage import remove_tree
+from ratchet.storage import remove_tree, replace_file
 from ratchet_ecosystems.base.environment import Environment
 from ratchet_ecosystems.base.executor import Executor
 from ratchet_ecosystems.base.results import SuiteRun
+from ratchet_gates.testing.flakes import Reruns
+from ratchet_repo.memory import code_stamp
 from ratchet_repo.snapshot import Snapshot
+from ratchet_workspace.kept.listing import listing_of
+from ratchet_workspace.kept.replica import Replica
+from ratchet_workspace.scratch import ending_of
 
 _FRESH_SECONDS = 12 * 3600  # Tests can depend on the date.
 
@@ -68,19 +72,40 @@ class BaselineStore:
             return
         draft = self.executor.scratch / "baseline"
         with suppress(OSError, ValueError):  # It only saves time.
-            self.executor.caches.mkdir(exist_ok=True)
-            shutil.copytree(self.executor.caches, draft / "caches", symlinks=True)
+            draft.mkdir()
             (draft / f"{self.key}.json").write_bytes(TypeAdapter(Measurement).dump_json(measured))
             self.folder.parent.mkdir(parents=True, exist_ok=True)
             if self.folder.exists():
                 self.folder.rename(self.executor.scratch / "outdated")
+            self.executor.caches.mkdir(parents=True, exist_ok=True)
+            self.executor.caches.rename(draft / "caches")
             draft.rename(self.folder)
+        restore_caches(self.executor)
+
+    def reruns(self) -> Reruns:
+        """Those on the base that earlier runs have made. They go with the baseline."""
+        if self.folder is None or not (self.folder / f"{self.key}.json").exists():
+            return Reruns()
+        file, passes = self.folder / f"{self.key}.reruns-1.json", {}
+        with suppress(OSError, ValueError):
+            passes = json.loads(file.read_bytes())
+
+        def keep() -> None:
+            with suppress(OSError):
+                replace_file(file, json.dumps(passes).encode())
+
+        return Reruns(passes, keep)
 
 
 def restore_caches(executor: Executor) -> bool:
     """Give a run its own copy of what the tools built for this checkout's last baseline."""
+    folder = _folder_for(executor)
+    spares = folder.with_suffix(".spares")
     try:
-        shutil.copytree(_folder_for(executor) / "caches", executor.caches, symlinks=True)
+        replica = Replica(executor.caches.parent, listing_of(folder / "caches"))
+        if run := ending_of(executor.scratch):
+            run.callback(replica.give_back, spares)
+        replica.take(spares)
     except OSError:
         remove_tree(executor.caches)
         return False
@@ -99,16 +124,6 @@ def _deciding(
     settings = executor.settings
     yield executor.sandbox.name, executor.sandbox.system
     yield settings.test_timeout, settings.gate_timeout, settings.memory_mb
-    for package in (ratchet_ecosystems, ratchet_gates):
-        yield max(file.stat().st_mtime for file in Path(package.__path__[0]).rglob("*.py"))
+    yield code_stamp(), base.memory.fingerprint or secrets.token_hex()
     for environment in environments:
         yield replace(environment, versions=dict(sorted(environment.versions.items())))
-    for parent, folders, names in os.walk(base.root):
-        folders[:] = sorted(set(folders) - {".git"})
-        for file in (Path(parent, name) for name in sorted(names)):
-            content = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()
-            yield (
-                str(file)[len(str(base.root)) :],
-                file.lstat().st_mode,
-                hashlib.sha1(content).digest(),
-            )

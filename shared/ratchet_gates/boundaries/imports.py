@@ -111,7 +111,10 @@ def _is_declared(state: Snapshot, name: str) -> bool:
 
 
 def _is_in_use(graph: Graph, name: str) -> bool:
-    modules = {item.module for facts in graph.files.values() for item in facts.imports}
+    def imported() -> set[str]:
+        return {item.module for facts in graph.files.values() for item in facts.imports}
+
+    modules = graph.snapshot.recalled("modules", imported)
     return any(module == name or module.startswith((f"{name}.", f"{name}/")) for module in modules)
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from ratchet.concurrency import each, together
 from ratchet_ecosystems.base.results import Result, SuiteRun, file_of
 from ratchet_repo.snapshot import Snapshot
 
@@ -14,13 +15,22 @@ _PATIENCE = 4  # Times the usual rounds, for a test that has been seen to vary.
 _SECONDS = 120
 
 
+@dataclass(frozen=True)
+class Reruns:
+    """Those on one state: for each test and round, whether it passed."""
+
+    passes: dict[str, dict[str, bool]] = field(default_factory=dict)
+    keep: Callable[[], None] = lambda: None
+
+
 @dataclass
 class Flakes:
     """Tells flaky tests from real failures by running them again."""
 
     run: Run
     rounds: int
-    _on_base: dict[str, list[bool]] = field(default_factory=dict)  # Whether each rerun passed.
+    on_base: Reruns
+    _others: dict[str, Reruns] = field(default_factory=dict)  # By their state's checksum.
 
     async def sift(self, state: Snapshot, red: Sequence[Result]) -> tuple[list[Result], list[str]]:
         """The failures that stand, and the tests that are quarantined.
@@ -36,32 +46,48 @@ class Flakes:
             undecided = {t for t in undecided if not (t in can_pass and self._varies_on_base(t))}
             if not undecided or time.monotonic() > end:
                 break
-            can_pass |= await self._passing(state, undecided - can_pass)
             steady = {t for t in undecided if not self._varies_on_base(t)}
-            await self.rerun_on_base(state, steady, number)
+            passing, _ = await together(
+                self._passing(state, undecided - can_pass), self.rerun(state.base, steady, number)
+            )
+            can_pass |= passing
         flaky = sorted(filter(self._varies_on_base, can_pass))
         return [_remarked(r) if r.id in can_pass else r for r in red if r.id not in flaky], flaky
 
-    async def steady(self, before: Snapshot, after: Snapshot, tests: Collection[str]) -> set[str]:
-        """Those that go on failing without the patch, and pass once more with it."""
-        left = set(tests)
-        for number in range(self.rounds):
-            if before.changes:
-                left -= await self._passing(before, left)
-            else:
-                await self.rerun_on_base(before, left, number)
-                left = {test for test in left if not any(self._on_base[test])}
-        return await self._passing(after, left)
+    async def steady(
+        self,
+        before: Snapshot,
+        after: Snapshot,
+        tests: Collection[str],
+        again: SuiteRun | None = None,
+    ) -> set[str]:
+        """Those that go on failing without the patch, and pass once more with it, as in `again`."""
+        done = set(filter(again.passed, tests)) if again else set()
+        failing, passing = await together(
+            self.failing_steadily(before, tests), self._passing(after, set(tests) - done)
+        )
+        return failing & (passing | done)
 
-    async def rerun_on_base(self, state: Snapshot, tests: Collection[str], number: int) -> None:
-        """That round, for those that have not had it. No patch changes what it shows."""
-        due = {test for test in tests if len(self._on_base.get(test, ())) <= number}
-        passing = await self._passing(state.base, due)
-        for test in due:
-            self._on_base.setdefault(test, []).append(test in passing)
+    async def failing_steadily(self, state: Snapshot, tests: Collection[str]) -> set[str]:
+        await each(self.rerun(state, tests, number) for number in range(self.rounds))
+        passes = self._reruns_on(state).passes
+        return {test for test in tests if not any(passes.get(test, {}).values())}
+
+    async def rerun(self, state: Snapshot, tests: Collection[str], number: int) -> set[str]:
+        """That round, for those that have not had it on this state. Gives those that pass."""
+        reruns, name = self._reruns_on(state), str(number)
+        if due := {test for test in tests if name not in reruns.passes.get(test, ())}:
+            passing = await self._passing(state, due)
+            for test in due:
+                reruns.passes.setdefault(test, {})[name] = test in passing
+            reruns.keep()
+        return {test for test in tests if reruns.passes[test][name]}
+
+    def _reruns_on(self, state: Snapshot) -> Reruns:
+        return self._others.setdefault(state.checksum, Reruns()) if state.changes else self.on_base
 
     def _varies_on_base(self, test: str) -> bool:
-        return len(set(self._on_base.get(test, ()))) == 2
+        return len(set(self.on_base.passes.get(test, {}).values())) == 2
 
     async def _passing(self, state: Snapshot, tests: set[str]) -> set[str]:
         if not tests:

@@ -64,7 +64,7 @@ async def run_environment(
         if files or (selection.files is None and ecosystem.has_suite(environment, state))
         else ()
     ):
-        copy = nullcontext(kept) if kept else executor.copy(state, [environment])
+        copy = nullcontext(kept) if kept else executor.copy(state, [environment], for_tests=True)
         async with copy as tree, executor.folder(warm.folder if warm else None) as box:
             invocation = TestInvocation(
                 runner.name, executor, environment, state, selection, inner, nested, tree, box, warm

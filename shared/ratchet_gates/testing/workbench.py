@@ -70,7 +70,7 @@ async def workbench(
 ) -> AsyncIterator[Workbench]:
     """For the test files that are named."""
     built = [e for e in environments if any(map(e.holds, tests))]
-    async with executor.copy(state, built) as tree, AsyncExitStack() as stack:
+    async with executor.copy(state, built, for_tests=True) as tree, AsyncExitStack() as stack:
         warm = [WarmProcess(await stack.enter_async_context(executor.folder())) for _ in built]
         for process in warm:
             stack.push_async_callback(process.aclose)

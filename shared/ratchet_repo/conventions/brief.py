@@ -17,7 +17,8 @@ from ratchet_repo.conventions.rule_files import rule_files
 from ratchet_repo.conventions.schemas import schemas_in
 from ratchet_repo.file_names import INSTALLED
 from ratchet_repo.graph.cache import Cache
-from ratchet_repo.graph.index import Graph, digests
+from ratchet_repo.graph.facts import digests
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.projects.file_roles import is_test
 
 __all__ = ["Brief", "project_brief"]
@@ -27,6 +28,11 @@ _SETTINGS = {"exemplary", "glossary", "layers", "packages"}
 
 
 def project_brief(graph: Graph, settings: Settings) -> Brief:
+    question = f"brief {settings.model_dump_json(include=_SETTINGS)}"
+    return graph.snapshot.recalled(question, lambda: _brief(graph, settings))
+
+
+def _brief(graph: Graph, settings: Settings) -> Brief:
     snapshot, cache = graph.snapshot, Cache(graph.cache_folder / _CACHE_FILE)
     paths = [path for path in snapshot.paths if INSTALLED.isdisjoint(path.split("/"))]
     instructions = rule_files(snapshot, paths)  # Read first: no digest follows a link.

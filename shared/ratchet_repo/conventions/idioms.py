@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ratchet_repo.graph.index import Facts, Graph
+from ratchet_repo.graph.facts import Facts
+from ratchet_repo.graph.index import Graph
 from ratchet_repo.paths import folder_of, name_of
 from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.syntax.languages import language_of, syntax_named, syntax_of

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from ratchet_repo.conventions.model import Brief
-from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.facts import Facts
 from ratchet_repo.projects.file_roles import is_named_as_generated
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of

@@ -8,7 +8,7 @@ from ratchet_repo.conventions.casing import PLURALS, casings_of, file_name, stem
 from ratchet_repo.conventions.layers import layer_of
 from ratchet_repo.conventions.model import Brief
 from ratchet_repo.conventions.new_names import facts_of, new_names, written_files
-from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.facts import Facts
 from ratchet_repo.graph.resolve import Resolver
 from ratchet_repo.projects.file_roles import is_test
 from ratchet_repo.snapshot import Snapshot

@@ -1,74 +1,25 @@
-"""The code graph: what each file defines, mentions and imports, and which tests reach it."""
+"""The code graph: which files import which, and which tests reach them."""
 
-import hashlib
-import json
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from sys import intern
-from typing import NamedTuple, Self
 
-from ratchet_repo.file_names import INSTALLED
-from ratchet_repo.graph.cache import Cache
+from ratchet.interruption import stop_if_interrupted
+from ratchet_repo.file_names import is_prose
+from ratchet_repo.graph.facts import Facts, Files
 from ratchet_repo.graph.resolve import Resolver
-from ratchet_repo.paths import folder_of
-from ratchet_repo.projects.file_roles import is_test_module, reads_as_generated
+from ratchet_repo.paths import folder_of, name_of
+from ratchet_repo.projects.file_roles import is_configuration
 from ratchet_repo.snapshot import Snapshot
-from ratchet_repo.syntax.base.imports import Import
-from ratchet_repo.syntax.base.outline import walk
-from ratchet_repo.syntax.base.trees import suffix_of
 from ratchet_repo.syntax.languages import family_of, syntax_of
-from ratchet_repo.syntax.names import Name, names_among
-from ratchet_repo.syntax.queries import captures_in
-from ratchet_repo.syntax.structure import imports_among, units_in
 
-_CACHE_FILE = "graph-2.db"  # A new number whenever the facts for the same text would differ.
-
-
-class Facts(NamedTuple):
-    """What one file defines, mentions and imports."""
-
-    definitions: tuple[str, ...] = ()  # Qualified names.
-    tests: tuple[str, ...] = ()
-    references: frozenset[str] = frozenset()
-    imports: tuple[Import, ...] = ()
-    names: tuple[Name, ...] = ()  # Every declaration, down to local variables.
-    is_generated: bool = False
-
-    @classmethod
-    def read(cls, path: str, text: str) -> Self:
-        outer = walk(units_in(path, text, into_functions=False))
-        units = [unit for unit in outer if unit.names and unit.kind != "import"]
-        is_test, in_module = syntax_of(path).tests.is_test, is_test_module(path)
-        marked = (unit for unit in units if is_test(unit, in_module))
-        tests = [unit for unit in marked if unit.kind == "function"]
-        captures = captures_in(path, text)
-        statements = sorted(captures.get("import", ()), key=lambda node: node.start_byte)
-        mentioned = {node.text or b"" for node in captures.get("reference", ())}
-        return cls(
-            tuple(unit.qualified for unit in units if not unit.is_test),
-            tuple(unit.qualified for unit in tests),
-            frozenset(name.decode(errors="replace") for name in mentioned),
-            tuple(imports_among(path, statements)),
-            tuple(names_among(path, captures, {unit.names[0] for unit in tests})),
-            reads_as_generated(text),
-        )
-
-    @classmethod
-    def loads(cls, stored: str) -> Self:
-        definitions, tests, references, imports, names, is_generated = json.loads(stored)
-        return cls(
-            tuple(definitions),
-            tuple(tests),
-            frozenset(map(intern, references)),
-            tuple(Import(module, tuple(taken), *rest) for module, taken, *rest in imports),
-            tuple(Name(intern(text), role, line) for text, role, line in names),
-            is_generated,
-        )
+_ANY = "*"
+_FOLDERS_OWN = ("index", "__init__", "mod", "lib", "main")  # An import need not name these.
 
 
 class Graph:
-    """Reads the whole repository only when it is first asked something."""
+    """Reads the whole repository only when it is first asked something, and once for each base."""
 
     def __init__(self, snapshot: Snapshot, cache_folder: Path) -> None:
         self.snapshot = snapshot
@@ -76,24 +27,61 @@ class Graph:
         self.cache_folder = cache_folder
 
     @cached_property
-    def files(self) -> dict[str, Facts]:
-        cache, keys = Cache(self.cache_folder / _CACHE_FILE), dict(self._keys())
-        stored = cache.get(keys.values())
-        unread = {key: path for path, key in keys.items() if key not in stored}
-        fresh = {
-            key: json.dumps(Facts.read(path, self.snapshot.text(path)), default=sorted)
-            for key, path in unread.items()
-        }
-        cache.put(fresh)
-        return {path: Facts.loads(stored.get(key) or fresh[key]) for path, key in keys.items()}
+    def files(self) -> Mapping[str, Facts]:
+        return Files(self.snapshot, self.cache_folder)
 
     @cached_property
-    def imported(self) -> dict[str, set[str]]:
+    def imported(self) -> Mapping[str, tuple[str, ...]]:
         """For each file, the repository's files that it imports."""
-        return {
-            path: {t for item in facts.imports for t in self.resolver.targets(path, item) or ()}
-            for path, facts in self.files.items()
-        }
+        state = self.snapshot
+        if not state.changes:
+            return state.recalled("imports", lambda: self._resolved(self.files))
+        base = Graph(state.base, self.cache_folder)
+        if (due := base.redirected_by(state)) is None:
+            return self._resolved(self.files)
+        kept = {path: found for path, found in base.imported.items() if path not in state.changes}
+        return kept | self._resolved(p for p in (*due, *state.changes) if p in self.files)
+
+    def redirected_by(self, state: Snapshot) -> set[str] | None:
+        """The files whose imports could mean something else with these changes. None for any."""
+        if any(is_configuration(p) or not (family_of(p) or is_prose(p)) for p in state.changes):
+            return None
+        moved = [path for path in state.changes if state.has(path) != self.snapshot.has(path)]
+        stems = {name_of(path).partition(".")[0] for path in moved}
+        if not stems.isdisjoint(_FOLDERS_OWN):
+            return None
+        users = {user for path in moved for user in self._importers.get(path, ())}
+        words = {*stems, *(part for path in moved for part in self._scopes(path)), _ANY}
+        spelt = self.snapshot.recalled("import words", self._words).items() if moved else ()
+        return users | {path for path, text in spelt if any(word in text for word in words)}
+
+    def _scopes(self, path: str) -> list[str]:
+        """The names of those folders above it that an import could stand for."""
+        parts = path.split("/")[:-1]
+        folders = ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
+        homes = self.snapshot.recalled("folders", lambda: set(map(folder_of, self.snapshot.paths)))
+        is_scope = syntax_of(path).folder_is_scope or syntax_of(path).imports.name_folders
+        return [name_of(folder) for folder in folders if is_scope or folder not in homes]
+
+    def _words(self) -> dict[str, str]:
+        """An import that finds nothing, or has no name in it, could come to mean any file."""
+
+        def spelt(path: str) -> Iterable[str]:
+            stop_if_interrupted()
+            for item in self.files[path].imports:
+                is_open = self.resolver.targets(path, item) is None
+                yield _ANY * (is_open or not re.search(r"\w", item.module + "".join(item.names)))
+                yield from (item.module, *(name for name in item.names if name != _ANY))
+
+        return {path: " ".join(spelt(path)) for path in self.files}
+
+    def _resolved(self, paths: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        def targets(path: str) -> tuple[str, ...]:
+            stop_if_interrupted()
+            found = (self.resolver.targets(path, item) for item in self.files[path].imports)
+            return tuple(sorted({target for some in found for target in some or ()}))
+
+        return {path: targets(path) for path in paths}
 
     def impacted_tests(self, changed: Collection[str]) -> list[str]:
         """The files with tests that can reach these files, the nearest first."""
@@ -129,17 +117,6 @@ class Graph:
         for path in self.files:
             found.setdefault(_package_of(path), []).append(path)
         return found
-
-    def _keys(self) -> Iterator[tuple[str, str]]:
-        for path, digest in digests(self.snapshot, filter(family_of, self.snapshot.paths)):
-            yield path, f"{suffix_of(path)} {is_test_module(path):d} {digest}"
-
-
-def digests(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Of those files that are neither installed, nor links, nor too large to be hand-written."""
-    for path in paths:
-        if INSTALLED.isdisjoint(path.split("/")) and snapshot.is_small(path):
-            yield path, hashlib.sha256(snapshot.read(path) or b"").hexdigest()
 
 
 def _package_of(path: str) -> str:

@@ -47,6 +47,10 @@ class Project:
 
 
 def probe(snapshot: Snapshot, packages: Mapping[str, Package] | None = None) -> list[Project]:
+    return list(snapshot.recalled(f"projects {packages!r}", lambda: _probe(snapshot, packages)))
+
+
+def _probe(snapshot: Snapshot, packages: Mapping[str, Package] | None) -> list[Project]:
     paths = [path for path in snapshot.paths if _NOT_PROJECTS.isdisjoint(path.split("/"))]
     projects = [project for syntax in LANGUAGES for project in _projects(snapshot, syntax, paths)]
     for folder, package in (packages or {}).items():

@@ -12,7 +12,7 @@ def dependency_names(snapshot: Snapshot, path: str) -> set[str]:
 
 def declared_names(snapshot: Snapshot) -> set[str]:
     """In all of the repository's manifests."""
-    manifests = filter(is_configuration, snapshot.paths)
+    manifests = snapshot.where(is_configuration)
     return {name for path in manifests for name in dependency_names(snapshot, path)}
 
 
@@ -22,7 +22,7 @@ def declared_beside(base: Snapshot, state: Snapshot, path: str) -> set[str]:
         name
         for syntax in LANGUAGES
         if syntax.packaging.dependency_names(state, path)
-        for manifest in filter(is_configuration, base.paths)
+        for manifest in base.where(is_configuration)
         for name in syntax.packaging.dependency_names(base, manifest)
     }
 

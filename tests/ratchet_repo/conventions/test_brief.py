@@ -3,7 +3,7 @@ import pytest
 from ratchet.models.backend import estimate_tokens
 from ratchet_ecosystems.registry import ECOSYSTEMS
 from ratchet_repo.conventions.casing import stems_of
-from ratchet_repo.graph.index import Facts
+from ratchet_repo.graph.facts import Facts
 from ratchet_repo.projects.file_roles import reads_as_generated
 from ratchet_repo.projects.tool_signs import CHECKERS
 

@@ -16,6 +16,7 @@ from ratchet_ecosystems.base.runner import Selection
 from ratchet_ecosystems.registry import checkers_of
 from ratchet_gates.testing.run import run_tests
 from ratchet_sandbox.protocol import HOST, Outcome
+from ratchet_workspace.kept.copies import Copies
 from tests.support.direct.environments import environment
 from tests.support.places import CACHE, ROOT
 from tests.support.projects import TOOLCHAIN_PATH
@@ -27,7 +28,9 @@ async def diagnostics(tool, recording, language, state, scratch):
     project = environment(language, tools=(tool,))
     (checker,) = checkers_of(project)
     with _Recorded(recording, scratch) as sandbox:
-        executor = Executor(sandbox, Settings(), scratch, scratch, {})
+        executor = Executor(
+            sandbox, Settings(), scratch, scratch, {}, Copies.of(state, scratch / "spares")
+        )
         async with executor.copy(state) as tree:
             return await checker.check(executor, tree, project, state.base)
 
@@ -35,7 +38,9 @@ async def diagnostics(tool, recording, language, state, scratch):
 async def results(tool, recording, language, state, scratch):
     project = environment(language, (tool,), versions={tool.split()[0]: "99.0.0"})
     with _Recorded(recording, scratch, keeps_reports=True) as sandbox:
-        executor = Executor(sandbox, Settings(), scratch, scratch, {})
+        executor = Executor(
+            sandbox, Settings(), scratch, scratch, {}, Copies.of(state, scratch / "spares")
+        )
         return await run_tests(executor, [project], state, Selection(60, 300))
 
 

@@ -48,7 +48,10 @@ async def open_gates(repo: Path, scratch: Path, settings: Settings, card: Card) 
     async def silent(_: str) -> None:
         pass
 
-    base = open_workspace(repo, head_commit(repo), scratch, is_checkout=True).base
-    executor = Executor(await open_sandbox(settings, silent), settings, repo, scratch, {})
+    workspace = open_workspace(repo, head_commit(repo), scratch, is_checkout=True)
+    base = workspace.base
+    executor = Executor(
+        await open_sandbox(settings, silent), settings, repo, scratch, {}, workspace.copies
+    )
     environments = await equip(Installer(executor, base, silent))
     return Gates(executor, await measure_baseline(executor, environments, base, card), card)

@@ -34,8 +34,11 @@ async def served(repo, env=None, sandbox=None, **fields):
     scratch = repo.path.with_name("scratch")
     scratch.mkdir()
     settings = load_settings({"sandbox": sandbox} if sandbox else {})
-    base = open_workspace(repo.path, head_commit(repo.path), scratch, is_checkout=True).base
-    executor = Executor(await open_sandbox(settings), settings, repo.path, scratch, {})
+    workspace = open_workspace(repo.path, head_commit(repo.path), scratch, is_checkout=True)
+    base = workspace.base
+    executor = Executor(
+        await open_sandbox(settings), settings, repo.path, scratch, {}, workspace.copies
+    )
     installer = Installer(executor, base, announce)
     fields = {"has_tests": True, "overrides": Package(env=env or {}), **fields}
     return Served(installer, await with_services(installer, Environment("", "", **fields)), said)

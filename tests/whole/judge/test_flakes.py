@@ -55,7 +55,7 @@ def test_a_test_that_failed_on_the_base_by_chance_is_no_proof(counted):
 
 
 def test_flaky_tests_among_the_first_do_not_spare_a_patch_the_whole_suite(counted, monkeypatch):
-    monkeypatch.setattr(impact, "_QUICK_SUITE_SECONDS", 0)
+    monkeypatch.setattr(impact, "QUICK_SUITE_SECONDS", 0)
     apart = "def test_apart():\n    assert __import__('calc').double(9) == 18\n"
     repo = counted("turns.turn('a') not in (2, 4)").commit({"tests/test_apart.py": apart})
     ended = repo.verify({"calc.py": ("a - b", "a + b", "a * 2", "min(a * 2, 9)")})

@@ -145,7 +145,7 @@ async def _modules_named(scene: Scene, path: str, word: str) -> set[Statement]:
 def is_declared(scene: Scene, module: str) -> bool:
     """What merely happens to be installed here may be missing where the code ships."""
     state = scene.state
-    manifests = filter(is_configuration, state.paths)
+    manifests = state.where(is_configuration)
     declared = {name for manifest in manifests for name in dependency_names(state, manifest)}
     return module == "pytest" or not declared.isdisjoint(
         prefix + canonical(module) for prefix in ("", "py", "python-")

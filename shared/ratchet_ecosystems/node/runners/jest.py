@@ -1,5 +1,7 @@
 """jest, and the programs that wrap it, such as react-scripts."""
 
+from dataclasses import replace
+
 from ratchet_ecosystems.base.results import Result
 from ratchet_ecosystems.node.options import Options
 from ratchet_ecosystems.node.runners.jest_report import escaped, reported, title_filter
@@ -38,4 +40,4 @@ async def _run(step: RunnerStep) -> list[Result]:
     return step.crash(outcome) if results is None else step.ended(results, outcome)
 
 
-JEST = scripted("jest", "jest", _run)
+JEST = replace(scripted("jest", "jest", _run), reads_cache=True)

@@ -15,7 +15,7 @@ _PRISMA_SOURCE = re.compile(r'datasource\s+\w+\s*\{[^}]*?provider\s*=\s*"(\w+)"'
 
 def dependencies_of(snapshot: Snapshot, project: Project) -> dict[str, set[str]]:
     """By manifest: its own, those above it, and those of the workspace's packages that it uses."""
-    manifests = list(filter(is_configuration, snapshot.paths))
+    manifests = snapshot.where(is_configuration)
     members = {
         str(document(snapshot, path).get("name")): path
         for path in manifests

@@ -1,7 +1,6 @@
 """Python's functions, constants and doctests."""
 
 import ast
-import doctest
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -53,7 +52,9 @@ class PythonFunctions(Functions):
     def examples(self, function: Function) -> Iterator[Example]:
         first = function.body.named_children[:1]
         with suppress(ValueError, SyntaxError, TypeError, AttributeError):
-            found = doctest.DocTestParser().get_examples(ast.literal_eval(text_of(first[0])))
+            from doctest import DocTestParser  # It loads a debugger.
+
+            found = DocTestParser().get_examples(ast.literal_eval(text_of(first[0])))
             for number, one in enumerate(found):
                 if one.want and not (one.exc_msg or one.options):
                     line = first[0].start_point.row + 1 + one.lineno

@@ -113,14 +113,19 @@ class PythonImports(Imports):
     @cached_property
     def _homes(self) -> dict[str, list[str]]:
         """For each top-level name, the folders from which it can be imported."""
-        packages = {folder_of(path) for path in self.files.by_name.get("__init__.py", ())}
+        packages = {folder_of(path) for path in self.snapshot.where(_makes_a_package)}
         tops = {package for package in packages if folder_of(package) not in packages}
         tops |= {
             entry.removesuffix(".py")
-            for entry in (*self.files.by_folder, *self.snapshot.paths)
+            for folder, files in self.files.by_folder.items()
+            for entry in (folder, *(files if name_of(folder) == "src" else ()))
             if name_of(folder_of(entry)) == "src"
         }
         homes: dict[str, list[str]] = {}
         for top in sorted(tops):
             homes.setdefault(name_of(top), []).append(folder_of(top))
         return homes
+
+
+def _makes_a_package(path: str) -> bool:
+    return name_of(path) == "__init__.py"

@@ -1,0 +1,62 @@
+"""Which lines to trace, and under which tests first."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+
+from ratchet_ecosystems.base.results import SuiteRun, file_of
+from ratchet_ecosystems.registry import usable_runners
+from ratchet_gates.inspection import Gates
+from ratchet_gates.testing.impact import QUICK_SUITE_SECONDS, namesakes
+from ratchet_judge.diff.unrunnable import deciding_lines
+from ratchet_repo.snapshot import Snapshot
+from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.structure import statements_in
+
+Changed = dict[str, list[range]]
+"""The changed statements, by path."""
+
+
+def statements_at(state: Snapshot, lines: Mapping[str, Set[int]]) -> Changed:
+    return {
+        path: [span for span in statements_in(state, path) if not ours.isdisjoint(span)]
+        for path, ours in lines.items()
+        if state.has(path)
+    }
+
+
+def is_traceable(gates: Gates, path: str) -> bool:
+    owners = (package for package in gates.baseline.environments if package.owns(path))
+    return any(
+        runner.can_trace(package) for package in owners for runner in usable_runners(package)
+    )
+
+
+def to_trace(gates: Gates, state: Snapshot, changed: Changed) -> dict[str, Sequence[int] | None]:
+    """With every other source file of their languages, to see whether the tracer sees any."""
+    families = set(map(family_of, changed))
+    return {
+        path: [
+            n
+            for span in changed.get(path, ())
+            for n in (*span, *deciding_lines(state, path, span.start))
+        ]
+        for path in state.paths
+        if family_of(path) in families and not gates.baseline.is_test(path)
+    }
+
+
+def rings(
+    gates: Gates, state: Snapshot, changed: Changed, tests: SuiteRun, closest: Collection[str]
+) -> Iterator[set[str]]:
+    """Of those that pass: the closest, those named after the code, its importers, and the rest."""
+    families = {*map(family_of, changed), None}
+    passing = {r.id for r in tests.having("passed") if family_of(r.path) in families}
+    yield passing.intersection(closest)
+    others = passing.difference(closest)
+    if gates.baseline.tests.seconds < QUICK_SUITE_SECONDS:
+        yield others
+        return
+    starts = {path: [span.start for span in spans] for path, spans in changed.items()}
+    yield (named := namesakes(state, starts, others))
+    files = set(gates.graph.impacted_tests(changed))
+    yield (impacted := {test for test in others - named if file_of(test) in files})
+    yield others - named - impacted

@@ -1,0 +1,1 @@
+"""The git-ignored files that tests may need. Start at choice.py."""

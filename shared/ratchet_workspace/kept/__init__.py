@@ -1,0 +1,1 @@
+"""Trees that outlast a run, so that the next writes only what differs. Start at bases.py."""
