@@ -26,13 +26,21 @@ def cached_weights(home):
     (home / "models").symlink_to(CACHE / "models")
 
 
-def test_the_demo_fixes_its_bug_as_an_independent_run_of_the_tests_shows(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("flags", "name"), [([], "ollama/ratchet-demo"), (["--models=embedded"], "embedded")]
+)
+def test_the_demo_fixes_its_bug_as_an_independent_run_of_the_tests_shows(
+    tmp_path, monkeypatch, flags, name
+):
     clone = committed_copy(tmp_path / "clone")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    done = subprocess.run([clone / "scripts/demo", "--json"], capture_output=True, text=True)
+    done = subprocess.run(
+        [clone / "scripts/demo", "--json", *flags], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads(done.stdout)
-    assert (report["verdict"], report["attempts"][0]["model"]) == ("accepted", "embedded")
+    assert (report["verdict"], report["attempts"][0]["model"]) == ("accepted", name)
+    assert "Needs review" in done.stderr.partition("Running this card")[0]
     assert report["usage"]["completionTokens"] > 0
     shop = Repository(next(tmp_path.glob("ratchet-demo-*")))
     tests, env = [sys.executable, "-B", "-m", "pytest"], {"PYTHONPATH": "src"}
