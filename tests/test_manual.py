@@ -18,7 +18,7 @@ from tests.support.repository import AGENT, FIX, FIXED, block
 from tests.support.services import agent_up
 from tests.support.waiting import free_ports
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -113,10 +113,26 @@ def test_the_first_day(calc, model, tmp_path):
         assert follow("docs/commands.md", "--commit", calc.path, **here).count("Accepted") == 4
     edited = "goals: add should add\ntests: tests/test_calc.py\n"
     calc.write({"NOTES.md": "It adds two numbers.\n", ".agent/tasks/example.yaml": edited})
-    follow("README.md", "agent init", calc.path)
+    follow("docs/guides/have-it-write.md", "agent init", calc.path)
     assert "a + b" in (calc.path / "calc.py").read_text()
     assert (calc.path / "tests/test_more.py").read_text() == more
     assert "Prefer early returns." in follow("docs/learning.md", "agent teach", calc.path)
+
+
+@pytest.mark.real(component="manual")
+def test_the_tutorial_prints_what_it_shows(tmp_path, beyond):
+    page = ROOT / "docs/tutorial.md"
+    steps = FENCE.findall(page.read_text())[1:-1]  # Less installing, and connecting an agent.
+    script = "".join(code for language, code in steps if language == "sh")
+    env = os.environ | {"PATH": f"{Path(AGENT).parent}:{os.environ['PATH']}"}
+    env |= {
+        f"GIT_{role}_{key}": "a" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
+    }
+    (tmp_path / "ratchet").symlink_to(ROOT)
+    done = subprocess.run(["bash", "-c", script], cwd=tmp_path, env=env, capture_output=True)
+    printed = " ".join(done.stdout.decode().split())
+    for line in "".join(blocks(page, "console")).splitlines():
+        assert " ".join(line.split()) in printed, printed
 
 
 @pytest.mark.real(component="manual")
