@@ -1,15 +1,15 @@
 """A table from each command to its module, which is loaded only when that command is used."""
 
-import gc
 import os
 import pkgutil
 import sys
-import warnings
 from collections import UserDict
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
+
+from ratchet_cli.startup import tune_interpreter
 
 _COMMANDS = {
     "run": ("commands.run:run", "Write a patch for a card, and prove it."),
@@ -66,7 +66,6 @@ _COMMANDS = {
     ),
 }
 _HIDDEN = ("hook",)
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(UserDict[str, Any]):
@@ -126,11 +125,7 @@ def _common(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    if not sys.warnoptions:  # A library's warnings are not the user's to act on.
-        warnings.simplefilter("ignore")
-    # Starting and ending would otherwise take as long as a small test suite.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command line.
+    tune_interpreter()
     try:
         try:
             app(prog_name="agent")

@@ -32,21 +32,35 @@ class Memory:
 
     def kept(self, question: str, work_out: Callable[[], Value]) -> Value:
         """Until the files change, or Ratchet does."""
-        if (folder := self.folder) is None:
+        if self.folder is None:
             return work_out()
-        return self.once(question, lambda: self._stored(folder, question, work_out))
 
-    @staticmethod
-    def _stored(folder: Path, question: str, work_out: Callable[[], Value]) -> Value:
-        file = folder / digest(f"{code_stamp()} {question}")[:32]
+        def stored() -> Value:
+            with suppress(KeyError):
+                return cast(Value, self.read(question))
+            self.write(question, value := work_out())
+            return value
+
+        return self.once(question, stored)
+
+    def read(self, question: str) -> object:
+        """Raises KeyError if there is no answer."""
         with suppress(Exception):  # Absent, damaged, or of a library's earlier version.
-            return cast(Value, pickle.loads(file.read_bytes()))
-        value, draft = work_out(), file.with_suffix(f".{secrets.token_hex(4)}")
+            if self.folder:
+                return pickle.loads((self.folder / _name_of(question)).read_bytes())
+        raise KeyError(question)
+
+    def write(self, question: str, answer: object) -> None:
         with suppress(OSError):
-            folder.mkdir(exist_ok=True)
-            draft.write_bytes(pickle.dumps(value))
-            draft.replace(file)
-        return value
+            if self.folder:
+                self.folder.mkdir(exist_ok=True)
+                draft = self.folder / f"draft-{secrets.token_hex(8)}"
+                draft.write_bytes(pickle.dumps(answer))
+                draft.replace(self.folder / _name_of(question))
+
+
+def _name_of(question: str) -> str:
+    return digest(f"{code_stamp()} {question}")[:32]
 
 
 @cache

@@ -1,10 +1,13 @@
 """Asks the failing tests where the fault lies."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate
+from typing import cast
 
+from ratchet.concurrency import off_loop
 from ratchet_builder.context.rank import Clues, Spectrum
-from ratchet_ecosystems.base.results import Result, concerns
+from ratchet_ecosystems.base.results import Result, SuiteRun, concerns, file_of
 from ratchet_ecosystems.registry import ecosystem_for
 from ratchet_gates.inspection import Gates
 from ratchet_gates.testing.source import source_of_tests
@@ -62,8 +65,22 @@ async def _spectra(
     spent = accumulate(gates.baseline.tests.results[test].seconds for test in neighbours)
     quick = [test for test, total in zip(neighbours, spent, strict=True) if total < _SECONDS]
     only = [*(result.id for result in failing), *(quick[:_PASSING] if by_test else ())]
-    traced = await gates.run(state, files, only, trace=dict.fromkeys(sources))
+    traced = await _traced(gates, state, only, sources)
     if not by_test:
         return [traced.executed], []
     failed, passed = ([r.lines for r in traced.having(status)] for status in ("failed", "passed"))
     return failed, passed
+
+
+async def _traced(
+    gates: Gates, state: Snapshot, tests: Sequence[str], sources: Sequence[str]
+) -> SuiteRun:
+    """The base's trace is kept for the next try at the card. It only says where to look."""
+    question, memory = repr(("trace", tests, sources)), state.memory
+    with suppress(KeyError):
+        if not state.changes:
+            return cast(SuiteRun, await off_loop(memory.read, question))
+    traced = await gates.run(state, set(map(file_of, tests)), tests, trace=dict.fromkeys(sources))
+    if traced.executed and not state.changes:
+        await off_loop(memory.write, question, traced)
+    return traced

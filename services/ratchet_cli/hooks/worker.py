@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import sys
-import warnings
 from dataclasses import asdict
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from ratchet_cli.hooks.rulings import for_a_turn, ruling_for
 from ratchet_cli.hooks.turns import Turns, read, write
 from ratchet_cli.host.experience import remember
 from ratchet_cli.host.services import hosted_judge, one_command
+from ratchet_cli.startup import tune_interpreter
 
 _NO_MODEL: dict[str, JsonValue] = {"judge_model": "none"}
 _POLL_SECONDS = 0.2
@@ -95,7 +95,7 @@ def _is_wanted(turns: Turns, base: str) -> bool:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
+    tune_interpreter()
     try:
         (measure if sys.argv[1] == "measure" else judge)(Turns.at(Path.cwd()), *sys.argv[2:])
     except Exception as error:

@@ -11,7 +11,16 @@ from ratchet_judge.diff.unrunnable import is_aside
 from ratchet_judge.evidence.proof import MOST_RERUN
 from ratchet_judge.evidence.protocol import Ahead, Change
 from ratchet_judge.evidence.roles import find_roles
-from ratchet_judge.evidence.tracing import Changed, is_traceable, rings, statements_at, to_trace
+from ratchet_judge.evidence.tracing import (
+    Changed,
+    is_traceable,
+    rings,
+    statements_at,
+    to_trace,
+    trace_on,
+)
+
+_START_SECONDS = 0.5  # Tests that take less cost less than starting their runner again.
 
 
 async def look_ahead(change: Change) -> Ahead:
@@ -32,7 +41,10 @@ async def look_ahead(change: Change) -> Ahead:
         traced, on_base = await together(_trace(change, changed, files), new_tests_on_base())
         before = gates.baseline.tests | on_base
         proving = [result.id for result in traced.having("passed") if before.failed(result.id)]
-        await gates.flakes.failing_steadily(without, proving[:MOST_RERUN])
+        traced, _ = await together(
+            _trace_the_rest(change, changed, traced, bool(proving)),
+            gates.flakes.failing_steadily(without, proving[:MOST_RERUN]),
+        )
         return Ahead(traced, files, on_base)
     return Ahead()
 
@@ -46,7 +58,23 @@ async def _trace(change: Change, changed: Changed, files: set[str]) -> SuiteRun:
     tests = _failing(gates) or await off_loop(next, nearest, set[str]())
     if not tests:
         return SuiteRun()
-    return await gates.run(state, set(map(file_of, tests)), sorted(tests), lines)
+    files = set(map(file_of, tests))
+    neighbours = [r for r in gates.baseline.tests.having("passed") if r.path in files]
+    if sum(result.seconds for result in neighbours) < _START_SECONDS:
+        tests = {*tests, *(result.id for result in neighbours)}
+    return await gates.run(state, files, sorted(tests), lines)
+
+
+async def _trace_the_rest(
+    change: Change, changed: Changed, traced: SuiteRun, is_proven: bool
+) -> SuiteRun:
+    """Only where the checks would: not if the patch looks wrong, or its proof is still to come."""
+    gates, state, before = change.gates, change.state, change.gates.baseline.tests
+    is_unsure = traced.red or (before.having("failed") and not is_proven)
+    if is_unsure or any(is_aside(state, path) for path in changed):
+        return traced
+    outwards = rings(gates, state, changed, before.keeping(lambda r: state.has(r.path)), ())
+    return await trace_on(gates, state, changed, traced, outwards)
 
 
 def _failing(gates: Gates) -> set[str]:

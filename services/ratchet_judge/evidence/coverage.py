@@ -6,13 +6,20 @@ from ratchet.concurrency import off_loop
 from ratchet.contracts.card import Card
 from ratchet.contracts.findings import Coverage, Evidence
 from ratchet.text import clip, listed
-from ratchet_ecosystems.base.results import SuiteRun, file_of
-from ratchet_judge.diff.unrunnable import cannot_run, is_aside
+from ratchet_ecosystems.base.results import SuiteRun
+from ratchet_judge.diff.unrunnable import is_aside
 from ratchet_judge.evidence.changed import find_graph
 from ratchet_judge.evidence.proof import find_proof, is_proven, lacks_proof
 from ratchet_judge.evidence.protocol import Change, Doubt, NotChecked, Result
 from ratchet_judge.evidence.roles import find_roles
-from ratchet_judge.evidence.tracing import Changed, is_traceable, rings, statements_at, to_trace
+from ratchet_judge.evidence.tracing import (
+    Changed,
+    is_traceable,
+    rings,
+    statements_at,
+    tally,
+    trace_on,
+)
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.statements import running_statements
 
@@ -89,7 +96,7 @@ async def find_coverage(change: Change) -> Evidence:
     is_blind = proof.proving_tests and is_all_code and traced.entered.isdisjoint(lines)
     lost = {*traceable} - {*unreached} if is_blind else traced.untraced - traced.entered
     seen = {path: spans for path, spans in traceable.items() if path not in lost}
-    coverage, excused = _tally(state, seen, traced)
+    coverage, excused = tally(state, seen, traced)
     untraceable = tuple(path for path in changed if path not in seen)
     unloaded = (p for p in unreached if p in found and p not in changed and not is_proven(proof))
     return proof.model_copy(
@@ -123,35 +130,11 @@ def _untested(state: Snapshot, coverage: Coverage) -> Iterator[str]:
 
 
 async def _trace(change: Change, proving: Collection[str], changed: Changed) -> SuiteRun:
-    """Tracing is slow, so it goes outwards from the proof, and stops once nothing is missed."""
-    gates, state, tests = change.gates, change.state, change.inspection.tests
+    tests, traced = change.inspection.tests, change.ahead.traced
     if not changed:
         return SuiteRun()
-    traced = change.ahead.traced
     if not all(tests.passed(r.id) or r.status == "skipped" for r in traced.results.values()):
         traced = SuiteRun()  # What a failing test executes does not count.
     closest = {*proving, *change.inspection.patchs_tests.results}
-    outwards, lines = rings(gates, state, changed, tests, closest), to_trace(gates, state, changed)
-    while changed.keys() - traced.entered or _tally(state, changed, traced)[0].missed:
-        if (ring := await off_loop(next, outwards, None)) is None:
-            break
-        if ring := ring.difference(traced.results):
-            traced |= await gates.run(state, set(map(file_of, ring)), sorted(ring), lines)
-    return traced
-
-
-def _tally(state: Snapshot, changed: Changed, traced: SuiteRun) -> tuple[Coverage, list[str]]:
-    """With the places that owe nothing."""
-    executed: dict[str, tuple[int, ...]] = {}
-    missed: dict[str, tuple[int, ...]] = {}
-    excused, known = [], {path for path, _ in traced.executable}
-    for path, found in changed.items():
-        for lines in found:
-            places = {(path, line) for line in lines}
-            has_run = not places.isdisjoint(traced.executed)
-            if not has_run and cannot_run(state, path, lines.start, traced):
-                excused.append(f"{path}:{lines.start}")
-            elif path not in known or not places.isdisjoint(traced.executable):
-                side = executed if has_run else missed
-                side[path] = (*side.get(path, ()), lines.start)
-    return Coverage(executed=executed, missed=missed), excused
+    outwards = rings(change.gates, change.state, changed, tests, closest)
+    return await trace_on(change.gates, change.state, changed, traced, outwards)

@@ -1,12 +1,14 @@
-"""Which lines to trace, and under which tests first."""
+"""Traces the changed lines, under the likeliest tests first."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 
+from ratchet.concurrency import off_loop
+from ratchet.contracts.findings import Coverage
 from ratchet_ecosystems.base.results import SuiteRun, file_of
 from ratchet_ecosystems.registry import usable_runners
 from ratchet_gates.inspection import Gates
 from ratchet_gates.testing.impact import QUICK_SUITE_SECONDS, namesakes
-from ratchet_judge.diff.unrunnable import deciding_lines
+from ratchet_judge.diff.unrunnable import cannot_run, deciding_lines
 from ratchet_repo.snapshot import Snapshot
 from ratchet_repo.syntax.languages import family_of
 from ratchet_repo.syntax.structure import statements_in
@@ -60,3 +62,33 @@ def rings(
     files = set(gates.graph.impacted_tests(changed))
     yield (impacted := {test for test in others - named if file_of(test) in files})
     yield others - named - impacted
+
+
+async def trace_on(
+    gates: Gates, state: Snapshot, changed: Changed, traced: SuiteRun, outwards: Iterator[set[str]]
+) -> SuiteRun:
+    """Tracing is slow, so it goes ring by ring, and stops once nothing is missed."""
+    while changed.keys() - traced.entered or tally(state, changed, traced)[0].missed:
+        if (ring := await off_loop(next, outwards, None)) is None:
+            break
+        if ring := ring.difference(traced.results):
+            lines = await off_loop(to_trace, gates, state, changed)
+            traced |= await gates.run(state, set(map(file_of, ring)), sorted(ring), lines)
+    return traced
+
+
+def tally(state: Snapshot, changed: Changed, traced: SuiteRun) -> tuple[Coverage, list[str]]:
+    """With the places that owe nothing."""
+    executed: dict[str, tuple[int, ...]] = {}
+    missed: dict[str, tuple[int, ...]] = {}
+    excused, known = [], {path for path, _ in traced.executable}
+    for path, found in changed.items():
+        for lines in found:
+            places = {(path, line) for line in lines}
+            has_run = not places.isdisjoint(traced.executed)
+            if not has_run and cannot_run(state, path, lines.start, traced):
+                excused.append(f"{path}:{lines.start}")
+            elif path not in known or not places.isdisjoint(traced.executable):
+                side = executed if has_run else missed
+                side[path] = (*side.get(path, ()), lines.start)
+    return Coverage(executed=executed, missed=missed), excused

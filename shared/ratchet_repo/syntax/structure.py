@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -36,7 +37,12 @@ def changed_functions(snapshot: Snapshot, path: str) -> list[Unit]:
 
 def statements_in(snapshot: Snapshot, path: str) -> list[range]:
     """Each executable statement's own lines, from 1."""
-    return syntax_of(path).statements(path, snapshot.text(path))
+    return list(_statements(path, snapshot.text(path)))
+
+
+@lru_cache(maxsize=64)
+def _statements(path: str, text: str) -> tuple[range, ...]:
+    return tuple(syntax_of(path).statements(path, text))
 
 
 def function_of_test(snapshot: Snapshot, test: str) -> Unit | None:

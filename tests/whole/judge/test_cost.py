@@ -12,7 +12,7 @@ from tests.support.repository import FIX, FIXED, TESTS
 LARGE = {f"data/{n}.csv": b"1,2\n" * 2**20 for n in range(3)}
 
 
-def starts_of_pytest(calc, edits):
+def starts_of_pytest(command, *arguments):
     started = []
 
     def note(event, details):
@@ -20,15 +20,24 @@ def starts_of_pytest(calc, edits):
             started.append(details[1])
 
     sys.addaudithook(note)
-    assert calc.verify(edits, "--quick").verdict == "accepted"
+    assert command(*arguments, "--quick").verdict == "accepted"
     count, started = len(started), None
     return count
 
 
 @pytest.mark.skipif(cores() < 2, reason="With one core, the proof is not traced ahead.")
 def test_with_a_warm_baseline_a_fix_runs_the_suite_and_its_proof_once_each(calc):
-    assert starts_of_pytest(calc, FIXED) == 4
-    assert starts_of_pytest(calc, {"calc.py": ("a - b", "b + a")}) == 2
+    assert starts_of_pytest(calc.verify, FIXED) == 4
+    assert starts_of_pytest(calc.verify, {"calc.py": ("a - b", "b + a")}) == 2
+    beyond_the_proof = {"calc.py": ("a - b", "b + a", "a * 2", "2 * a")}
+    assert starts_of_pytest(calc.verify, beyond_the_proof) == 2
+
+
+@pytest.mark.skipif(cores() < 2, reason="With one core, the proof is not traced ahead.")
+def test_a_second_try_at_a_card_runs_nothing_on_the_base(calc, model):
+    model.says(FIX, FIX)
+    assert starts_of_pytest(calc.run, "--dry-run") > 2
+    assert starts_of_pytest(calc.run, "--dry-run") == 2
 
 
 def test_tests_read_large_ignored_data_and_cannot_alter_it(calc):
