@@ -7,6 +7,7 @@ import sys
 import threading
 from typing import Any
 
+from ratchet.concurrency import cores
 from ratchet.errors import RatchetError
 from ratchet.models.embedded.weights import fetch
 
@@ -63,8 +64,7 @@ def main(model: str, context_tokens: int) -> None:
         path = fetch(model, lambda text: _send(note=text))
         from llama_cpp import Llama
 
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        threads = cores if cores <= 4 else cores // 2  # Past that, hyper-threads only contend.
+        threads = cores() if cores() <= 4 else cores() // 2  # Past 4, hyper-threads only contend.
         llama = Llama(
             str(path), n_ctx=context_tokens, n_threads=threads, n_gpu_layers=-1, verbose=False
         )
