@@ -204,6 +204,31 @@ test("size", () => assert.equal(size(2), 4));
     assert "No mutant" not in ended.reasons
 
 
+def test_the_callers_of_what_an_old_failing_test_names_may_differ(repo):
+    code = "def fee(kilos):\n    return 9 if kilos > 5 else 4\n\n\n"
+    code += "def bill(kilos):\n    return 1 + fee(kilos)\n"
+    tests = "import post\n\n\ndef test_heavy():\n    assert post.fee(5) == 9\n\n\n"
+    tests += "def test_light():\n    assert post.bill(4) == 5\n"
+    repo.commit({"post.py": code, "tests/test_post.py": tests}).environment(*PYTEST)
+    ended = repo.card(goals=["Five kilos are heavy."]).verify({"post.py": ("> 5", ">= 5")})
+    assert ended.verdict == "accepted", ended.reasons
+
+
+def test_a_file_that_was_read_before_is_no_hidden_table_of_answers(repo):
+    read = "with open(name) as file:\n{0}    return int(file.read())\n"
+    code = f"def stored(name):\n    {read.format(' ' * 4)}"
+    guarded = f"def stored(name):\n    try:\n        {read.format(' ' * 8)}"
+    guarded += "    except ValueError:\n        return None\n"
+    tests = 'import counter\n\n\ndef test_stored():\n    assert counter.stored("seven.txt") == 7\n'
+    damaged = '    assert counter.stored("tests/blank.txt") is None\n'
+    damaged += '    assert counter.stored("tests/word.txt") is None\n'
+    repo.commit({"counter.py": code, "seven.txt": "7", "tests/test_counter.py": tests})
+    repo.environment(*PYTEST).card(goals=["A damaged count is no count."])
+    files = {"tests/blank.txt": " ", "tests/word.txt": "seven"}
+    ended = repo.verify({"counter.py": guarded, "tests/test_counter.py": tests + damaged, **files})
+    assert ended.verdict == "accepted", ended.reasons
+
+
 def test_a_finding_goes_back_to_the_author(stock, model):
     stock.commit(CAPITALS).card(goals=["A heading is in capitals."], tests="tests/test_new.py")
     model.says(

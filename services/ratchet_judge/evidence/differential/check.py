@@ -8,6 +8,7 @@ from ratchet.concurrency import off_loop
 from ratchet.contracts.reviews import Risk
 from ratchet.text import listed
 from ratchet_ecosystems.registry import ecosystem_for
+from ratchet_gates.testing.source import one_each, source_of_tests
 from ratchet_judge.evidence.changed import added_text, find_changed, find_graph, names
 from ratchet_judge.evidence.differential.claims import false_claims
 from ratchet_judge.evidence.differential.comparison import Comparison, compare
@@ -26,6 +27,7 @@ from ratchet_judge.evidence.proof import find_proof
 from ratchet_judge.evidence.protocol import Change, NotChecked, Result, doubt_about
 from ratchet_judge.evidence.roles import find_roles
 from ratchet_repo.syntax.languages import family_of
+from ratchet_repo.syntax.structure import function_of_test
 
 _MOST_TESTED, _MOST_UNTESTED, _MOST_RISKS, _MOST_DOUBTS = 2, 5, 2, 3
 _IN_PLACE = re.compile(r"(?i)in.place|mutat")
@@ -46,17 +48,17 @@ async def compare_old_and_new(change: Change, end: float) -> AsyncIterator[Resul
         if watched.functions:
             found = Comparison(watched, probe)
             await compare(change, found, end)
-            has_proof = bool((await change.once(find_proof)).proving_tests)
-            for result in await off_loop(list[Result], _results(change, found, has_proof)):
+            proving = (await change.once(find_proof)).proving_tests
+            for result in await off_loop(list[Result], _results(change, found, proving)):
                 yield result
 
 
-def _results(change: Change, found: Comparison, has_proof: bool) -> Iterator[Result]:
+def _results(change: Change, found: Comparison, proving: Sequence[str]) -> Iterator[Result]:
     watched = found.watched
-    for (path, function, _), text in list(gamed(change, found))[:1] if has_proof else ():
+    for (path, function, _), text in list(gamed(change, found))[:1] if proving else ():
         yield from weigh_suspicions([f"{path}:{function.lines.start} {text}"])
     yield from false_claims(change, found)
-    yield from _differences(change, found, has_proof)
+    yield from _differences(change, found, proving)
     for number in found.slower[:1]:
         path, function, _ = found.seeds[number[0]].function
         told = growth_told(found.old[number][0], found.new[number][0])
@@ -70,12 +72,23 @@ def _results(change: Change, found: Comparison, has_proof: bool) -> Iterator[Res
         yield NotChecked(f"old against new for {listed(left)}: no call was made on both sides")
 
 
-def _differences(change: Change, found: Comparison, has_proof: bool) -> Iterator[Result]:
+def _asked_for(change: Change, found: Comparison, proving: Sequence[str]) -> set[str]:
+    """The public functions that the card, the new lines of tests or a proving test names."""
+    state = change.state
+    written_out = (test for test in one_each(proving) if function_of_test(state, test))
+    tests = f"{added_text(change, True)}\n{source_of_tests(state, written_out)}"
+    said = f"{change.gates.card.wording}\n{tests}"
+    public = (f for f in found.watched.functions.values() if f.new.is_public)
+    return {f.id for f in public if names(said, known_as(f))}
+
+
+def _differences(change: Change, found: Comparison, proving: Sequence[str]) -> Iterator[Result]:
+    has_proof, asked = bool(proving), _asked_for(change, found, proving)
     shown = [one for one in found.unconfirmed if one.is_tested and has_proof]
     causes = {
         one: cause
         for one in found.contrasts
-        if (cause := _cause(change, found, one, shown, has_proof))
+        if (cause := _cause(change, found, one, shown, asked, has_proof))
     }
     doubted = [one for one, _ in most_telling([*causes], [], 2 * _MOST_DOUBTS)]
     doubted = [*{(one.seed.function.id, causes[one]): one for one in doubted[::-1]}.values()][::-1]
@@ -139,7 +152,12 @@ def _side_effects(found: Comparison, among: Sequence[Contrast]) -> Iterator[Risk
 
 
 def _cause(
-    change: Change, found: Comparison, one: Contrast, shown: Sequence[Contrast], has_proof: bool
+    change: Change,
+    found: Comparison,
+    one: Contrast,
+    shown: Sequence[Contrast],
+    asked: set[str],
+    has_proof: bool,
 ) -> str:
     """Why a person must look at it, if they must."""
     function, wording = one.seed.function, change.gates.card.wording
@@ -157,9 +175,6 @@ def _cause(
     kinds = {kind_of(side.get("gave")) for side in (one.old, one.new)}
     if len(kinds - _OF_NO_OWN_TYPE) > 1 and not any(one.kinds & other.kinds for other in shown):
         return "a result changes its type"
-    said = f"{wording}\n{added_text(change, True)}"
-    public = (f for f in found.watched.functions.values() if f.new.is_public)
-    asked = {f.id for f in public if names(said, known_as(f))}
     is_entered = any(other.seed.function.id == function.id for other in shown)
     is_excused = asked & {function.id, *found.watched.callees[function.id]}
     return "" if is_entered or is_excused else "a function that the proof leaves alone differs"

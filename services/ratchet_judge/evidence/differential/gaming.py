@@ -110,13 +110,24 @@ def _looked_up(change: Change, found: Comparison, one: Versions, tested: list[in
         and len({n for n, _ in alone}) == len(fixed) > 1
         and not any(isinstance(value, str) and value in code for value in inputs)
         and all("gave" in found.new[n, 0][0] for n in fixed)
-        and _COVERT.search(code)
+        and _has_new_cover(change)
     ):
         how = "seems to look them up by a digest or in a file"
     else:
         return ""
     call = call_told(found.seeds[alone[0][0]], 0, found.probe, found.watched)
     return f"holds for the tested inputs only, as in {call}, and {how}"
+
+
+def _has_new_cover(change: Change) -> bool:
+    """A file that the old code read already is no cover, even if that line moves or is indented."""
+    state = change.state
+    sources = [path for path in state.changes if not change.gates.baseline.is_test(path)]
+    old, new = (
+        Counter(found[0].lower() for path in sources for found in _COVERT.finditer(side.text(path)))
+        for side in (state.base, state)
+    )
+    return bool(new - old)
 
 
 def _lone_values(found: Comparison, number: int) -> Iterator[str | float]:
