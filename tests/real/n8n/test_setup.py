@@ -95,6 +95,7 @@ def test_the_page_leads_to_a_first_verdict_on_gitea(reader):
     token = api.post("/users/team/tokens", json=scopes).json()["sha1"]
     gitea = Gitea(api)
     reader.checkout.git("push", gitea.remote, "main")
+    eventually(lambda: not api.get(_SHOP).json()["empty"])  # Gitea takes a push in from a queue.
     for label in api.get(f"{_SHOP}/labels").json()[1:]:
         api.delete(f"{_SHOP}/labels/{label['id']}")
     gitea.add_hook(f"{reader.n8n_url}/webhook/ratchet-observe", "push")  # With another secret.
