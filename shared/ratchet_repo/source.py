@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Self
 
 from ratchet.text import BYTE_ORDER_MARKS
@@ -82,12 +83,15 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[Hunk]:
     most = min(len(old), len(new))
     head = next((n for n in range(most) if old[n] != new[n]), most)
     foot = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
-    matcher = SequenceMatcher(
-        None, old[head : len(old) - foot], new[head : len(new) - foot], autojunk=False
-    )
-    for tag, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
-        if tag != "equal":
-            yield range(head + old_start, head + old_stop), range(head + new_start, head + new_stop)
+    middles = (tuple(lines[head : len(lines) - foot]) for lines in (old, new))
+    for gone, come in _differences(*middles):
+        yield range(head + gone.start, head + gone.stop), range(head + come.start, head + come.stop)
+
+
+@lru_cache(maxsize=32)  # Edits far apart in a long file are slow to match, and many checks ask.
+def _differences(old: tuple[str, ...], new: tuple[str, ...]) -> tuple[Hunk, ...]:
+    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return tuple((range(a, b), range(c, d)) for tag, a, b, c, d in steps if tag != "equal")
 
 
 def indent_of(line: str) -> str:

@@ -16,6 +16,8 @@ from ratchet_repo.syntax.structure import statements_in
 Changed = dict[str, list[range]]
 """The changed statements, by path."""
 
+_SLOW_TEST_SECONDS = 0.25  # Traced, such a test can cost more than starting its runner again.
+
 
 def statements_at(state: Snapshot, lines: Mapping[str, Set[int]]) -> Changed:
     return {
@@ -49,11 +51,20 @@ def to_trace(gates: Gates, state: Snapshot, changed: Changed) -> dict[str, Seque
 def rings(
     gates: Gates, state: Snapshot, changed: Changed, tests: SuiteRun, closest: Collection[str]
 ) -> Iterator[set[str]]:
-    """Of those that pass: the closest, those named after the code, its importers, and the rest."""
+    """Of those that pass: the closest, and then ever further, with each ring's slow tests last."""
     families = {*map(family_of, changed), None}
     passing = {r.id for r in tests.having("passed") if family_of(r.path) in families}
     yield passing.intersection(closest)
-    others = passing.difference(closest)
+    slow = {test for test in passing if tests.results[test].seconds > _SLOW_TEST_SECONDS}
+    for ring in _further(gates, state, changed, passing.difference(closest)):
+        yield ring - slow
+        yield ring & slow
+
+
+def _further(
+    gates: Gates, state: Snapshot, changed: Changed, others: set[str]
+) -> Iterator[set[str]]:
+    """Those named after the code, its importers, and the rest."""
     if gates.baseline.tests.seconds < QUICK_SUITE_SECONDS:
         yield others
         return

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from ratchet.concurrency import cores
+from ratchet_gates.inspection import Gates
 from ratchet_gates.testing import impact
 from tests.support.repository import FIX, FIXED, TESTS
 
@@ -38,6 +39,36 @@ def test_a_second_try_at_a_card_runs_nothing_on_the_base(calc, model):
     model.says(FIX, FIX)
     assert starts_of_pytest(calc.run, "--dry-run") > 2
     assert starts_of_pytest(calc.run, "--dry-run") == 2
+
+
+@pytest.mark.parametrize(("old", "new"), [("a - 1", "-1 + a"), ("a + 1", "1 + a")])
+def test_a_slow_test_is_traced_only_for_a_line_that_no_quick_one_runs(calc, monkeypatch, old, new):
+    tests = """import time
+
+from steps import down, up
+
+
+def test_quick():
+    assert down(2) == 1
+
+
+def test_slow():
+    time.sleep(0.6)
+    assert down(up(2)) == 2
+"""
+    code = "def down(a):\n    return a - 1\n\n\ndef up(a):\n    return a + 1\n"
+    traced, run = set(), Gates.run
+
+    async def watched(self, state, files=None, only=None, trace=None, explained=True):
+        found = await run(self, state, files, only, trace, explained)
+        traced.update(found.results if trace else ())
+        return found
+
+    monkeypatch.setattr(Gates, "run", watched)
+    calc.commit({"steps.py": code, "tests/test_steps.py": tests})
+    assert calc.verify(FIXED | {"steps.py": (old, new)}, "--quick").verdict == "accepted"
+    assert "tests/test_steps.py::test_quick" in traced
+    assert ("tests/test_steps.py::test_slow" in traced) == (old == "a + 1")
 
 
 def test_tests_read_large_ignored_data_and_cannot_alter_it(calc):
