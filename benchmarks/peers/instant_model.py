@@ -11,6 +11,7 @@ import shlex
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from statistics import median
 
@@ -34,11 +35,20 @@ def _changes(task: Task) -> Iterator[tuple[str, list[str], list[str]]]:
         yield path, old, new
 
 
+def _pairs(old: list[str], new: list[str], context: int) -> list[tuple[str, str]]:
+    groups = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(context)
+    return [("".join(old[g[0][1] : g[-1][2]]), "".join(new[g[0][3] : g[-1][4]])) for g in groups]
+
+
 def _blocks(task: Task) -> Iterator[str]:
+    """With lines of context enough for each search text to occur once."""
     for path, old, new in _changes(task):
-        for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
-            (_, a, _, c, _), (_, _, b, _, d) = group[0], group[-1]
-            before, after = "".join(old[a:b]), "".join(new[c:d])
+        words = " ".join("".join(old).split())
+        for context in count(_CONTEXT_LINES):
+            pairs = _pairs(old, new, context)
+            if all(words.count(" ".join(before.split())) == 1 for before, _ in pairs):
+                break
+        for before, after in pairs:
             yield f"{path}\n```\n<<<<<<< SEARCH\n{before}=======\n{after}>>>>>>> REPLACE\n```\n"
 
 
@@ -66,8 +76,10 @@ async def _round(tool: str, task: Task, folder: Path) -> dict[str, float]:
     started = time.monotonic()
     await run_the_suite(match)
     suite = time.monotonic() - started
-    if not (await ground.is_solved(task, repo, base) and status == 0):
-        raise SystemExit(f"{tool} failed on {task.id}:\n{(home / 'output.txt').read_text()}")
+    output = (home / "output.txt").read_text()
+    has_ended_well = status == 0 or '"verdict": "needs_review"' in output  # As some fixes do.
+    if not (await ground.is_solved(task, repo, base) and has_ended_well):
+        raise SystemExit(f"{tool} failed on {task.id}:\n{output}")
     ground.reset(repo, base)
     tokens = meter.prompt_tokens(Tokenizer.from_file(str(folder / "tokenizer.json")))
     calls = len(meter.prompts)
