@@ -31,7 +31,7 @@ _CONTEXT_LINES = 3
 def _changes(task: Task) -> Iterator[tuple[str, list[str], list[str]]]:
     for path in task.fix_files:
         files = (task.release(v) / path for v in (task.broken_version, task.fixed_version))
-        old, new = (file.read_text().splitlines(keepends=True) for file in files)
+        old, new = (file.read_text().splitlines(True) if file.exists() else [] for file in files)
         yield path, old, new
 
 
@@ -56,7 +56,10 @@ def script(tool: str, match: Match) -> list[str]:
     """mini's is the shortest there can be: it knows the place, and reads nothing."""
     if tool != "mini":
         return ["".join(_blocks(match.task))]
-    diffs = (difflib.unified_diff(a, b, f"a/{p}", f"b/{p}") for p, a, b in _changes(match.task))
+    diffs = (
+        difflib.unified_diff(old, new, f"a/{path}" if old else "/dev/null", f"b/{path}")
+        for path, old, new in _changes(match.task)
+    )
     patch = "".join(line for diff in diffs for line in diff)
     commands = [f"printf %s {shlex.quote(patch)} | git apply", match.test_command]
     commands += ["echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"]
